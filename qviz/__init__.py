@@ -1,0 +1,33 @@
+"""Turn a file of ratings into pictures people can trust.
+
+The public names load on first use, so that the command starts at once.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "Dataset": "qviz.dataset",
+    "InputError": "qviz.dataset",
+    "read": "qviz.reading",
+    "demo": "qviz.reading.demo",
+    "fit": "qviz.models",
+    "evaluate": "qviz.evaluation.comparison",
+    "project": "qviz.analysis.projection",
+    "canopies": "qviz.analysis.clustering",
+    "corner_index": "qviz.analysis.hashing",
+    "tag_tree": "qviz.study.tags",
+    "save": "qviz.storage.file",
+    "load": "qviz.storage.file",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'qviz' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

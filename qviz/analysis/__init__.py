@@ -1,0 +1,1 @@
+"""Projection, clustering, hashing and hierarchy: arrays in, frozen results out."""

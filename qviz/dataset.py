@@ -1,0 +1,223 @@
+"""A set of ratings, its scale, and the only mapping between ids and row numbers."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+Array = NDArray[Any]
+Side = Literal["items", "users"]
+Ids = Iterable[object] | str | int
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the remedy."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What the values mean.
+
+    "ratings" run from `low` to `high` in steps of `step` (0 when continuous). "counts" are plays, clicks or
+    purchases; data with no rating column counts each row once. "answers" have no order: the value is a
+    position in `labels`. Ratings given as words (dislike, like) have `labels` too, from low to high.
+    """
+
+    kind: Literal["ratings", "counts", "answers"]
+    low: float
+    high: float
+    step: float = 0.0
+    labels: tuple[str, ...] = ()
+
+    def describe(self) -> str:
+        if self.labels:
+            return f"{self.kind}: {', '.join(self.labels)}"
+        steps = f" in steps of {self.step:g}" if self.kind == "ratings" and self.step else ""
+        return f"{self.kind} from {self.low:,.10g} to {self.high:,.10g}{steps}"
+
+
+def _no_tags(owner: str) -> pd.DataFrame:
+    return pd.DataFrame({owner: [], "tag": []}, dtype="str")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Ratings as row numbers into `users` and `items`, which are indexed by text ids.
+
+    Each (user, item) pair occurs once. Ids are sorted, and ratings are sorted by user and then item, so
+    nothing downstream depends on the order of a file's rows. `Dataset.build` establishes this.
+    """
+
+    users: pd.DataFrame
+    items: pd.DataFrame  # has a column "name"
+    user_rows: Array  # int32, one for each rating
+    item_rows: Array  # int32
+    values: Array  # float64
+    scale: Scale
+    times: Array | None = None  # float64 seconds since 1970
+    item_tags: pd.DataFrame = field(default_factory=lambda: _no_tags("item"))  # item, tag
+    user_tags: pd.DataFrame = field(default_factory=lambda: _no_tags("user"))  # user, tag ("Age: 25–34")
+    notes: tuple[str, ...] = ()
+    name: str = "Ratings"
+    simulated: bool = False
+
+    @classmethod
+    def build(
+        cls,
+        user_ids: Iterable[str],
+        item_ids: Iterable[str],
+        user_rows: Array,
+        item_rows: Array,
+        values: Array,
+        scale: Scale,
+        *,
+        times: Array | None = None,
+        names: Iterable[str] | None = None,
+        **details: Any,
+    ) -> Dataset:
+        """Put distinct ids, and distinct pairs that point into them, in order. `names` follows `item_ids`."""
+        users = pd.Index(user_ids, dtype="str", name="user")
+        items = pd.Index(item_ids, dtype="str", name="item")
+        user_rows = np.argsort(users.argsort()).astype(np.int32)[user_rows]
+        item_rows = np.argsort(items.argsort()).astype(np.int32)[item_rows]
+        # Converting to compressed rows is a counting sort, several times faster than a comparison sort.
+        positions = np.arange(len(values), dtype=np.int32)
+        order = sparse.csc_array((positions, (user_rows, item_rows)), (len(users), len(items))).tocsr().data
+        if len(order) != len(values):
+            raise InputError("A (user, item) pair occurs more than once. Use qviz.read, which merges repeats.")
+        titles = items if names is None else pd.Index(names, dtype="str")
+        return cls(
+            users=pd.DataFrame(index=users.sort_values()),
+            items=pd.DataFrame({"name": titles}, index=items).sort_index(),
+            user_rows=user_rows[order],
+            item_rows=item_rows[order],
+            values=np.asarray(values, dtype=np.float64)[order],
+            scale=scale,
+            times=None if times is None else np.asarray(times, dtype=np.float64)[order],
+            **details,
+        )
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name!r}: {self.describe()}>"
+
+    def describe(self) -> str:
+        return f"{len(self):,} ratings, {self.n_users:,} users, {self.n_items:,} items"
+
+    @property
+    def n_users(self) -> int:
+        return len(self.users)
+
+    @property
+    def n_items(self) -> int:
+        return len(self.items)
+
+    @cached_property
+    def ratings(self) -> pd.DataFrame:
+        """One row for each rating: user, item, rating."""
+        return pd.DataFrame(
+            {
+                "user": self.users.index.take(self.user_rows),
+                "item": self.items.index.take(self.item_rows),
+                "rating": self.values,
+            }
+        )
+
+    @cached_property
+    def user_counts(self) -> Array:
+        return np.bincount(self.user_rows, minlength=self.n_users)
+
+    @cached_property
+    def item_counts(self) -> Array:
+        return np.bincount(self.item_rows, minlength=self.n_items)
+
+    @cached_property
+    def user_starts(self) -> Array:
+        """User u's ratings are those from user_starts[u] up to user_starts[u + 1]."""
+        return np.concatenate([[0], np.cumsum(self.user_counts)]).astype(np.int32)
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the whole content: the key for anything cached or stored."""
+        digest = hashlib.sha256(repr(self.scale).encode())
+        for array in (self.user_rows, self.item_rows, self.values, self.times):
+            if array is not None:
+                digest.update(np.ascontiguousarray(array).data)
+        for frame in (self.users.reset_index(), self.items.reset_index(), self.item_tags, self.user_tags):
+            digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
+        return digest.hexdigest()[:32]
+
+    def ids(self, side: Side) -> pd.Index:
+        return self.items.index if side == "items" else self.users.index
+
+    def names(self, side: Side) -> Array:
+        """What to call each row on screen."""
+        return (self.items["name"] if side == "items" else self.users.index).to_numpy(dtype=object)
+
+    def counts(self, side: Side) -> Array:
+        return self.item_counts if side == "items" else self.user_counts
+
+    def rows(self, side: Side, ids: Ids) -> Array:
+        """Row numbers of ids, with -1 for an unknown id. The number 42 stands for the id "42"."""
+        wanted = ids if pd.api.types.is_list_like(ids) else [ids]
+        return np.asarray(self.ids(side).get_indexer(pd.Index(wanted).astype("str")))
+
+    def matrix(self, values: Array | None = None) -> sparse.csr_array:
+        """Users × items in float32, holding `values` (one for each rating) or the ratings themselves."""
+        entries = np.asarray(self.values if values is None else values, dtype=np.float32)
+        return sparse.csr_array((entries, self.item_rows, self.user_starts), (self.n_users, self.n_items))
+
+    def tag_matrix(self, side: Side) -> tuple[pd.Index, sparse.csr_array]:
+        """The sorted tags, and a 0/1 matrix of tags × rows."""
+        return self._tag_matrices[side]
+
+    @cached_property
+    def _tag_matrices(self) -> dict[Side, tuple[pd.Index, sparse.csr_array]]:
+        def indicator(side: Side, owners: pd.Series, tags: pd.Series) -> tuple[pd.Index, sparse.csr_array]:
+            rows = self.rows(side, owners)
+            codes, names = pd.factorize(tags[rows >= 0], sort=True)
+            cells = (codes.astype(np.int32), rows[rows >= 0].astype(np.int32))
+            shape = (len(names), len(self.ids(side)))
+            return names, sparse.csr_array((np.ones(len(codes), bool), cells), shape).astype(np.float32)
+
+        return {
+            "items": indicator("items", self.item_tags["item"], self.item_tags["tag"]),
+            "users": indicator("users", self.user_tags["user"], self.user_tags["tag"]),
+        }
+
+    def subset(self, keep: Array) -> Dataset:
+        """The ratings that a boolean mask picks. Every user and item keeps its row, rated or not."""
+        return replace(
+            self,
+            user_rows=self.user_rows[keep],
+            item_rows=self.item_rows[keep],
+            values=self.values[keep],
+            times=None if self.times is None else self.times[keep],
+        )
+
+    def transposed(self) -> Dataset:
+        """Rows and columns swapped: documents × words becomes words × documents."""
+        return Dataset.build(
+            self.items.index,
+            self.users.index,
+            self.item_rows,
+            self.user_rows,
+            self.values,
+            self.scale,
+            times=self.times,
+            item_tags=self.user_tags.rename(columns={"user": "item"}),
+            user_tags=self.item_tags.rename(columns={"item": "user"}),
+            notes=(*self.notes, "Rows and columns were swapped."),
+            name=f"{self.name} (swapped)",
+            simulated=self.simulated,
+        )

@@ -1,0 +1,1 @@
+"""Splits, metrics and comparisons on held-out ratings."""

@@ -1,0 +1,1 @@
+"""Hermitian coordinates, projections, compiled kernels and the cvxpy reference."""

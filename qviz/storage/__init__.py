@@ -1,0 +1,1 @@
+"""The .qviz file and the workspace on disk."""

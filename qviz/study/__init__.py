@@ -1,0 +1,1 @@
+"""What the pages, the command and the report share."""

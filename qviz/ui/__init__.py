@@ -1,0 +1,1 @@
+"""State, background jobs and shared widgets: the only part that imports Streamlit."""

@@ -1,0 +1,165 @@
+"""A column of cells as text. All parsing is done once for each distinct value, never for each row."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from qviz.dataset import Array
+
+# These mean "no value" among ratings and attributes. As ids they are ordinary names.
+BLANKS = frozenset(
+    {"", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "nil", "-", "--", "–", "—", "?", ".", "\\n"}
+    | {"not rated", "unrated", "no answer", "not applicable", "don't know", "no opinion", "skipped"}
+)
+_SAMPLE = 2000
+_NUMBER = r"[+-]?(?:\d[\d.,]*|[.,]\d+)(?:e[+-]?\d+)?"
+_WORDED = rf"^({_NUMBER})\s*(?:stars?|points?|%|★|/\s*\d+|(?:out )?of \d+.*|[-–=:(]\s*\pL.*)$"
+
+
+class Column:
+    """Row r holds `labels[codes[r]]`. Labels are distinct and trimmed, and an empty cell is ""."""
+
+    def __init__(self, cells: pa.Array | pa.ChunkedArray) -> None:
+        self.cells = cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+
+    @classmethod
+    def of(cls, codes: Array, labels: Sequence[str] | pd.Index) -> Column:
+        return cls(pa.DictionaryArray.from_arrays(codes.astype(np.int32, copy=False), _strings(labels)))
+
+    @classmethod
+    def joined(cls, columns: Sequence[Column]) -> Column:
+        """The columns one below the other."""
+        if len(columns) == 1:
+            return columns[0]
+        starts = np.cumsum([0] + [len(column.labels) for column in columns], dtype=np.int32)
+        codes = np.concatenate([c.codes + start for c, start in zip(columns, starts, strict=False)])
+        return cls.of(codes, columns[0].labels.append([column.labels for column in columns[1:]]))
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @cached_property
+    def _encoded(self) -> tuple[Array, pd.Index]:
+        cells = self.cells.cast(pa.string()) if pa.types.is_null(self.cells.type) else self.cells
+        encoded = pc.dictionary_encode(cells).combine_chunks()
+        texts = pa.concat_arrays([_as_text(encoded.dictionary), _strings([""])])
+        raw = pc.fill_null(encoded.indices.cast(pa.int32()), len(texts) - 1).to_numpy()
+        used = np.zeros(len(texts), bool)
+        used[raw] = True
+        distinct = pc.dictionary_encode(texts.filter(used))
+        recode = np.zeros(len(texts), np.int32)
+        recode[used] = distinct.indices.to_numpy()
+        codes = recode[raw]
+        # The text of every row is the larger part of a table's memory, and is no longer needed.
+        self.cells = pa.chunked_array([pa.DictionaryArray.from_arrays(codes, distinct.dictionary)])
+        return codes, pd.Index(pd.array(distinct.dictionary, dtype="str"))
+
+    @property
+    def codes(self) -> Array:
+        return self._encoded[0]
+
+    @property
+    def labels(self) -> pd.Index:
+        return self._encoded[1]
+
+    @property
+    def texts(self) -> pd.Index:
+        return self.labels.take(self.codes)
+
+    @property
+    def empty(self) -> Array:
+        return np.asarray(self.labels == "")[self.codes]
+
+    @cached_property
+    def counts(self) -> Array:
+        return np.bincount(self.codes, minlength=len(self.labels))
+
+    @cached_property
+    def blank_labels(self) -> Array:
+        return np.asarray(self.labels.str.lower().isin(BLANKS))
+
+    @cached_property
+    def numbers(self) -> Array:
+        """The labels as numbers, or NaN: good enough to judge a role, whichever the decimal mark."""
+        texts = number_texts(self.labels)
+        return (
+            np.fmax(to_numbers(texts, "."), to_numbers(texts, ","))
+            if texts.str.contains(",", regex=False).any()
+            else to_numbers(texts, ".")
+        )
+
+    def share(self, chosen_labels: Array) -> float:
+        """The share of the cells with a value whose label is chosen."""
+        filled = self.counts[~self.blank_labels].sum()
+        return float(self.counts[chosen_labels & ~self.blank_labels].sum() / max(filled, 1))
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.sample.share(np.isfinite(self.sample.numbers)) >= 0.6
+
+    @property
+    def is_unique(self) -> bool:
+        return all(c.counts[c.labels != ""].max(initial=0) == 1 for c in (self.sample, self))
+
+    @cached_property
+    def _spread(self) -> Column:
+        rows = np.random.default_rng(0).choice(len(self), _SAMPLE, replace=False)
+        return self.take(np.sort(rows))
+
+    @property
+    def sample(self) -> Column:
+        """Rows from all over the column, since files are often sorted."""
+        return self if len(self) <= _SAMPLE else self._spread
+
+    def take(self, rows: Array) -> Column:
+        """The rows that a mask or increasing row numbers pick."""
+        if rows.dtype != bool:
+            # Filtering works chunk by chunk, where taking would first copy the whole column.
+            rows, chosen = np.zeros(len(self), bool), rows
+            rows[chosen] = True
+        return Column(self.cells.filter(rows))
+
+    def head(self, count: int) -> list[str]:
+        cells = self.cells[:count].combine_chunks()
+        decoded = cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
+        return list(_as_text(decoded).to_pylist())
+
+
+def number_texts(labels: pd.Index) -> pd.Index:
+    """Labels reduced to their digits, where people wrote "4 stars", "4/5", "5 - Great" or "1 200"."""
+    texts = labels.str.lower().str.replace("−", "-").str.lstrip("'")
+    texts = texts.str.replace("(\\d)[ '’\u00a0\u202f](\\d{3})", r"\1\2", regex=True)
+    reduced = pc.replace_substring_regex(_strings(texts), _WORDED, r"\1")
+    return pd.Index(pd.array(reduced, dtype="str"))
+
+
+def to_numbers(texts: pd.Index, decimal: str) -> Array:
+    """Parse with one decimal mark, the other mark being allowed only between thousands."""
+    mark, group = ("\\.", ",") if decimal == "." else (",", ".")
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+)"
+    valid = np.asarray(texts.str.fullmatch(rf"[+-]?(?:{whole}(?:{mark}\d*)?|{mark}\d+)(?:e[+-]?\d{{1,2}})?"))
+    plain = texts[valid].str.replace(group, "").str.replace(",", ".").str.lstrip("+")
+    numbers = np.full(len(texts), np.nan)
+    numbers[valid] = _strings(plain).cast(pa.float64()).to_numpy()
+    return numbers
+
+
+def _strings(texts: Sequence[str] | pd.Index) -> pa.Array:
+    array = pa.array(texts, pa.large_string())
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def _as_text(values: pa.Array) -> pa.Array:
+    if pa.types.is_floating(values.type):
+        # Spreadsheets and pandas hold the id 17850 as 17850.0.
+        numbers = values.to_numpy(zero_copy_only=False)
+        whole = (np.abs(numbers) <= 2**53) & (numbers == np.round(numbers))
+        integers = pa.array(np.where(whole, numbers, 0).astype(np.int64)).cast(pa.string())
+        values = pc.if_else(whole, integers, pa.array(numbers, from_pandas=True).cast(pa.string()))
+    return pc.utf8_trim_whitespace(pc.fill_null(values.cast(pa.large_string()), ""))

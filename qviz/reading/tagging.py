@@ -1,0 +1,112 @@
+"""Columns of a side table become tags: lists, one-hot columns, and attributes with numbers in bands."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from qviz.dataset import Array
+from qviz.reading import names
+from qviz.reading.columns import BLANKS, Column
+
+_PLACEHOLDERS = BLANKS | {
+    "unknown",
+    "(no genres listed)",
+    "no genres listed",
+    "(none)",
+    "not specified",
+    "[]",
+}
+_YES, _NO = {"1", "1.0", "true", "yes", "y", "x"}, {"0", "0.0", "false", "no", "n", ""}
+_AGE_BANDS = (18, 25, 35, 45, 55, 65)
+_MOST_VALUES = 60
+
+
+def is_flag(column: Column) -> bool:
+    few = all(set(c.labels[:20].str.lower()) <= _YES | _NO for c in (column.sample, column))
+    return few and not column.empty.all()
+
+
+def is_category(column: Column) -> bool:
+    """Whether the column has few values, each shared by several rows."""
+    distinct = (~column.blank_labels).sum()
+    return bool(0 < distinct <= min(_MOST_VALUES, column.counts[~column.blank_labels].sum() / 2))
+
+
+def is_list(column: Column) -> bool:
+    return column.sample.share(np.asarray(column.sample.labels.str.contains("|", regex=False))) > 0.2
+
+
+def item_tags(title: str, column: Column, split: bool = True) -> pd.DataFrame:
+    """A frame of row and tag."""
+    if is_flag(column):
+        tag = title.split("_", 1)[-1] if names.is_tag(title.split("_")[0]) else title
+        return _by_row(column, pd.Series(tag, np.flatnonzero(column.labels.str.lower().isin(_YES)), "str"))
+    labels = pd.Series(column.labels)
+    return _by_row(column, _split(title, labels) if split else labels)
+
+
+def user_tags(title: str, column: Column) -> pd.DataFrame:
+    """A frame of row and "Attribute: value"."""
+    values = pd.Series(column.labels)
+    is_age = names.has(title, {"age"})
+    if column.share(np.isfinite(column.numbers)) > 0.9 and (is_age or len(values) > 10):
+        values = _bands(column, is_age)
+    elif is_list(column):
+        values = _split(title, values)
+    values = values[~values.str.lower().isin(_PLACEHOLDERS - {"none"})]
+    return _by_row(column, f"{names.short_attribute(title)}: " + values)
+
+
+def tidy_tags(frames: Sequence[pd.DataFrame], owner: str) -> pd.DataFrame:
+    """One row for each owner and tag, sorted. Spellings that differ in case merge into the commonest."""
+    if not frames:
+        return pd.DataFrame({owner: [], "tag": []}, dtype="str")
+    tags = pd.concat(frames, ignore_index=True).astype({"owner": "str", "tag": "str"})
+    spellings = tags["tag"].value_counts().sort_index().sort_values(ascending=False, kind="stable").index
+    usual = pd.Series(spellings, spellings).groupby(spellings.str.lower()).transform("first")
+    tags["tag"] = usual.array.take(usual.index.get_indexer(tags["tag"]))
+    if "voter" in tags:
+        tags = tags.drop_duplicates(["owner", "tag", "voter"])
+    if "votes" in tags:
+        merged = tags.fillna({"votes": 1}).groupby(["owner", "tag"], as_index=False)["votes"].sum()
+        merged = merged.astype({"votes": "int64"})
+    else:
+        merged = tags[["owner", "tag"]].drop_duplicates().sort_values(["owner", "tag"], ignore_index=True)
+    return merged.rename(columns={"owner": owner})
+
+
+def _by_row(column: Column, tags: pd.Series) -> pd.DataFrame:
+    """`tags` is indexed by label number, with any number of entries for each."""
+    tags = tags.dropna().astype("str").map(names.spaced).astype("str")
+    tags = tags[~tags.str.lower().isin(_PLACEHOLDERS)]
+    rows = pd.DataFrame({"row": np.arange(len(column)), "code": column.codes})
+    return rows.merge(pd.DataFrame({"code": tags.index.astype(np.int32), "tag": tags.array}))[["row", "tag"]]
+
+
+def _split(title: str, labels: pd.Series) -> pd.Series:
+    if labels.str.match(r"\[.*\]$").mean() > 0.5:  # lists as Python or JSON prints them
+        lead = r"""["']name["']: """ if labels.str.startswith("[{").any() else ""
+        quoted = labels.str.extractall(rf"""{lead}(?P<quote>["'])(?P<tag>.*?)(?P=quote)(?=[,\]}}])""")
+        return quoted["tag"].droplevel(1) if len(quoted) else _split(title, labels.str.strip("[]"))
+    for mark in "|;>,":
+        if labels.str.contains(mark, regex=False).any():
+            parts = labels.str.split(mark, regex=False).explode().astype("str").str.strip()
+            # A comma may belong to one name ("Home, Garden & Tools"); the parts of real lists recur.
+            if mark != "," or title.lower().endswith("s") or parts.duplicated().any():
+                return parts
+    return labels
+
+
+def _bands(column: Column, is_age: bool) -> pd.Series:
+    numbers = column.numbers
+    cells: Array = numbers[column.codes]
+    quartiles = np.unique(np.nanquantile(cells, [0.25, 0.5, 0.75], method="higher"))
+    edges = np.array(_AGE_BANDS) if is_age else quartiles
+    gap = int((numbers[np.isfinite(numbers)] % 1 == 0).all())
+    inner = [f"{low:.10g}" + f"–{high - gap:.10g}" * int(high - gap > low) for low, high in pairwise(edges)]
+    bands = np.array([f"under {edges[0]:.10g}", *inner, f"{edges[-1]:.10g}+"])
+    return pd.Series(bands[np.searchsorted(edges, numbers, side="right")], dtype="str")[np.isfinite(numbers)]

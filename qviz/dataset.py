@@ -92,7 +92,9 @@ class Dataset:
         positions = np.arange(len(values), dtype=np.int32)
         order = sparse.csc_array((positions, (user_rows, item_rows)), (len(users), len(items))).tocsr().data
         if len(order) != len(values):
-            raise InputError("A (user, item) pair occurs more than once. Use qviz.read, which merges repeats.")
+            raise InputError(
+                "A (user, item) pair occurs more than once. Use qviz.read, which merges repeats."
+            )
         titles = items if names is None else pd.Index(names, dtype="str")
         return cls(
             users=pd.DataFrame(index=users.sort_values()),
@@ -168,9 +170,20 @@ class Dataset:
         return self.item_counts if side == "items" else self.user_counts
 
     def rows(self, side: Side, ids: Ids) -> Array:
-        """Row numbers of ids, with -1 for an unknown id. The number 42 stands for the id "42"."""
-        wanted = ids if pd.api.types.is_list_like(ids) else [ids]
-        return np.asarray(self.ids(side).get_indexer(pd.Index(wanted).astype("str")))
+        """Row numbers of ids, with -1 for an unknown id."""
+        return np.asarray(self.ids(side).get_indexer(self.as_ids(ids)))
+
+    @staticmethod
+    def as_ids(ids: Ids) -> pd.Index:
+        """One id or many, as text: the number 42 stands for the id "42"."""
+        return pd.Index(ids if pd.api.types.is_list_like(ids) else [ids]).astype("str")
+
+    def tagged(self, tag: str) -> Array:
+        """A boolean mask of the items that carry a tag."""
+        tags, carried = self.tag_matrix("items")
+        if tag not in tags:
+            raise InputError(f"No item has the tag {tag!r}; see data.item_tags.")
+        return np.asarray(carried[[tags.get_loc(tag)]].toarray()[0] > 0)
 
     def matrix(self, values: Array | None = None) -> sparse.csr_array:
         """Users × items in float32, holding `values` (one for each rating) or the ratings themselves."""

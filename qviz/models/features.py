@@ -1,0 +1,75 @@
+"""What is known of a row besides the values of its ratings: how many it has, which they are, and its tags.
+
+People choose what to rate (the paper's selection bias), so the choice itself says much about taste. These
+features set each row's prior mean.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from qviz.dataset import Array, Dataset, Side
+from qviz.models.preferences import scaled, with_entries
+from qviz.operators.parallel import product
+from qviz.operators.spectral import leading, unit_rows
+
+PATTERNS = 63
+MOST_TAGS = 40
+FEWEST_TAGGED = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Computes the features of any row, fitted or new."""
+
+    patterns: Array  # (columns, P): each column's leading singular coordinates in who-rated-what
+    centre: Array  # the fitted rows' mean features, with 0 for the constant
+
+    def of(self, ratings: sparse.csr_array, tags: Array | None) -> Array:
+        """(rows, features). Rows whose tags are not given count as average in them."""
+        raw = _raw(ratings, self.patterns, tags)
+        out = np.zeros((len(raw), len(self.centre)), np.float32)
+        out[:, : raw.shape[1]] = raw - self.centre[: raw.shape[1]]
+        return out
+
+
+def _raw(ratings: sparse.csr_array, patterns: Array, tags: Array | None) -> Array:
+    # A row with no ratings is taken for one with few, rather than extrapolated beyond anything fitted.
+    counts = np.maximum(np.diff(ratings.indptr), 1)[:, None]
+    position = unit_rows(product(ratings, patterns, weighted=False))
+    columns = [np.ones(counts.shape), np.log1p(counts) / 4, 1 / np.sqrt(counts + 1), position]
+    return np.hstack(columns if tags is None else [*columns, tags], dtype=np.float32)
+
+
+def describe_rows(
+    data: Dataset, by_user: sparse.csr_array, by_item: sparse.csr_array, rng: np.random.Generator
+) -> tuple[Features, Array, Array]:
+    """The rule for users' features, the users' features and the items' features."""
+    user_weights, item_weights = 1 / np.sqrt(data.user_counts + 3), 1 / np.sqrt(data.item_counts + 3)
+    ones = np.ones(len(data), np.float32)
+    left, _, right = leading(
+        scaled(with_entries(by_user, ones), user_weights, item_weights),
+        scaled(with_entries(by_item, ones), item_weights, user_weights),
+        min(PATTERNS, np.count_nonzero(data.user_counts), np.count_nonzero(data.item_counts)),
+        rng,
+        passes=3,
+    )
+
+    def fit(side: Side, ratings: sparse.csr_array, patterns: Array) -> tuple[Features, Array]:
+        patterns = np.ascontiguousarray(patterns, np.float32)
+        raw = _raw(ratings, patterns, common_tags(data, side))
+        centre = raw[data.counts(side) > 0].mean(axis=0)
+        centre[0] = 0
+        return Features(patterns, centre), raw - centre
+
+    rule, user_features = fit("users", by_user, right * item_weights[:, None])
+    return rule, user_features, fit("items", by_item, left * user_weights[:, None])[1]
+
+
+def common_tags(data: Dataset, side: Side) -> Array:
+    """(rows, tags) for the tags that most rated rows carry, sized to weigh about as much as one pattern."""
+    carried = data.tag_matrix(side)[1]
+    sizes = carried @ (data.counts(side) > 0).astype(np.float32)
+    common = np.argsort(-sizes, kind="stable")[:MOST_TAGS]
+    return np.asarray(carried[common[sizes[common] >= FEWEST_TAGGED]].toarray().T / 3)

@@ -1,0 +1,131 @@
+"""Models whose users are states ρ and whose items are effects E, so that a raw score is tr(ρE)."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from qviz.dataset import Array, Dataset, Ids, InputError
+from qviz.models.base import Model, Rule
+from qviz.operators.feasible import States
+from qviz.operators.parallel import in_blocks
+from qviz.operators.solver import RowProblems, solve
+from qviz.operators.space import Space
+
+FINAL_STEPS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class StateRule(Rule):
+    """Places a user by solving their row problem over the states."""
+
+    space: Space
+    constrained: bool
+
+    @abstractmethod
+    def problems(self, ratings: sparse.csr_array, tags: Array | None = None) -> RowProblems:
+        """The row problems of users with these ratings, and these tags if the rule has a use for them."""
+
+    def user_tags(self, data: Dataset) -> Array | None:
+        """The fitted users' tags, as `problems` wants them."""
+        return None
+
+    def minimise(self, problems: RowProblems) -> Array:
+        return solve(problems, States(self.space) if self.constrained else None, FINAL_STEPS)[0]
+
+    def place(self, ratings: sparse.csr_array, tags: Array | None = None) -> Array:
+        def solve_block(block: slice) -> Array:
+            return self.minimise(self.problems(ratings[block], None if tags is None else tags[block]))[:, 0]
+
+        return States(self.space).whole(np.concatenate(in_blocks(solve_block, ratings.shape[0])))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OperatorModel(Model):
+    """A quantum model, or a nonnegative one, whose operators are diagonal."""
+
+    @cached_property
+    def space(self) -> Space:
+        return Space(self.dimension, diagonal=self.settings.kind == "nonnegative")
+
+    @property
+    def states(self) -> Array:
+        """Complex (users, D, D), in the order of `data.users`."""
+        return self._matrices(self.user_factors)
+
+    @property
+    def effects(self) -> Array:
+        """Complex (items, D, D), in the order of `data.items`."""
+        return self._matrices(self.item_factors)
+
+    @property
+    def parameters(self) -> int:
+        return super().parameters - len(self.user_factors)  # the trace is fixed
+
+    def _matrices(self, factors: Array) -> Array:
+        if factors.size // self.space.size * self.dimension**2 > 2**29:
+            raise InputError(
+                "These matrices would take over 8 GB. Use model.space.matrices on some of the factors."
+            )
+        return self.space.matrices(factors)
+
+
+def answers_of(data: Dataset) -> Array:
+    """The values that a distribution model gives a probability to."""
+    scale = data.scale
+    count = round((scale.high - scale.low) / scale.step) + 1 if scale.step else 0
+    if scale.kind == "counts" or not 2 <= count <= 21:
+        raise InputError(
+            f"The goal 'distribution' needs 2 to 21 possible answers, but the data has {scale.describe()}."
+        )
+    return np.linspace(scale.low, scale.high, count)
+
+
+def answer_numbers(values: Array, answers: Array) -> Array:
+    """Which answer each value is nearest to."""
+    return np.searchsorted((answers[1:] + answers[:-1]) / 2, values).astype(np.int32)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CategoricalModel(OperatorModel):
+    """Each item has an effect for each answer, summing to the identity, so tr(ρE_z) is the chance of answer z.
+
+    `item_factors` holds Σ_z height(z) · E_z, whose score is the expected rating. Unordered answers have no
+    height, so there it holds the effect of the commonest answer.
+    """
+
+    outcome_factors: Array  # (items, Z, K)
+
+    @cached_property
+    def answers(self) -> Array:
+        return answers_of(self.data)
+
+    @property
+    def answer_names(self) -> list[str]:
+        return list(self.data.scale.labels) or [f"{answer:g}" for answer in self.answers]
+
+    @property
+    def outcome_effects(self) -> Array:
+        """Complex (items, Z, D, D)."""
+        return self._matrices(self.outcome_factors)
+
+    @property
+    def parameters(self) -> int:
+        return super().parameters + self.outcome_factors.size - 2 * self.item_factors.size
+
+    def predict_distribution(self, users: Ids, items: Ids) -> pd.DataFrame:
+        """A row for each pair, with the chance of each answer."""
+        user_rows, item_rows = self._pairs(users, items)
+        return pd.DataFrame(self.chances(self.users_at(user_rows), item_rows), columns=self.answer_names)
+
+    def chances(self, users: Array, item_rows: Array) -> Array:
+        """(pairs, Z) for user factors and item rows, where −1 is an unknown item."""
+        table = np.concatenate(
+            [self.outcome_factors, [self.outcome_factors[self.obscure_items].mean(axis=0)]]
+        )
+        parts = in_blocks(lambda block: np.matvec(table[item_rows[block]], users[block]), len(users), 8192)
+        chances = np.concatenate([np.zeros((0, len(self.answers))), *parts]).clip(0, None)
+        return np.asarray(chances / chances.sum(axis=1, keepdims=True))

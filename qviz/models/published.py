@@ -1,0 +1,105 @@
+"""Algorithm 1 of the paper, as published: random pure states, then alternating least squares with no regulariser.
+
+For the goal "rating" unknown entries count as 0 in the first two sweeps; for "ranking", in all of them.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from qviz.dataset import Array, Dataset, Scale
+from qviz.models.operator_model import StateRule
+from qviz.models.preferences import paper_read_out, unsigned
+from qviz.models.settings import Progress, Settings
+from qviz.models.variational import Beliefs, Evidence, Prior, row_problems
+from qviz.operators.feasible import Effects, States
+from qviz.operators.parallel import in_blocks, product
+from qviz.operators.solver import RowProblems, refine
+from qviz.operators.space import Space
+from qviz.operators.spectral import gram
+
+SWEEPS = 16
+ZERO_FILLED_SWEEPS = 2
+STEPS = 20
+
+
+def _summary(factors: Array, zero_fill: bool) -> Beliefs:
+    """With zero filling every row meets all the others, so one summed moment serves them all."""
+    if zero_fill:
+        return Beliefs(factors, gram(factors)[np.triu_indices(factors.shape[1])][None].astype(np.float32))
+    return Beliefs.certain(factors)
+
+
+def _problems(targets: sparse.csr_array, other: Beliefs, zero_fill: bool, fixed: float) -> RowProblems:
+    n, free = targets.shape[0], other.means.shape[1] - bool(fixed)
+    flat = Prior(np.zeros((0, free), np.float32), np.zeros((free, free), np.float32), 1.0, fixed)
+    if not zero_fill:
+        return row_problems(
+            *Evidence(targets, targets).sums(other, slice(0, n)), flat, np.zeros((n, 0), np.float32)
+        )
+    nothing = np.zeros((1, 1, other.means.shape[1]), np.float32)
+    shared = row_problems(other.moments, nothing, flat, np.zeros((1, 0), np.float32))
+    return RowProblems(shared.gram[0], shared.linear + product(targets, other.means)[:, None, -free:])
+
+
+@dataclass(frozen=True, eq=False)
+class LeastSquares(StateRule):
+    scale: Scale
+    items: Beliefs
+    zero_fill: bool
+
+    def problems(self, ratings: sparse.csr_array, tags: Array | None = None) -> RowProblems:
+        return _problems(
+            unsigned(ratings, self.scale), self.items, self.zero_fill, float(self.space.mixed[0])
+        )
+
+    def minimise(self, problems: RowProblems) -> Array:
+        return refine(problems, States(self.space), np.zeros_like(problems.linear), 10 * STEPS)
+
+
+def fit_published(data: Dataset, settings: Settings, space: Space, progress: Progress) -> dict[str, Any]:
+    rng = np.random.default_rng(settings.seed)
+    by_user = unsigned(data.matrix(), data.scale)
+    by_item = by_user.T.tocsr()
+    offset, slope = paper_read_out(data.scale) if settings.goal == "rating" else (0, 1)
+
+    def pure_states(block: slice) -> Array:
+        vectors = draws[block] / np.linalg.norm(draws[block], axis=1, keepdims=True)
+        return space.coordinates(vectors[:, :, None] * vectors[:, None, :].conj()).astype(np.float32)
+
+    def half_sweep(
+        targets: sparse.csr_array, other: Array, rows: Array, feasible: Effects, zero_fill: bool
+    ) -> Array:
+        beliefs, skip = _summary(other, zero_fill), isinstance(feasible, States)
+
+        def solve_block(block: slice) -> Array:
+            problems = _problems(targets[block], beliefs, zero_fill, skip * float(space.mixed[0]))
+            return feasible.whole(refine(problems, feasible, rows[block, None, skip:], STEPS)[:, 0])
+
+        return np.concatenate(in_blocks(solve_block, len(rows)))
+
+    draws = rng.standard_normal((data.n_users, space.dimension, 2)) @ [1, 1j]
+    users = np.concatenate(in_blocks(pure_states, data.n_users, 128))
+    items = np.tile(space.identity / 2, (data.n_items, 1))
+    sample = np.unique(np.linspace(0, len(data) - 1, 5000).astype(int))
+    sweeps, history = settings.sweeps or SWEEPS, []
+    for sweep in range(sweeps):
+        progress(sweep / sweeps, f"Sweep {sweep + 1}")
+        zero_fill = settings.goal == "ranking" or sweep < ZERO_FILLED_SWEEPS
+        items = half_sweep(by_item, users, items, Effects(space), zero_fill)
+        users = half_sweep(by_user, items, users, States(space), zero_fill)
+        errors = (
+            np.vecdot(users[data.user_rows[sample]], items[data.item_rows[sample]]) - by_user.data[sample]
+        )
+        history.append(slope * float(np.sqrt(np.mean(errors**2))))
+    rule = LeastSquares(space, True, data.scale, _summary(items, zero_fill), zero_fill)
+    return {
+        "user_factors": users,
+        "item_factors": items,
+        "rule": rule,
+        "offset": float(offset),
+        "slope": float(slope),
+        "history": tuple(history),
+    }

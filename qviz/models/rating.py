@@ -1,0 +1,209 @@
+"""The goals "rating" and "distribution": targets, starting point and stopping rule for the variational fit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from qviz.dataset import Array, Dataset
+from qviz.models.features import Features, common_tags, describe_rows
+from qviz.models.operator_model import StateRule, answer_numbers, answers_of
+from qviz.models.preferences import biases, height, scaled, with_entries
+from qviz.models.settings import Progress, Settings
+from qviz.models.variational import Beliefs, Evidence, Prior, Rows, row_problems
+from qviz.operators.feasible import Effects, Measurements, States
+from qviz.operators.solver import RowProblems
+from qviz.operators.space import Space
+from qviz.operators.spectral import leading
+
+# The share of [0, 1] that the rating scale takes up. Spread over all of it, the effects of well-liked items
+# press against E ⪯ I and cannot tell users apart.
+BAND = 1 / 3
+# The starting states' distance from I/D, in units of 1/√D. Chances cannot be squeezed into a band, so for a
+# distribution the states must spread as far as they can.
+RATING_RADIUS, DISTRIBUTION_RADIUS = 0.5, 2.0
+SETTLED = 0.01  # the fit stops when a sweep moves predictions by less than this share of the targets' spread
+MOST_SWEEPS = 40
+STEPS = 3  # of ADMM in a sweep; the next sweep changes the problems anyway
+CAUTION = 0.02  # the share of a distribution that goes to the overall frequencies, so no answer is impossible
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """A rating is one outcome with target (value − offset) / slope. A distribution has 1 for the answer given."""
+
+    answers: Array  # empty for ratings
+    offset: float
+    slope: float
+
+    def evidence(self, ratings: sparse.csr_array) -> Evidence:
+        if not len(self.answers):
+            return Evidence(ratings, with_entries(ratings, (ratings.data - self.offset) / self.slope))
+        outcomes = len(self.answers)
+        columns = ratings.indices * outcomes + answer_numbers(ratings.data, self.answers)
+        shape = (ratings.shape[0], ratings.shape[1] * outcomes)
+        return Evidence(
+            ratings, sparse.csr_array((np.ones_like(ratings.data), columns, ratings.indptr), shape)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior(StateRule):
+    targets: Targets
+    features: Features
+    items: Beliefs
+    prior: Prior
+
+    def user_tags(self, data: Dataset) -> Array:
+        return common_tags(data, "users")
+
+    def problems(self, ratings: sparse.csr_array, tags: Array | None = None) -> RowProblems:
+        sums = self.targets.evidence(ratings).sums(self.items, slice(0, ratings.shape[0]))
+        return row_problems(*sums, self.prior, self.features.of(ratings, tags))
+
+
+def fit_variational(data: Dataset, settings: Settings, space: Space, progress: Progress) -> dict[str, Any]:
+    rng = np.random.default_rng(settings.seed)
+    categorical, constrained = settings.goal == "distribution", settings.kind != "unconstrained"
+    slope = (data.scale.high - data.scale.low or 1.0) / BAND
+    answers = answers_of(data) if categorical else np.zeros(0)
+    targets = Targets(answers, float(data.values.mean() - slope / 2), slope)
+    outcomes = max(len(answers), 1)
+
+    progress(0.02, "Studying who rated what")
+    by_user = targets.evidence(data.matrix())
+    transposed = by_user.targets.T.tocsr()
+    by_item = Evidence(by_user.rated.T.tocsr() if categorical else transposed, transposed)
+    features, user_features, item_features = describe_rows(data, by_user.rated, by_item.rated, rng)
+    start = (_start_distribution if categorical else _start_rating)(data, by_user, space, rng)
+    user_prior, item_prior = start.priors(space, user_features.shape[1], item_features.shape[1])
+    users = Rows(by_user, user_features, user_prior, States(space) if constrained else None)
+    effects = Measurements(space) if categorical else Effects(space)
+    items = Rows(by_item, item_features, item_prior, effects if constrained else None)
+
+    freedom, most = len(data) * max(outcomes - 1, 1), settings.sweeps or MOST_SWEEPS
+    sample = np.unique(np.linspace(0, len(data) - 1, 5000).astype(int))
+    sample_users = np.searchsorted(data.user_starts, sample, side="right") - 1
+    sample_columns, wanted = by_user.targets.indices[sample], by_user.targets.data[sample]
+    user_beliefs = Beliefs.certain(States(space).whole(start.states))
+    tolerance = SETTLED * np.sqrt(start.variance / outcomes)
+    before, history = np.zeros(len(sample)), []
+    for sweep in range(1, most + 1):
+        progress(0.1 + 0.85 * max(sweep / most, sweep / (sweep + 5)), f"Sweep {sweep}")
+        item_beliefs = items.update(user_beliefs, freedom, STEPS * (1 + categorical))
+        now = np.vecdot(user_beliefs.means[sample_users], item_beliefs.means[sample_columns])
+        history.append(_root_mean_square(now - wanted) * (1 if categorical else slope))
+        settled = not settings.sweeps and _root_mean_square(now - before) < tolerance
+        if settled or sweep == most:
+            break
+        user_beliefs, before = users.update(item_beliefs, freedom, STEPS), now
+
+    rule = Posterior(space, constrained, targets, features, item_beliefs, users.prior)
+    fitted = {
+        "user_factors": rule.place(by_user.rated, rule.user_tags(data)),
+        "rule": rule,
+        "history": tuple(history),
+    }
+    if not categorical:
+        return {**fitted, "item_factors": item_beliefs.means, "offset": targets.offset, "slope": slope}
+    return {
+        **fitted,
+        **_summarise(data, answers, item_beliefs.means.reshape(data.n_items, outcomes, -1), space),
+    }
+
+
+def _root_mean_square(values: Array) -> float:
+    return float(np.sqrt(np.mean(np.square(values))))
+
+
+def _frequencies(data: Dataset, answers: Array) -> Array:
+    return np.asarray(
+        (np.bincount(answer_numbers(data.values, answers), minlength=len(answers)) + 1)
+        / (len(data) + len(answers))
+    )
+
+
+def _summarise(data: Dataset, answers: Array, effects: Array, space: Space) -> dict[str, Any]:
+    frequencies = _frequencies(data, answers)
+    effects = ((1 - CAUTION) * effects + CAUTION * np.outer(frequencies, space.identity)).astype(np.float32)
+    ordered = data.scale.kind == "ratings"
+    weights = height(answers, data.scale) if ordered else np.eye(len(answers))[frequencies.argmax()]
+    return {
+        "outcome_factors": effects,
+        "item_factors": weights.astype(np.float32) @ effects,
+        "offset": float(data.scale.low) if ordered else 0.0,
+        "slope": float(data.scale.high - data.scale.low) if ordered else 1.0,
+    }
+
+
+@dataclass(frozen=True)
+class _Start:
+    states: Array  # (users, K − 1)
+    typical_item: Array  # (Z, K)
+    variance: float  # of the targets
+    radius: float
+
+    def priors(self, space: Space, user_features: int, item_features: int) -> tuple[Prior, Prior]:
+        free, reach, noise = space.size - 1, self.radius**2 / space.dimension, 0.7 * self.variance
+        user_precision = np.eye(free, dtype=np.float32) * (free / reach)
+        user_prior = Prior(
+            np.zeros((user_features, free), np.float32), user_precision, noise, float(space.mixed[0])
+        )
+        # At first an item's level, and its taste term, may each explain a small part of the variance.
+        item_precision = np.diag([1 / (0.15 * space.dimension), *[reach / 0.1] * free]) / self.variance
+        coefficients = np.zeros((item_features, self.typical_item.size), np.float32)
+        coefficients[0] = self.typical_item.ravel()
+        return user_prior, Prior(coefficients, item_precision.astype(np.float32), noise, 0.0)
+
+
+def _tastes(data: Dataset, residuals: Array, count: int, rng: np.random.Generator) -> Array:
+    """The users' leading singular coordinates in what the means leave unexplained."""
+    user_weights, item_weights = (data.user_counts + 10.0) ** -0.25, (data.item_counts + 10.0) ** -0.25
+    matrix = scaled(data.matrix(residuals), user_weights, item_weights)
+    return np.asarray(leading(matrix, matrix.T.tocsr(), count, rng, passes=3)[0] * user_weights[:, None])
+
+
+def _spread(columns: Array, data: Dataset, space: Space, radius: float) -> Array:
+    wanted = radius / np.sqrt(space.dimension * (space.size - 1))
+    return np.asarray(columns * wanted / (columns[data.user_counts > 0].std(axis=0) + 1e-6), np.float32)
+
+
+def _start_rating(data: Dataset, evidence: Evidence, space: Space, rng: np.random.Generator) -> _Start:
+    """The first free coordinate starts as the user's generosity, to which every item responds alike."""
+    values = evidence.targets.data
+    generosity, _, residuals = biases(data, values)
+    states = _spread(
+        np.column_stack([generosity, _tastes(data, residuals, space.size - 2, rng)]),
+        data,
+        space,
+        RATING_RADIUS,
+    )
+    typical = values.mean() * space.identity
+    typical[1] = generosity.std() / (states[:, 0].std() + 1e-9)
+    return _Start(states, typical[None], max(float(values.var()), 1e-4), RATING_RADIUS)
+
+
+def _start_distribution(data: Dataset, evidence: Evidence, space: Space, rng: np.random.Generator) -> _Start:
+    """The diagonal starts as the user's habit of answering, and the effect of each answer as its share of the axes."""
+    answers, dim = answers_of(data), space.dimension
+    frequencies, given = _frequencies(data, answers), answer_numbers(data.values, answers)
+    # The axes divide the cumulative frequency evenly, so I/D is the average user.
+    edges = np.concatenate([[0], np.cumsum(frequencies)]) * dim
+    shares = np.diff(np.clip(edges[:, None] - np.arange(dim), 0, 1), axis=0)
+    habits = sparse.csr_array(
+        (np.ones(len(data)), (data.user_rows, given)), (data.n_users, len(answers))
+    ).toarray()
+    habits = (habits + 10 * frequencies) / (data.user_counts + 10)[:, None]
+    to_diagonal = space.coordinates(np.eye(dim)[:, None] * np.eye(dim)[:, :, None])
+    states = ((habits / frequencies / dim) @ shares @ to_diagonal)[:, 1:]
+    # Tastes take the coordinates that the habits leave empty.
+    taken = min(len(answers), dim) - 1
+    spare = np.linalg.svd(shares @ to_diagonal[:, 1:])[2][taken:]
+    values = data.values if data.scale.kind == "ratings" else rng.standard_normal(len(answers))[given]
+    states += (
+        _spread(_tastes(data, biases(data, values)[2], len(spare), rng), data, space, DISTRIBUTION_RADIUS)
+        @ spare
+    )
+    variance = (1 - frequencies @ frequencies) / (len(answers) - 1)
+    return _Start(states.astype(np.float32), shares @ to_diagonal, float(variance), DISTRIBUTION_RADIUS)

@@ -1,0 +1,124 @@
+"""What to fit: the one set of options that the page, the command and `qviz.fit` share."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from numbers import Integral
+
+from qviz.dataset import InputError
+
+# Called as work goes on, with the share done and a few words. It may raise, to cancel the work.
+Progress = Callable[[float, str], None]
+
+KINDS = {
+    "quantum": "Quantum",
+    "nonnegative": "Nonnegative (NNM)",
+    "semantic": "Semantic vectors",
+    "unconstrained": "Same solver, no constraints",
+    "popularity": "Popularity",
+    "means": "User and item means",
+    "puresvd": "PureSVD",
+    "svd++": "SVD++ (Surprise)",
+}
+GOALS = {
+    "quantum": ("ranking", "rating", "distribution"),
+    "nonnegative": ("ranking", "rating", "distribution"),
+    "semantic": ("ranking", "rating"),
+    "unconstrained": ("ranking", "rating"),
+    "popularity": ("ranking",),
+    "means": ("rating",),
+    "puresvd": ("ranking",),
+    "svd++": ("rating",),
+}
+METHODS = {
+    "quantum": ("default", "published"),
+    "nonnegative": ("default", "published"),
+    "semantic": ("default", "one-pass", "average", "tug"),
+}
+POSITIONS = ("normal", "uniform")
+METRICS = ("euclidean", "manhattan")
+
+
+def quiet(share: float, doing: str) -> None:
+    """A Progress that tells nobody."""
+
+
+def part(progress: Progress, index: int, count: int, label: str) -> Progress:
+    """The Progress for step `index` of `count`."""
+    return lambda share, doing: progress((index + share) / count, label)
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, but is {value!r}.")
+
+
+def check_whole(name: str, value: object, low: int, high: int) -> None:
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, but is {value!r}.")
+
+
+@dataclass(frozen=True)
+class Settings:
+    kind: str = "quantum"
+    goal: str = "ranking"
+    seed: int = 0
+    dimension: int | None = None  # None: it follows from the data
+    method: str = "default"
+    sweeps: int | None = None  # None: the fit stops by itself
+    positions: str = "normal"  # this and the next two are for semantic vectors
+    metric: str = "euclidean"
+    epsilon: float | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("The model", self.kind, KINDS)
+        check_choice(f"The goal of a {self.kind} model", self.goal, GOALS[self.kind])
+        check_choice(f"The method of a {self.kind} model", self.method, METHODS.get(self.kind, ["default"]))
+        check_choice("positions", self.positions, POSITIONS)
+        check_choice("metric", self.metric, METRICS)
+        check_whole("seed", self.seed, 0, 2**32 - 1)
+        if self.dimension is not None:
+            check_whole(f"The dimension of a {self.kind} model", self.dimension, *self.dimension_range)
+        if self.sweeps is not None:
+            check_whole("sweeps", self.sweeps, 1, 1000)
+        if self.method == "published" and self.goal == "distribution":
+            raise InputError("Algorithm 1 as published has the goals 'ranking' and 'rating' only.")
+        if self.kind != "semantic" and (self.positions, self.metric, self.epsilon) != (
+            POSITIONS[0],
+            METRICS[0],
+            None,
+        ):
+            raise InputError("positions, metric and epsilon apply to semantic vectors only.")
+        if self.epsilon is not None and not 0 < self.epsilon < 1:
+            raise InputError(f"epsilon must lie between 0 and 1, but is {self.epsilon!r}.")
+        if self.epsilon is not None and self.dimension is not None:
+            raise InputError("epsilon chooses the dimension, so give one or the other.")
+        for name in ("seed", "dimension", "sweeps"):  # NumPy's integers cannot be saved as JSON
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, int(getattr(self, name)))
+
+    @property
+    def dimension_range(self) -> tuple[int, int]:
+        if self.kind == "semantic":
+            return 1, 4096
+        side = 16 if self.goal == "ranking" else 8
+        return (2, side) if self.kind in ("quantum", "unconstrained") else (2, side**2)
+
+    @property
+    def title(self) -> str:
+        """The kind of model, and how it departs from the default."""
+        details = [
+            {"default": "", "published": "as published", "one-pass": "one pass"}.get(
+                self.method, f"{self.method} formula"
+            ),
+            f"dimension {self.dimension}" if self.dimension else "",
+            f"ε = {self.epsilon:g}" if self.epsilon else "",
+            f"{self.sweeps} sweeps" if self.sweeps else "",
+            "uniform positions" if self.positions == "uniform" else "",
+            "Manhattan" if self.metric == "manhattan" else "",
+            f"seed {self.seed}" if self.seed else "",
+        ]
+        return ", ".join([KINDS[self.kind], *filter(None, details)])
+
+    @property
+    def label(self) -> str:
+        return f"{self.title} · {self.goal}"

@@ -18,7 +18,7 @@ PALE = "rgba(138,145,156,0.35)"
 GRID = "rgba(138,145,156,0.2)"
 SEQUENTIAL = ["#e8c547", "#5ec962", "#21a0a0", "#3b6fb6", "#7b3fa8"]
 DIVERGING = [[0, ACCENT], [0.5, "rgba(138,145,156,0.08)"], [1, PALETTE[4]]]
-CONFIG = {
+CONFIG: dict[str, Any] = {
     "displaylogo": False,
     "showSendToCloud": False,
     "responsive": True,

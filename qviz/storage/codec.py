@@ -1,0 +1,82 @@
+"""Data and models as JSON plus named arrays. Only the classes listed here can be rebuilt, so a file runs no code.
+
+The names in TYPES and their classes' fields are the file format. Changing one needs a new version and a
+migration; the fixture in tests/fixtures fails otherwise.
+"""
+
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from qviz.dataset import Array, Dataset, Scale
+from qviz.models.base import Constant, Model
+from qviz.models.baselines import Projection, Ridge
+from qviz.models.features import Features
+from qviz.models.operator_model import CategoricalModel, OperatorModel
+from qviz.models.published import LeastSquares
+from qviz.models.ranking import Affinity
+from qviz.models.rating import Posterior, Targets
+from qviz.models.semantic import SemanticModel, WeightedSum
+from qviz.models.settings import Settings
+from qviz.models.variational import Beliefs, Prior
+from qviz.operators.space import Space
+
+TYPES: dict[str, Any] = {
+    "dataset": Dataset,
+    "scale": Scale,
+    "settings": Settings,
+    "model": Model,
+    "operator model": OperatorModel,
+    "categorical model": CategoricalModel,
+    "semantic model": SemanticModel,
+    "space": Space,
+    "affinity": Affinity,
+    "posterior": Posterior,
+    "least squares": LeastSquares,
+    "weighted sum": WeightedSum,
+    "ridge": Ridge,
+    "projection": Projection,
+    "constant": Constant,
+    "targets": Targets,
+    "features": Features,
+    "beliefs": Beliefs,
+    "prior": Prior,
+}
+_NAMES = {kind: name for name, kind in TYPES.items()}
+
+
+def encode(value: Any, keep: Callable[[Array], str], data: Dataset | None) -> Any:
+    """`keep` stores an array and names it. A Dataset equal to `data` becomes a reference."""
+    if isinstance(value, Dataset) and data is not None and value.digest == data.digest:
+        return {"type": "the data"}
+    if isinstance(value, np.ndarray):
+        return {"type": "array", "file": keep(value)}
+    if isinstance(value, pd.DataFrame):
+        frame = value.reset_index() if value.index.name else value
+        return {"type": "table", "index": value.index.name, "columns": {c: frame[c].tolist() for c in frame}}
+    if type(value) in _NAMES:
+        content = {field.name: encode(getattr(value, field.name), keep, data) for field in fields(value)}
+        return {"type": _NAMES[type(value)], **content}
+    if isinstance(value, tuple | list):
+        return [encode(entry, keep, data) for entry in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def decode(value: Any, fetch: Callable[[str], Array], data: Dataset | None) -> Any:
+    if isinstance(value, list):
+        return tuple(decode(entry, fetch, data) for entry in value)
+    if not isinstance(value, dict):
+        return value
+    if value["type"] == "the data":
+        return data
+    if value["type"] == "array":
+        return fetch(value["file"])
+    if value["type"] == "table":
+        columns = value["columns"].items()
+        frame = pd.DataFrame({name: pd.Series(cells, dtype=None if cells else "str") for name, cells in columns})
+        return frame.set_index(value["index"]) if value["index"] else frame
+    content = {name: decode(entry, fetch, data) for name, entry in value.items() if name != "type"}
+    return TYPES[value["type"]](**content)

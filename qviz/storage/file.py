@@ -1,0 +1,175 @@
+"""The .qviz file: a zip of one JSON manifest and NumPy arrays. docs/saving.md describes the format."""
+
+import json
+import math
+import os
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from qviz.dataset import Array, Dataset, InputError
+from qviz.models.base import Model
+from qviz.models.operator_model import CategoricalModel, OperatorModel
+from qviz.reading.limits import MAX_RATINGS
+from qviz.storage.codec import decode, encode
+
+VERSION = 1
+MANIFEST = "manifest.json"
+MAX_UNPACKED_BYTES = 8 * 2**30
+MAX_MANIFEST_BYTES = 2**30
+MAX_EXPANSION = 100  # qviz writes arrays uncompressed; this leaves room for a file that someone zipped again
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Contents:
+    data: Dataset
+    models: tuple[Model, ...]
+    settings: Mapping[str, Any]
+
+
+def save(
+    path: PathLike, data: Dataset, model: Model | Sequence[Model] | None = None, settings: Mapping[str, Any] | None = None
+) -> None:
+    """Write the data, any number of models, and any settings that JSON can hold. An old file stays whole on failure."""
+    models = () if model is None else (model,) if isinstance(model, Model) else tuple(model)
+    with replacing(path) as stream:
+        write(stream, Contents(data, models, settings or {}))
+
+
+def load(path: PathLike) -> tuple[Dataset, Model | None]:
+    """The data and the first model, or None. `load_all` gives every model and the settings."""
+    contents = load_all(path)
+    return contents.data, contents.models[0] if contents.models else None
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+    """A stream whose content takes the place of `path` in one step, once it is all on disk."""
+    path = Path(path).expanduser()
+    try:
+        with tempfile.TemporaryDirectory(prefix=".qviz-partial-", dir=path.parent) as folder:
+            partial = Path(folder, "file")
+            with partial.open("wb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            if path.is_file():
+                partial.chmod(path.stat().st_mode)
+            partial.replace(path)
+    except OSError as error:
+        raise unwritable(path, error) from error
+
+
+def unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(f"Could not write {path.name}: {error.strerror}. Check the folder and its free space.")
+
+
+def write(stream: IO[bytes], contents: Contents, *, with_data: bool = True) -> None:
+    with zipfile.ZipFile(stream, "w") as archive:
+
+        def keep(array: Array) -> str:
+            name = f"arrays/{len(archive.filelist)}.npy"
+            with archive.open(name, "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.ascontiguousarray(array), (1, 0), allow_pickle=False)
+            return name
+
+        manifest = {
+            "format": "qviz",
+            "version": VERSION,
+            "data": encode(contents.data, keep, None) if with_data else None,
+            "models": encode(contents.models, keep, contents.data),
+            "settings": dict(contents.settings),
+        }
+        archive.writestr(MANIFEST, json.dumps(manifest), zipfile.ZIP_DEFLATED, 1)
+        if sum(member.file_size for member in archive.filelist) > MAX_UNPACKED_BYTES:
+            raise InputError(f"A .qviz file holds at most {MAX_UNPACKED_BYTES // 2**30} GB. Save fewer models.")
+
+
+def load_all(source: PathLike | IO[bytes], *, data: Dataset | None = None, name: str = "") -> Contents:
+    """Open and check a file. `data` completes one that was written without its data."""
+    if isinstance(source, str | os.PathLike):
+        source = Path(source).expanduser()
+        name = name or source.name
+    try:
+        with zipfile.ZipFile(source) as archive:
+            manifest = _manifest(archive, name)
+            data = decode(manifest["data"], lambda member: _array(archive, member), None) or data
+            _check_data(data)
+            models = decode(manifest["models"], lambda member: _array(archive, member), data)
+        for model in models:
+            _check_model(model)
+        assert data is not None
+        return Contents(data, models, dict(manifest["settings"]))
+    except InputError:
+        raise
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"Could not open {name}: {error.strerror}. Check the path.") from error
+    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, *_MALFORMED) as error:
+        raise InputError(f"{name} is damaged, or is not a .qviz file ({error}). Use another copy.") from error
+
+
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError)
+
+
+def _manifest(archive: zipfile.ZipFile, name: str) -> dict[str, Any]:
+    packed, unpacked = (sum(getattr(m, size) for m in archive.filelist) for size in ("compress_size", "file_size"))
+    allowed = min(MAX_UNPACKED_BYTES, MAX_EXPANSION * packed + 2**24)
+    if unpacked > allowed or archive.getinfo(MANIFEST).file_size > MAX_MANIFEST_BYTES:
+        raise InputError(f"{name} would unpack to {unpacked / 2**20:,.0f} MB, over the limit for a file of its size.")
+    with archive.open(MANIFEST) as stream:
+        manifest = json.loads(stream.read(archive.getinfo(MANIFEST).file_size))
+    _require(manifest["format"] == "qviz" and manifest["version"] >= 1, "format")
+    if manifest["version"] > VERSION:
+        raise InputError(
+            f"{name} was saved by a newer qviz (format {manifest['version']}; this one reads {VERSION}). Upgrade qviz."
+        )
+    return dict(manifest)
+
+
+def _array(archive: zipfile.ZipFile, member: str) -> Array:
+    with archive.open(member) as stream:
+        np.lib.format.read_magic(stream)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+        # Checked before NumPy allocates what the header asks for, and so that the checksum at the end is reached.
+        size = stream.tell() + math.prod(shape) * dtype.itemsize
+        _require(dtype.kind in "fi" and size == archive.getinfo(member).file_size, "array header")
+        stream.seek(0)
+        return np.asarray(np.lib.format.read_array(stream, allow_pickle=False))
+
+
+def _require(holds: object, what: str) -> None:
+    if not holds:
+        raise ValueError(f"bad {what}")
+
+
+def _check_data(data: Any) -> None:
+    """The kernels trust row numbers, so nothing out of range may get past here."""
+    _require(isinstance(data, Dataset) and 0 < len(data) <= MAX_RATINGS, "data")
+    for rows, ids in ((data.user_rows, data.users.index), (data.item_rows, data.items.index)):
+        _require(rows.dtype == np.int32 and rows.shape == data.values.shape == (len(data),), "ratings")
+        _require(ids.is_unique and rows.min() >= 0 and rows.max() < len(ids), "ids")
+    step = np.diff(data.user_rows)
+    _require(((step > 0) | ((step == 0) & (np.diff(data.item_rows) > 0))).all(), "order of ratings")
+    _require(np.isfinite(data.values).all() and data.scale.low <= data.scale.high, "values")
+    _require(data.times is None or data.times.shape == data.values.shape, "times")
+    _require("name" in data.items and {"item", "tag"} <= set(data.item_tags), "items")
+    _require({"user", "tag"} <= set(data.user_tags), "users")
+
+
+def _check_model(model: Any) -> None:
+    _require(isinstance(model, Model), "model")
+    _check_data(model.data)
+    size = model.space.size if isinstance(model, OperatorModel) else model.item_factors.shape[1]
+    for factors, rows in ((model.user_factors, model.data.n_users), (model.item_factors, model.data.n_items)):
+        _require(factors.shape == (rows, size) and np.isfinite(factors).all(), "factors")
+    if isinstance(model, CategoricalModel):
+        _require(model.outcome_factors.shape == (model.data.n_items, len(model.answers), size), "effects")
+    _require(model.rule.place(model.data.matrix()[:1]).shape == (1, size), "rule for new users")

@@ -1,0 +1,45 @@
+"""Opening whatever the user brings, rating files or a saved .qviz file, for the page and the command alike."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+from qviz.dataset import Dataset, InputError
+from qviz.models.base import Model
+from qviz.models.settings import Settings
+from qviz.reading import File, Options, Reading, inspect
+from qviz.storage.file import load_all
+from qviz.storage.workspace import Sources, Workspace
+
+
+@dataclass(frozen=True)
+class Opened:
+    data: Dataset
+    models: tuple[Model, ...] = ()
+    reading: Reading | None = None
+    sources: Sources = ()
+    options: Options | None = None
+
+    @property
+    def own_models(self) -> list[Model]:
+        """Those fitted to this very data. A file saved from Python may also hold one fitted to a part of it."""
+        return [model for model in self.models if model.data.digest == self.data.digest]
+
+    def keep_in(self, workspace: Workspace) -> Settings:
+        """Store everything, and return the settings of the model to show first."""
+        workspace.add(self.data, self.reading, self.sources, self.options)
+        for model in self.own_models:
+            workspace.add_model(self.data, model)
+        return self.own_models[0].settings if self.own_models else Settings()
+
+
+def open_sources(sources: Sources, options: Options) -> Opened:
+    saved = [source for source in sources if source.name.lower().endswith(".qviz")]
+    if not saved:
+        reading = inspect(list(sources), options)
+        return Opened(reading.data, (), reading, sources, options)
+    if len(sources) > 1 or options.given():
+        raise InputError(f"{saved[0].name} is a finished piece of work. Open it alone, with no reading options.")
+    source: File | Path = saved[0]
+    contents = load_all(io.BytesIO(source.content) if isinstance(source, File) else source, name=source.name)
+    return Opened(contents.data, contents.models)

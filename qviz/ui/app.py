@@ -1,0 +1,99 @@
+"""The frame around every page: navigation, the sidebar, and plain messages in place of errors."""
+
+import logging
+import sys
+from typing import Any
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from qviz.dataset import InputError
+from qviz.resources import ROOT
+from qviz.ui import session
+from qviz.ui.guard import Guard, is_loopback, team_mode
+from qviz.ui.widgets import STYLES, say
+
+PAGES = {
+    "overview": "dashboard",
+    "data": "table",
+    "models": "leaderboard",
+    "map": "map",
+    "clusters": "bubble_chart",
+    "hashing": "grid_on",
+    "tags": "account_tree",
+    "recommend": "recommend",
+}
+
+
+def server_options() -> dict[str, Any]:
+    """Keywords for st.App."""
+    if not team_mode() and not is_loopback(st.get_option("server.address")):
+        sys.exit("qviz listens only on this machine. To serve others, use `qviz --team --host ADDRESS`.")
+    return {
+        "middleware": [Middleware(Guard)],
+        "on_script_error": _explain,
+    }
+
+
+def page_path(name: str) -> str:
+    return str(ROOT / "pages" / f"{name}.py")
+
+
+def navigate() -> None:
+    st.set_page_config("qviz", "◍", "wide", 230)
+    st.html(STYLES)
+    pages = [st.Page(page_path(name), title=name.title(), icon=f":material/{icon}:") for name, icon in PAGES.items()]
+    page = st.navigation(pages)
+    try:
+        with st.sidebar:
+            _sidebar()
+    except InputError as error:
+        say(str(error), "problem")
+        if page.title != "Data":  # which offers a way out
+            return
+    try:
+        page.run()
+    except InputError as error:
+        say(str(error), "problem")
+
+
+def _sidebar() -> None:
+    project, chosen = session.project(), session.settings()
+    with st.container(gap="xxsmall"):
+        say("Data in view", "caption")
+        say(project.data.name, "title")
+        say(project.data.describe(), "caption")
+        if project.data.simulated:
+            say("The ratings are simulated and the tags model-labelled.", "caption")
+    choices = list(dict.fromkeys([*project.fitted(), chosen]))
+    st.session_state.model_in_view = chosen
+    st.selectbox(
+        "Model in view",
+        choices,
+        format_func=lambda settings: settings.label,
+        key="model_in_view",
+        on_change=lambda: session.choose(st.session_state.model_in_view),
+    )
+    if project.trouble:
+        say(project.trouble, "problem")
+    if project.model(chosen) is None:
+        session.start_fit(chosen)
+    if project.jobs.running():
+        _keep_alive()
+
+
+@st.fragment(run_every=2)
+def _keep_alive() -> None:
+    """Asking after a job tells it that its visitor is still here, on whichever page."""
+    for job in session.project().jobs.running():
+        if not job.over:
+            st.progress(job.share, job.label)
+
+
+def _explain(error: Exception) -> bool:
+    if isinstance(error, InputError):
+        say(str(error), "problem")
+    else:
+        logging.getLogger("qviz").error("A page failed", exc_info=error)
+        say("Something went wrong on this page. Your data and models are safe; the server's log has details.", "problem")
+    return True

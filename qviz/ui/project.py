@@ -1,0 +1,82 @@
+"""A data set in memory, with its models and jobs. All of a visitor's tabs share it; the workspace outlives it."""
+
+import threading
+
+from cachetools import LRUCache
+
+from qviz.dataset import Dataset, InputError
+from qviz.models import fit_model
+from qviz.models.base import Model
+from qviz.models.settings import Progress, Settings
+from qviz.storage.workspace import Workspace
+from qviz.ui.jobs import Jobs
+
+MODELS_IN_MEMORY = 4
+RATINGS_IN_MEMORY = 60_000_000
+PROJECTS_IN_MEMORY = 12
+
+
+class Project:
+    def __init__(self, workspace: Workspace, data: Dataset) -> None:
+        self.workspace, self.data = workspace, data
+        self.jobs = Jobs()
+        self.trouble = ""  # why something could not be saved
+        self._models: LRUCache[Settings, Model] = LRUCache(MODELS_IN_MEMORY)
+        self._lock = threading.Lock()
+
+    def fitted(self) -> list[Settings]:
+        with self._lock:
+            return list(dict.fromkeys([*self.workspace.fitted(self.data), *self._models]))
+
+    def model(self, settings: Settings) -> Model | None:
+        """The model, if it has been fitted."""
+        with self._lock:
+            if settings not in self._models and settings in self.workspace.fitted(self.data):
+                self._models[settings] = self.workspace.model(self.data, settings)
+            return self._models.get(settings)
+
+    def fit(self, settings: Settings, progress: Progress) -> None:
+        progress(0, "Starting. The very first fit also compiles the solver, which takes a few seconds.")
+        model = fit_model(self.data, settings, progress)
+        progress(1, "Saving")
+        try:
+            self.workspace.add_model(self.data, model)
+            self.trouble = ""
+        except InputError as error:
+            self.trouble = f"The model is not saved, and will have to be fitted again after a restart. {error}"
+        with self._lock:
+            self._models[settings] = model
+
+    def drop(self, settings: Settings) -> None:
+        with self._lock:
+            self._models.pop(settings, None)
+            self.workspace.delete_model(self.data, settings)
+
+
+def _weight(project: Project) -> int:
+    return min(max(len(project.data), RATINGS_IN_MEMORY // PROJECTS_IN_MEMORY), RATINGS_IN_MEMORY)
+
+
+_open: LRUCache[tuple[Workspace, str], Project] = LRUCache(RATINGS_IN_MEMORY, _weight)
+_lock = threading.Lock()
+
+
+def project_of(workspace: Workspace, digest: str) -> Project:
+    with _lock:
+        project = _open.get((workspace, digest))
+    return project or remember(workspace, workspace.data(digest))
+
+
+def remember(workspace: Workspace, data: Dataset) -> Project:
+    project = Project(workspace, data)
+    with _lock:
+        _open[workspace, data.digest] = project
+    return project
+
+
+def delete(workspace: Workspace, digest: str) -> None:
+    with _lock:
+        project = _open.pop((workspace, digest), None)
+    for job in project.jobs.running() if project else ():
+        job.cancel()
+    workspace.delete(digest)

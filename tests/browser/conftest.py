@@ -1,0 +1,53 @@
+import pytest
+
+from tests.browser.harness import CHROMIUM, FLAGS, Server, settle
+
+
+@pytest.fixture(scope="session")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
+    if not CHROMIUM:
+        pytest.skip("no Chromium on the PATH; install it or set QVIZ_CHROMIUM")
+    with playwright.sync_playwright() as driver:
+        chromium = driver.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def serve(browser, tmp_path):
+    """serve(*arguments) starts `qviz` with an empty workspace."""
+    servers = []
+
+    def start(*arguments, **options):
+        servers.append(Server(tmp_path / f"home{len(servers)}", *arguments, **options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()
+        assert "Traceback" not in server.log.read_text()
+
+
+@pytest.fixture
+def visit(browser):
+    """visit(url) opens a new visitor's tab at 1280 × 720. A request to any other host is blocked and fails the test."""
+    contexts, outside = [], []
+
+    def open_tab(url, **options):
+        contexts.append(browser.new_context(viewport={"width": 1280, "height": 720}, **options))
+        contexts[-1].route(
+            lambda address: address.startswith("http") and not address.startswith("http://127.0.0.1:"),
+            lambda route: (outside.append(route.request.url), route.abort()),
+        )
+        page = contexts[-1].new_page()
+        page.set_default_timeout(60_000)
+        page.goto(url)
+        if url.startswith("http"):
+            settle(page)
+        return page
+
+    yield open_tab
+    for context in contexts:
+        context.close()
+    assert not outside

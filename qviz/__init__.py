@@ -11,7 +11,11 @@ _HOMES = {
     "InputError": "qviz.dataset",
     "read": "qviz.reading",
     "demo": "qviz.reading.demo",
-    "fit": "qviz.models",
+    "fit": "qviz.study.fitting",
+    "Settings": "qviz.models.settings",
+    "check_fit": "qviz.evaluation.exactness",
+    "recover_nonnegative": "qviz.operators.bridges",
+    "compress": "qviz.operators.bridges",
     "evaluate": "qviz.evaluation.comparison",
     "project": "qviz.analysis.projection",
     "canopies": "qviz.analysis.clustering",
@@ -19,6 +23,7 @@ _HOMES = {
     "tag_tree": "qviz.study.tags",
     "save": "qviz.storage.file",
     "load": "qviz.storage.file",
+    "load_all": "qviz.storage.file",
 }
 __all__ = list(_HOMES)
 

@@ -109,9 +109,7 @@ class Model:
         seen = sparse.csr_array(with_newcomer, (self.data.n_users + 1, self.data.n_items))[rows]
         return self._table(ids, self.users_at(rows), seen, n, tag)
 
-    def recommend_new(
-        self, ratings: Mapping[Any, float], n: int = 10, *, tag: str | None = None
-    ) -> pd.DataFrame:
+    def recommend_new(self, ratings: Mapping[Any, float], n: int = 10, *, tag: str | None = None) -> pd.DataFrame:
         """The same for someone outside the data who gave these ratings (item id: value): rank, item, score."""
         seen = self.as_ratings(ratings)
         return self._table(pd.Index([""]), self.rule.place(seen), seen, n, tag).drop(columns="user")
@@ -165,16 +163,12 @@ class Model:
         scores = self.offset + self.slope * raw.astype(np.float64)
         return scores.clip(self.data.scale.low, self.data.scale.high) if self.gives_ratings else scores
 
-    def top(
-        self, users: Array, seen: sparse.csr_array, n: int, among: Array | None = None
-    ) -> tuple[Array, Array]:
+    def top(self, users: Array, seen: sparse.csr_array, n: int, among: Array | None = None) -> tuple[Array, Array]:
         """Item rows and raw scores (users, n), best first, padded with −1 where too few items are left."""
         check_whole("n", n, 1, 2**31 - 1)
         n = min(n, self.data.n_items)
         if len(users) * n > MOST_RECOMMENDATIONS:
-            raise InputError(
-                f"That is over {MOST_RECOMMENDATIONS:,} recommendations. Ask for fewer at a time."
-            )
+            raise InputError(f"That is over {MOST_RECOMMENDATIONS:,} recommendations. Ask for fewer at a time.")
         return best_unseen(lambda block: self.match_all(users[block], self.item_factors), seen, n, among)
 
     def as_ratings(self, ratings: Mapping[Any, float]) -> sparse.csr_array:
@@ -182,9 +176,7 @@ class Model:
         ratings, scale = dict(ratings), self.data.scale
         rows, values = self.data.rows("items", list(ratings)), np.array(list(ratings.values()), np.float64)
         if (rows < 0).any():
-            raise InputError(
-                f"There is no item with the id {list(ratings)[rows.argmin()]!r}; see data.items."
-            )
+            raise InputError(f"There is no item with the id {list(ratings)[rows.argmin()]!r}; see data.items.")
         bounded = scale.kind != "counts" and scale.high > scale.low
         off = ~np.isfinite(values) | (bounded & ((values < scale.low) | (values > scale.high)))
         if off.any():
@@ -195,15 +187,11 @@ class Model:
     def _pairs(self, users: Ids, items: Ids) -> tuple[Array, Array]:
         user_rows, item_rows = self.data.rows("users", users), self.data.rows("items", items)
         if len(user_rows) != len(item_rows) and 1 not in (len(user_rows), len(item_rows)):
-            raise InputError(
-                f"Give one item for each user, not {len(user_rows)} users and {len(item_rows)} items."
-            )
+            raise InputError(f"Give one item for each user, not {len(user_rows)} users and {len(item_rows)} items.")
         user_rows, item_rows = np.broadcast_arrays(user_rows, item_rows)
         return user_rows, item_rows
 
-    def _table(
-        self, ids: pd.Index, users: Array, seen: sparse.csr_array, n: int, tag: str | None
-    ) -> pd.DataFrame:
+    def _table(self, ids: pd.Index, users: Array, seen: sparse.csr_array, n: int, tag: str | None) -> pd.DataFrame:
         rows, raw = self.top(users, seen, n, None if tag is None else self.data.tagged(tag))
         who, rank = np.nonzero(rows >= 0)
         items = self.data.items.index.take(rows[who, rank])

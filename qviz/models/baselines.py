@@ -35,9 +35,7 @@ class Ridge(Rule):
 
         def regress(block: slice) -> Array:
             sums = Evidence(ratings, ratings).sums(self.items, block)
-            return solve(row_problems(*sums, prior, np.zeros((len(sums[0]), 0), np.float32)), None, 0)[0][
-                :, 0
-            ]
+            return solve(row_problems(*sums, prior, np.zeros((len(sums[0]), 0), np.float32)), None, 0)[0][:, 0]
 
         return np.insert(np.concatenate(in_blocks(regress, ratings.shape[0])), 0, 1, axis=1)
 
@@ -103,9 +101,7 @@ def fit_svdpp(data: Dataset, settings: Settings, progress: Progress) -> Model:
     item_rows = [train.to_raw_iid(inner) for inner in train.all_items()]
     users, items = (np.zeros((n, rank + 2), np.float32) for n in (data.n_users, data.n_items))
     items[item_rows, 2:] = fitted.yj
-    users[:, 2:] = (
-        product(data.matrix(), items[:, 2:], weighted=False) / np.sqrt(data.user_counts.clip(1))[:, None]
-    )
+    users[:, 2:] = product(data.matrix(), items[:, 2:], weighted=False) / np.sqrt(data.user_counts.clip(1))[:, None]
     users[user_rows, 1:] += np.column_stack([fitted.bu, fitted.pu])
     items[item_rows] = np.column_stack([fitted.bi, fitted.bi, fitted.qi])
     users[:, 0], items[:, 1] = 1, 1

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from scipy import sparse
 
 from qviz.dataset import Array, Dataset, Ids, InputError
 from qviz.models.base import Model, Rule
+from qviz.models.preferences import height
 from qviz.operators.feasible import States
 from qviz.operators.parallel import in_blocks
 from qviz.operators.solver import RowProblems, solve
@@ -62,14 +64,17 @@ class OperatorModel(Model):
         return self._matrices(self.item_factors)
 
     @property
+    def all_effects(self) -> Array:
+        """Coordinates (items, Z, K), with Z = 1 unless each answer has its own effect."""
+        return self.item_factors[:, None]
+
+    @property
     def parameters(self) -> int:
         return super().parameters - len(self.user_factors)  # the trace is fixed
 
     def _matrices(self, factors: Array) -> Array:
         if factors.size // self.space.size * self.dimension**2 > 2**29:
-            raise InputError(
-                "These matrices would take over 8 GB. Use model.space.matrices on some of the factors."
-            )
+            raise InputError("These matrices would take over 8 GB. Use model.space.matrices on some of the factors.")
         return self.space.matrices(factors)
 
 
@@ -87,6 +92,25 @@ def answers_of(data: Dataset) -> Array:
 def answer_numbers(values: Array, answers: Array) -> Array:
     """Which answer each value is nearest to."""
     return np.searchsorted((answers[1:] + answers[:-1]) / 2, values).astype(np.int32)
+
+
+def answer_frequencies(data: Dataset) -> Array:
+    answers = answers_of(data)
+    counts = np.bincount(answer_numbers(data.values, answers), minlength=len(answers)) + 1
+    return np.asarray(counts / counts.sum())
+
+
+def expectation(data: Dataset, effects: Array) -> dict[str, Any]:
+    """The fields of a CategoricalModel that follow from its effects (items, Z, K)."""
+    answers, scale = answers_of(data), data.scale
+    ordered = scale.kind == "ratings"
+    weights = height(answers, scale) if ordered else np.eye(len(answers))[answer_frequencies(data).argmax()]
+    return {
+        "outcome_factors": effects,
+        "item_factors": weights.astype(np.float32) @ effects,
+        "offset": float(scale.low) if ordered else 0.0,
+        "slope": float(scale.high - scale.low) if ordered else 1.0,
+    }
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -108,6 +132,10 @@ class CategoricalModel(OperatorModel):
         return list(self.data.scale.labels) or [f"{answer:g}" for answer in self.answers]
 
     @property
+    def all_effects(self) -> Array:
+        return self.outcome_factors
+
+    @property
     def outcome_effects(self) -> Array:
         """Complex (items, Z, D, D)."""
         return self._matrices(self.outcome_factors)
@@ -118,14 +146,14 @@ class CategoricalModel(OperatorModel):
 
     def predict_distribution(self, users: Ids, items: Ids) -> pd.DataFrame:
         """A row for each pair, with the chance of each answer."""
-        user_rows, item_rows = self._pairs(users, items)
-        return pd.DataFrame(self.chances(self.users_at(user_rows), item_rows), columns=self.answer_names)
+        return pd.DataFrame(self.chances(*self._pairs(users, items)), columns=self.answer_names)
 
-    def chances(self, users: Array, item_rows: Array) -> Array:
-        """(pairs, Z) for user factors and item rows, where −1 is an unknown item."""
-        table = np.concatenate(
-            [self.outcome_factors, [self.outcome_factors[self.obscure_items].mean(axis=0)]]
-        )
-        parts = in_blocks(lambda block: np.matvec(table[item_rows[block]], users[block]), len(users), 8192)
-        chances = np.concatenate([np.zeros((0, len(self.answers))), *parts]).clip(0, None)
+    def chances(self, user_rows: Array, item_rows: Array) -> Array:
+        """(pairs, Z) by row number, where −1 is an unknown user or item."""
+        table = np.concatenate([self.outcome_factors, [self.outcome_factors[self.obscure_items].mean(axis=0)]])
+
+        def score(block: slice) -> Array:
+            return np.asarray(np.matvec(table[item_rows[block]], self.users_at(user_rows[block])))
+
+        chances = np.concatenate([np.zeros((0, table.shape[1])), *in_blocks(score, len(user_rows), 8192)]).clip(0)
         return np.asarray(chances / chances.sum(axis=1, keepdims=True))

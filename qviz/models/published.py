@@ -36,9 +36,7 @@ def _problems(targets: sparse.csr_array, other: Beliefs, zero_fill: bool, fixed:
     n, free = targets.shape[0], other.means.shape[1] - bool(fixed)
     flat = Prior(np.zeros((0, free), np.float32), np.zeros((free, free), np.float32), 1.0, fixed)
     if not zero_fill:
-        return row_problems(
-            *Evidence(targets, targets).sums(other, slice(0, n)), flat, np.zeros((n, 0), np.float32)
-        )
+        return row_problems(*Evidence(targets, targets).sums(other, slice(0, n)), flat, np.zeros((n, 0), np.float32))
     nothing = np.zeros((1, 1, other.means.shape[1]), np.float32)
     shared = row_problems(other.moments, nothing, flat, np.zeros((1, 0), np.float32))
     return RowProblems(shared.gram[0], shared.linear + product(targets, other.means)[:, None, -free:])
@@ -51,9 +49,7 @@ class LeastSquares(StateRule):
     zero_fill: bool
 
     def problems(self, ratings: sparse.csr_array, tags: Array | None = None) -> RowProblems:
-        return _problems(
-            unsigned(ratings, self.scale), self.items, self.zero_fill, float(self.space.mixed[0])
-        )
+        return _problems(unsigned(ratings, self.scale), self.items, self.zero_fill, float(self.space.mixed[0]))
 
     def minimise(self, problems: RowProblems) -> Array:
         return refine(problems, States(self.space), np.zeros_like(problems.linear), 10 * STEPS)
@@ -69,9 +65,7 @@ def fit_published(data: Dataset, settings: Settings, space: Space, progress: Pro
         vectors = draws[block] / np.linalg.norm(draws[block], axis=1, keepdims=True)
         return space.coordinates(vectors[:, :, None] * vectors[:, None, :].conj()).astype(np.float32)
 
-    def half_sweep(
-        targets: sparse.csr_array, other: Array, rows: Array, feasible: Effects, zero_fill: bool
-    ) -> Array:
+    def half_sweep(targets: sparse.csr_array, other: Array, rows: Array, feasible: Effects, zero_fill: bool) -> Array:
         beliefs, skip = _summary(other, zero_fill), isinstance(feasible, States)
 
         def solve_block(block: slice) -> Array:
@@ -90,9 +84,7 @@ def fit_published(data: Dataset, settings: Settings, space: Space, progress: Pro
         zero_fill = settings.goal == "ranking" or sweep < ZERO_FILLED_SWEEPS
         items = half_sweep(by_item, users, items, Effects(space), zero_fill)
         users = half_sweep(by_user, items, users, States(space), zero_fill)
-        errors = (
-            np.vecdot(users[data.user_rows[sample]], items[data.item_rows[sample]]) - by_user.data[sample]
-        )
+        errors = np.vecdot(users[data.user_rows[sample]], items[data.item_rows[sample]]) - by_user.data[sample]
         history.append(slope * float(np.sqrt(np.mean(errors**2))))
     rule = LeastSquares(space, True, data.scale, _summary(items, zero_fill), zero_fill)
     return {

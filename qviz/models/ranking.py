@@ -74,9 +74,7 @@ class _Patterns:
 
     def gains(self, ridge: float) -> Array:
         """Each singular value s, less a ridge of noise² / s. The last one only marks the level of noise."""
-        return np.asarray(
-            np.maximum(self.values - (ridge * self.values[-1]) ** 2 / self.values, 0), np.float32
-        )[:-1]
+        return np.asarray(np.maximum(self.values - (ridge * self.values[-1]) ** 2 / self.values, 0), np.float32)[:-1]
 
 
 def most_patterns(data: Dataset) -> int:
@@ -92,9 +90,7 @@ def fit_ranking(data: Dataset, settings: Settings, space: Space, progress: Progr
 
     def each_pass(unexplained: float) -> None:
         history.append(unexplained)
-        progress(
-            0.75 * len(history) / (TRIAL_PASSES + passes), f"Finding patterns of taste, pass {len(history)}"
-        )
+        progress(0.75 * len(history) / (TRIAL_PASSES + passes), f"Finding patterns of taste, pass {len(history)}")
 
     # The first passes run without a tenth of the ratings, which then choose the ridge.
     liking = preferences(data.matrix(), data.scale)
@@ -116,9 +112,7 @@ def fit_ranking(data: Dataset, settings: Settings, space: Space, progress: Progr
     items = transform(patterns.items[:, :-1] * roots, rotation)
     pulls = items * (stretch * patterns.item_weights[:, None] ** 2)
     gram = ((rotation.T * patterns.values[:-1]) @ rotation).astype(np.float32)
-    rule = Affinity(
-        space, settings.kind != "unconstrained", data.scale, gram, pulls, patterns.popularity @ pulls
-    )
+    rule = Affinity(space, settings.kind != "unconstrained", data.scale, gram, pulls, patterns.popularity @ pulls)
 
     effects = np.outer(patterns.popularity, space.identity)
     effects[:, 1:] = items / stretch
@@ -153,9 +147,7 @@ def _patterns(
         scaled(by_item, item_weights, user_weights),
     )
     rows, columns = counts * user_weights, popularity * item_weights
-    total = (
-        weighted.data @ weighted.data - 2 * rows @ (weighted @ columns) + (rows @ rows) * (columns @ columns)
-    )
+    total = weighted.data @ weighted.data - 2 * rows @ (weighted @ columns) + (rows @ rows) * (columns @ columns)
     left, values, right = leading(
         weighted,
         by_item,

@@ -8,8 +8,8 @@ from scipy import sparse
 
 from qviz.dataset import Array, Dataset
 from qviz.models.features import Features, common_tags, describe_rows
-from qviz.models.operator_model import StateRule, answer_numbers, answers_of
-from qviz.models.preferences import biases, height, scaled, with_entries
+from qviz.models.operator_model import StateRule, answer_frequencies, answer_numbers, answers_of, expectation
+from qviz.models.preferences import biases, scaled, with_entries
 from qviz.models.settings import Progress, Settings
 from qviz.models.variational import Beliefs, Evidence, Prior, Rows, row_problems
 from qviz.operators.feasible import Effects, Measurements, States
@@ -43,9 +43,7 @@ class Targets:
         outcomes = len(self.answers)
         columns = ratings.indices * outcomes + answer_numbers(ratings.data, self.answers)
         shape = (ratings.shape[0], ratings.shape[1] * outcomes)
-        return Evidence(
-            ratings, sparse.csr_array((np.ones_like(ratings.data), columns, ratings.indptr), shape)
-        )
+        return Evidence(ratings, sparse.csr_array((np.ones_like(ratings.data), columns, ratings.indptr), shape))
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,34 +105,13 @@ def fit_variational(data: Dataset, settings: Settings, space: Space, progress: P
     }
     if not categorical:
         return {**fitted, "item_factors": item_beliefs.means, "offset": targets.offset, "slope": slope}
-    return {
-        **fitted,
-        **_summarise(data, answers, item_beliefs.means.reshape(data.n_items, outcomes, -1), space),
-    }
+    cautious = np.outer(answer_frequencies(data), space.identity)
+    mixed = (1 - CAUTION) * item_beliefs.means.reshape(data.n_items, outcomes, -1) + CAUTION * cautious
+    return {**fitted, **expectation(data, mixed.astype(np.float32))}
 
 
 def _root_mean_square(values: Array) -> float:
     return float(np.sqrt(np.mean(np.square(values))))
-
-
-def _frequencies(data: Dataset, answers: Array) -> Array:
-    return np.asarray(
-        (np.bincount(answer_numbers(data.values, answers), minlength=len(answers)) + 1)
-        / (len(data) + len(answers))
-    )
-
-
-def _summarise(data: Dataset, answers: Array, effects: Array, space: Space) -> dict[str, Any]:
-    frequencies = _frequencies(data, answers)
-    effects = ((1 - CAUTION) * effects + CAUTION * np.outer(frequencies, space.identity)).astype(np.float32)
-    ordered = data.scale.kind == "ratings"
-    weights = height(answers, data.scale) if ordered else np.eye(len(answers))[frequencies.argmax()]
-    return {
-        "outcome_factors": effects,
-        "item_factors": weights.astype(np.float32) @ effects,
-        "offset": float(data.scale.low) if ordered else 0.0,
-        "slope": float(data.scale.high - data.scale.low) if ordered else 1.0,
-    }
 
 
 @dataclass(frozen=True)
@@ -147,9 +124,7 @@ class _Start:
     def priors(self, space: Space, user_features: int, item_features: int) -> tuple[Prior, Prior]:
         free, reach, noise = space.size - 1, self.radius**2 / space.dimension, 0.7 * self.variance
         user_precision = np.eye(free, dtype=np.float32) * (free / reach)
-        user_prior = Prior(
-            np.zeros((user_features, free), np.float32), user_precision, noise, float(space.mixed[0])
-        )
+        user_prior = Prior(np.zeros((user_features, free), np.float32), user_precision, noise, float(space.mixed[0]))
         # At first an item's level, and its taste term, may each explain a small part of the variance.
         item_precision = np.diag([1 / (0.15 * space.dimension), *[reach / 0.1] * free]) / self.variance
         coefficients = np.zeros((item_features, self.typical_item.size), np.float32)
@@ -187,23 +162,17 @@ def _start_rating(data: Dataset, evidence: Evidence, space: Space, rng: np.rando
 def _start_distribution(data: Dataset, evidence: Evidence, space: Space, rng: np.random.Generator) -> _Start:
     """The diagonal starts as the user's habit of answering, and the effect of each answer as its share of the axes."""
     answers, dim = answers_of(data), space.dimension
-    frequencies, given = _frequencies(data, answers), answer_numbers(data.values, answers)
+    frequencies, given = answer_frequencies(data), answer_numbers(data.values, answers)
     # The axes divide the cumulative frequency evenly, so I/D is the average user.
     edges = np.concatenate([[0], np.cumsum(frequencies)]) * dim
     shares = np.diff(np.clip(edges[:, None] - np.arange(dim), 0, 1), axis=0)
-    habits = sparse.csr_array(
-        (np.ones(len(data)), (data.user_rows, given)), (data.n_users, len(answers))
-    ).toarray()
+    habits = sparse.csr_array((np.ones(len(data)), (data.user_rows, given)), (data.n_users, len(answers))).toarray()
     habits = (habits + 10 * frequencies) / (data.user_counts + 10)[:, None]
-    to_diagonal = space.coordinates(np.eye(dim)[:, None] * np.eye(dim)[:, :, None])
-    states = ((habits / frequencies / dim) @ shares @ to_diagonal)[:, 1:]
+    states = ((habits / frequencies / dim) @ shares @ space.axes)[:, 1:]
     # Tastes take the coordinates that the habits leave empty.
     taken = min(len(answers), dim) - 1
-    spare = np.linalg.svd(shares @ to_diagonal[:, 1:])[2][taken:]
+    spare = np.linalg.svd(shares @ space.axes[:, 1:])[2][taken:]
     values = data.values if data.scale.kind == "ratings" else rng.standard_normal(len(answers))[given]
-    states += (
-        _spread(_tastes(data, biases(data, values)[2], len(spare), rng), data, space, DISTRIBUTION_RADIUS)
-        @ spare
-    )
+    states += _spread(_tastes(data, biases(data, values)[2], len(spare), rng), data, space, DISTRIBUTION_RADIUS) @ spare
     variance = (1 - frequencies @ frequencies) / (len(answers) - 1)
-    return _Start(states.astype(np.float32), shares @ to_diagonal, float(variance), DISTRIBUTION_RADIUS)
+    return _Start(states.astype(np.float32), shares @ space.axes, float(variance), DISTRIBUTION_RADIUS)

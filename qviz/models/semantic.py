@@ -34,9 +34,7 @@ def positions(ids: pd.Index, dimension: int, seed: int, distribution: str) -> Ar
     names = ids.tolist()
 
     def fill(block: slice) -> None:
-        streams = (
-            hashlib.shake_128(f"{seed}:{name}".encode()).digest(2 * dimension) for name in names[block]
-        )
+        streams = (hashlib.shake_128(f"{seed}:{name}".encode()).digest(2 * dimension) for name in names[block])
         out[block] = levels[np.frombuffer(b"".join(streams), "<u2")].reshape(-1, dimension)
 
     levels = (np.arange(2**16) + 0.5) / 2**16
@@ -49,9 +47,7 @@ def average(values: sparse.csr_array, users: Array) -> Array:
     """item = ((Σ positions + mean value) / 2) / raters, for items × users. With under two raters it is NaN."""
     raters = np.diff(values.indptr)[:, None]
     raters = np.where(raters > 1, raters, np.nan).astype(np.float32)
-    return np.asarray(
-        (product(values, users, weighted=False) + values.sum(axis=1)[:, None] / raters) / 2 / raters
-    )
+    return np.asarray((product(values, users, weighted=False) + values.sum(axis=1)[:, None] / raters) / 2 / raters)
 
 
 def tug(values: sparse.csr_array, users: Array) -> Array:
@@ -103,9 +99,7 @@ class SemanticModel(Model):
             return -distances_to(items)
         # Between random directions, Manhattan distance is √(2K/π) times the Euclidean.
         unit = np.sqrt(2 * self.dimension / np.pi) if self.settings.metric == "manhattan" else 1
-        return np.asarray(
-            (1 - (distances_to(unit_rows(items)) / unit) ** 2 / 2) * np.linalg.norm(items, axis=1)
-        )
+        return np.asarray((1 - (distances_to(unit_rows(items)) / unit) ** 2 / 2) * np.linalg.norm(items, axis=1))
 
 
 FORMULAS = {"average": average, "tug": tug}
@@ -113,10 +107,6 @@ FORMULAS = {"average": average, "tug": tug}
 
 def fit_semantic(data: Dataset, settings: Settings, progress: Progress) -> Model:
     formula, ratings = FORMULAS.get(settings.method), data.matrix()
-    if formula and settings.goal == "rating":
-        raise InputError(
-            f"The {settings.method} formula gives distances, not ratings. Use the goal 'ranking'."
-        )
     if not formula:
         liking = preferences(ratings, data.scale)
         values = scaled(liking, (data.user_counts + 1.0) ** -0.5, np.ones(data.n_items))
@@ -145,13 +135,9 @@ def fit_semantic(data: Dataset, settings: Settings, progress: Progress) -> Model
         users = unit_rows(product(liking, items))
         # Evening out the axes keeps the second pass from collapsing onto the strongest few.
         spread, axes = principal_axes(users)
-        items = _directions(
-            product(by_item, transform(users, axes / (spread + 0.1 * spread.mean() + 1e-12))), seen
-        )
+        items = _directions(product(by_item, transform(users, axes / (spread + 0.1 * spread.mean() + 1e-12))), seen)
     if settings.goal == "rating":
-        tastes = transform(
-            items, principal_axes(items * np.sqrt(data.item_counts)[:, None])[1][:, :RATING_AXES]
-        )
+        tastes = transform(items, principal_axes(items * np.sqrt(data.item_counts)[:, None])[1][:, :RATING_AXES])
         return regress_on(data, settings, tastes, RATING_PENALTY)
     lengths = ((data.item_counts + 1) / (data.item_counts.max() + 1)) ** 0.25
     newcomer = (data.item_counts @ items + 1e-9).astype(np.float32)
@@ -193,7 +179,5 @@ def smallest_dimension(data: Dataset, by_item: sparse.csr_array, settings: Setti
     ratios = np.sqrt(np.cumsum(projected**2, axis=1) / np.arange(1, most + 1) / exact[:, None])
     failing = np.flatnonzero(np.quantile(np.abs(ratios - 1), 0.95, axis=0) > settings.epsilon)
     if len(failing) and failing[-1] == most - 1:
-        raise InputError(
-            f"An epsilon of {settings.epsilon:g} needs over {most:,} dimensions. Choose a larger one."
-        )
+        raise InputError(f"An epsilon of {settings.epsilon:g} needs over {most:,} dimensions. Choose a larger one.")
     return int(failing[-1]) + 2 if len(failing) else 1

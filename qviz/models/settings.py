@@ -11,9 +11,9 @@ Progress = Callable[[float, str], None]
 
 KINDS = {
     "quantum": "Quantum",
-    "nonnegative": "Nonnegative (NNM)",
+    "nonnegative": "Nonnegative",
     "semantic": "Semantic vectors",
-    "unconstrained": "Same solver, no constraints",
+    "unconstrained": "Unconstrained",
     "popularity": "Popularity",
     "means": "User and item means",
     "puresvd": "PureSVD",
@@ -31,8 +31,17 @@ GOALS = {
 }
 METHODS = {
     "quantum": ("default", "published"),
-    "nonnegative": ("default", "published"),
+    "nonnegative": ("default", "published", "kolmogorov", "recovered"),
     "semantic": ("default", "one-pass", "average", "tug"),
+}
+METHOD_NAMES = {
+    "default": "default",
+    "published": "Algorithm 1 as published",
+    "kolmogorov": "rounded to 0 and 1",
+    "recovered": "recovered from quantum",
+    "one-pass": "one pass",
+    "average": "average formula",
+    "tug": "tug formula",
 }
 POSITIONS = ("normal", "uniform")
 METRICS = ("euclidean", "manhattan")
@@ -80,8 +89,8 @@ class Settings:
             check_whole(f"The dimension of a {self.kind} model", self.dimension, *self.dimension_range)
         if self.sweeps is not None:
             check_whole("sweeps", self.sweeps, 1, 1000)
-        if self.method == "published" and self.goal == "distribution":
-            raise InputError("Algorithm 1 as published has the goals 'ranking' and 'rating' only.")
+        if not self.allows(self.goal, self.method):
+            raise InputError(f"The method {self.method!r} does not serve the goal {self.goal!r}. Use 'ranking'.")
         if self.kind != "semantic" and (self.positions, self.metric, self.epsilon) != (
             POSITIONS[0],
             METRICS[0],
@@ -96,20 +105,23 @@ class Settings:
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, int(getattr(self, name)))
 
+    @staticmethod
+    def allows(goal: str, method: str) -> bool:
+        """The posts' formulas give distances and no ratings; Algorithm 1 has no categorical form."""
+        return (method, goal) not in (("average", "rating"), ("tug", "rating"), ("published", "distribution"))
+
     @property
     def dimension_range(self) -> tuple[int, int]:
         if self.kind == "semantic":
             return 1, 4096
         side = 16 if self.goal == "ranking" else 8
-        return (2, side) if self.kind in ("quantum", "unconstrained") else (2, side**2)
+        return (2, side) if self.kind in ("quantum", "unconstrained") or self.method == "recovered" else (2, side**2)
 
     @property
     def title(self) -> str:
         """The kind of model, and how it departs from the default."""
         details = [
-            {"default": "", "published": "as published", "one-pass": "one pass"}.get(
-                self.method, f"{self.method} formula"
-            ),
+            METHOD_NAMES[self.method] if self.method != "default" else "",
             f"dimension {self.dimension}" if self.dimension else "",
             f"ε = {self.epsilon:g}" if self.epsilon else "",
             f"{self.sweeps} sweeps" if self.sweeps else "",

@@ -44,6 +44,11 @@ class Space:
         rows[0] = 1
         return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
+    @property
+    def axes(self) -> Array:
+        """Coordinates (D, K) of the projectors onto the D axes: a diagonal times this gives its coordinates."""
+        return np.pad(self._helmert.T, [(0, 0), (0, self.size - self.dimension)])
+
     def matrices(self, coordinates: Array) -> Array:
         """Complex matrices (…, D, D) from coordinates (…, K)."""
         dim = self.dimension

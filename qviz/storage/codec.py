@@ -14,6 +14,7 @@ import pandas as pd
 from qviz.dataset import Array, Dataset, Scale
 from qviz.models.base import Constant, Model
 from qviz.models.baselines import Projection, Ridge
+from qviz.models.derived import Imitation
 from qviz.models.features import Features
 from qviz.models.operator_model import CategoricalModel, OperatorModel
 from qviz.models.published import LeastSquares
@@ -36,6 +37,7 @@ TYPES: dict[str, Any] = {
     "affinity": Affinity,
     "posterior": Posterior,
     "least squares": LeastSquares,
+    "imitation": Imitation,
     "weighted sum": WeightedSum,
     "ridge": Ridge,
     "projection": Projection,

@@ -36,7 +36,10 @@ class Contents:
 
 
 def save(
-    path: PathLike, data: Dataset, model: Model | Sequence[Model] | None = None, settings: Mapping[str, Any] | None = None
+    path: PathLike,
+    data: Dataset,
+    model: Model | Sequence[Model] | None = None,
+    settings: Mapping[str, Any] | None = None,
 ) -> None:
     """Write the data, any number of models, and any settings that JSON can hold. An old file stays whole on failure."""
     models = () if model is None else (model,) if isinstance(model, Model) else tuple(model)

@@ -68,7 +68,9 @@ class Workspace:
         about = self._read_json(self._project(digest) / "about.json")
         return Entry(**about) if about else None
 
-    def add(self, data: Dataset, reading: Reading | None = None, sources: Sources = (), given: Options | None = None) -> None:
+    def add(
+        self, data: Dataset, reading: Reading | None = None, sources: Sources = (), given: Options | None = None
+    ) -> None:
         folder = self._made(self._project(data.digest))
         kept = [self._keep(source) for source in sources]
         save(folder / "data.qviz", data)

@@ -28,9 +28,7 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
         owner, *rest = (value for name, value in bound.arguments.items() if name != "progress")
         key = tuple(rest)
         with _lock:
-            results: LRUCache[Any, T] = (
-                vars(owner).setdefault("_memo", {}).setdefault(function, LRUCache(KEPT))
-            )
+            results: LRUCache[Any, T] = vars(owner).setdefault("_memo", {}).setdefault(function, LRUCache(KEPT))
             if key in results:
                 return results[key]
         result = function(*args, **kwargs)

@@ -33,6 +33,19 @@ class Opened:
         return self.own_models[0].settings if self.own_models else Settings()
 
 
+def parse_scale(text: str) -> str | tuple[float, ...] | tuple[str, ...] | None:
+    """The "scale" option as people type it: "1, 5", "0, 10, 0.5", "bad, fine, good" or "counts"."""
+    parts = split_list(text)
+    try:
+        return tuple(map(float, parts)) or None
+    except ValueError:
+        return parts if len(parts) > 1 else parts[0]
+
+
+def split_list(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, text.split(","))))
+
+
 def open_sources(sources: Sources, options: Options) -> Opened:
     saved = [source for source in sources if source.name.lower().endswith(".qviz")]
     if not saved:

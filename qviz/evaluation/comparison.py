@@ -1,0 +1,167 @@
+"""The leaderboard: several models on the same held-out ratings, and whether their differences are real."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from qviz.dataset import Array, Dataset, InputError, Side
+from qviz.evaluation import metrics
+from qviz.evaluation.metrics import Estimate
+from qviz.evaluation.splits import Split
+from qviz.models import check_goal, fit_model, warm_up
+from qviz.models.operator_model import CategoricalModel, answer_frequencies, answer_numbers, answers_of
+from qviz.models.settings import GOALS, Progress, Settings, check_choice, check_whole, part, quiet
+
+BASELINES = ("popularity", "means", "puresvd", "svd++")
+HABITS: dict[str, Side] = {"Each item's frequencies": "items", "Each user's frequencies": "users"}
+HABIT_PRIOR = 10  # ratings' worth of the overall frequencies
+LONGEST_LIST = 50
+
+
+@dataclass(frozen=True)
+class Result:
+    """One contender. The first of `scores` is the one that decides."""
+
+    name: str
+    baseline: bool
+    seconds: float  # for each fit
+    scores: dict[str, Estimate]
+    coverage: float = np.nan
+    recall_curve: Array = field(default_factory=lambda: np.zeros(0))
+    calibration: Array = field(default_factory=lambda: np.zeros(0))
+
+    @property
+    def main(self) -> Estimate:
+        return next(iter(self.scores.values()))
+
+    @classmethod
+    def pooled(cls, folds: Sequence["Result"]) -> "Result":
+        first = folds[0]
+        scores = {name: sum((fold.scores[name] for fold in folds[1:]), start) for name, start in first.scores.items()}
+        return cls(
+            first.name,
+            first.baseline,
+            float(np.mean([fold.seconds for fold in folds])),
+            scores,
+            float(np.mean([fold.coverage for fold in folds])),
+            np.mean([fold.recall_curve for fold in folds], axis=0),
+            np.sum([fold.calibration for fold in folds], axis=0),
+        )
+
+
+@dataclass(frozen=True)
+class Comparison:
+    goal: str
+    split: Split
+    results: tuple[Result, ...]  # best first
+    simulated: bool
+
+    @property
+    def metric(self) -> str:
+        return next(iter(self.results[0].scores))
+
+    @property
+    def table(self) -> pd.DataFrame:
+        rows = []
+        for result in self.results:
+            row: dict[str, object] = {"Model": result.name}
+            for name, estimate in result.scores.items():
+                row |= {name: estimate.value, f"{name} ±": estimate.margin}
+            rows.append({**row, "Coverage": result.coverage, "Fit time (s)": result.seconds})
+        return pd.DataFrame(rows).dropna(axis=1, how="all")
+
+    @property
+    def verdict(self) -> str:
+        """One sentence: who won, who is level with them, and who is really behind."""
+        best, *others = self.results
+        score = f"{self.metric} {best.main.value:.3f}"
+        if not others:
+            return f"{best.name} reaches {score}."
+        level = [other.name for other in others if not best.main.differs_from(other.main)]
+        behind = [other for other in others if other.name not in level]
+        parts = [f"{'A baseline, ' + best.name + ',' if best.baseline else best.name} comes first ({score})"]
+        if level:
+            parts.append(f"its lead over {' and '.join(level)} could be chance")
+        if behind:
+            rival = next((other for other in behind if other.baseline != best.baseline), behind[0])
+            parts.append(f"its lead over {rival.name} ({rival.main.value:.3f}) is real")
+        return "; ".join(parts) + "."
+
+
+def contenders(goal: str) -> list[Settings]:
+    """The models compared by default. SVD++ is optional and slow, so it has to be asked for."""
+    check_choice("goal", goal, GOALS["quantum"])
+    return [Settings(kind, goal) for kind, goals in GOALS.items() if goal in goals and kind != "svd++"]
+
+
+def evaluate(
+    data: Dataset,
+    models: Sequence[str | Settings] | None = None,
+    *,
+    goal: str = "ranking",
+    split: str = "random",
+    test_share: float = 0.2,
+    folds: int = 5,
+    n: int = 10,
+    seed: int = 0,
+    progress: Progress = quiet,
+) -> Comparison:
+    """Fit each model (a name, or `Settings`) on part of the data and score it on the rest."""
+    names = [models] if isinstance(models, str) else models or [settings.kind for settings in contenders(goal)]
+    chosen = [model if isinstance(model, Settings) else Settings(model, goal, seed) for model in names]
+    return compare(data, tuple(chosen), Split(split, test_share, folds, seed), n, progress)
+
+
+def compare(
+    data: Dataset, models: Sequence[Settings], split: Split, n: int = 10, progress: Progress = quiet
+) -> Comparison:
+    check_whole("n", n, 1, 1000)
+    models = list(dict.fromkeys(models))
+    if len({settings.goal for settings in models}) != 1:
+        raise InputError("Choose one or more models, all with the same goal.")
+    goal = models[0].goal
+    check_goal(data, goal)
+    by_fold = []
+    for fold, (train, test) in enumerate(split.parts(data)):
+        results = []
+        for number, settings in enumerate(models):
+            step = part(progress, fold * len(models) + number, split.count * len(models), settings.title)
+            results.append(assess(settings, train, test, n, step))
+        by_fold.append(results + [_habit(name, train, test) for name in HABITS if goal == "distribution"])
+    pooled = [Result.pooled(folds) for folds in zip(*by_fold, strict=True)]
+    pooled.sort(key=lambda result: -result.main.value if goal == "ranking" else result.main.value)
+    return Comparison(goal, split, tuple(pooled), data.simulated)
+
+
+def assess(settings: Settings, train: Dataset, test: Dataset, n: int, progress: Progress) -> Result:
+    progress(0, "")
+    warm_up(settings.kind, settings.goal)
+    started = time.perf_counter()
+    model = fit_model(train, settings, progress)
+    about = (settings.title, settings.kind in BASELINES, time.perf_counter() - started)
+    if isinstance(model, CategoricalModel):
+        return _judge_chances(about, model.chances(test.user_rows, test.item_rows), test)
+    if settings.goal == "rating":
+        return Result(*about, metrics.rating_errors(model.predict_rows(test.user_rows, test.item_rows), test))
+    ranking = metrics.ranking_scores(model, test, n, LONGEST_LIST)
+    scores = {f"nDCG@{n}": ranking.ndcg, f"Recall@{n}": ranking.recall}
+    return Result(*about, scores, ranking.coverage, ranking.recall_curve)
+
+
+def _habit(name: str, train: Dataset, test: Dataset) -> Result:
+    """The smoothed frequencies with which an item got, or a user gave, each answer."""
+    started, side, answers = time.perf_counter(), HABITS[name], answers_of(train)
+    rows, asked = (train.item_rows, test.item_rows) if side == "items" else (train.user_rows, test.user_rows)
+    cells = rows.astype(np.int64) * len(answers) + answer_numbers(train.values, answers)
+    counts = np.bincount(cells, minlength=len(train.ids(side)) * len(answers)).reshape(-1, len(answers))
+    chances = (counts + HABIT_PRIOR * answer_frequencies(train)) / (train.counts(side) + HABIT_PRIOR)[:, None]
+    return _judge_chances((name, True, time.perf_counter() - started), chances[asked], test)
+
+
+def _judge_chances(about: tuple[str, bool, float], chances: Array, test: Dataset) -> Result:
+    errors = metrics.rating_errors(chances @ answers_of(test), test) if test.scale.kind == "ratings" else {}
+    scores = {"Log-loss": metrics.log_loss(chances, test), **errors}
+    return Result(*about, scores, calibration=metrics.calibration(chances, test))

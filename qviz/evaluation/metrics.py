@@ -1,0 +1,108 @@
+"""Scores on held-out ratings. Each is kept as sums for each user, since users, not ratings, are independent."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qviz.dataset import Array, Dataset, InputError
+from qviz.models.base import Model
+from qviz.models.operator_model import answer_numbers, answers_of
+from qviz.models.preferences import liked
+
+MOST_RANKED_USERS = 10_000
+Z95 = 1.96
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Σ totals / Σ weights over users, or its square root."""
+
+    totals: Array
+    weights: Array
+    root: bool = False
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.totals + other.totals, self.weights + other.weights, self.root)
+
+    @property
+    def value(self) -> float:
+        return float((self.totals.sum() / self.weights.sum()) ** (0.5 if self.root else 1))
+
+    @property
+    def influence(self) -> Array:
+        """How far each user moves the value (the delta method)."""
+        mean = self.totals.sum() / self.weights.sum()
+        slope = 0.5 / max(np.sqrt(mean), 1e-12) if self.root else 1
+        return np.asarray(slope * (self.totals - mean * self.weights) / self.weights.sum())
+
+    @property
+    def margin(self) -> float:
+        """Half the width of the 95% confidence interval."""
+        return Z95 * float(np.linalg.norm(self.influence))
+
+    def differs_from(self, other: "Estimate") -> bool:
+        """Whether the difference, paired by user, is beyond chance at 95%."""
+        margin = Z95 * np.linalg.norm(self.influence - other.influence)
+        return bool(np.count_nonzero(self.weights) >= 10 and abs(self.value - other.value) > margin + 1e-9)
+
+
+def _by_user(test: Dataset, losses: Array, root: bool = False) -> Estimate:
+    return Estimate(np.bincount(test.user_rows, losses, test.n_users), test.user_counts, root)
+
+
+def rating_errors(predictions: Array, test: Dataset) -> dict[str, Estimate]:
+    errors = np.abs(predictions - test.values)
+    return {"RMSE": _by_user(test, errors**2, root=True), "MAE": _by_user(test, errors)}
+
+
+@dataclass(frozen=True)
+class Ranking:
+    ndcg: Estimate
+    recall: Estimate
+    recall_curve: Array  # the mean recall of lists of 1, 2, … items
+    coverage: float  # the share of the catalogue that is in somebody's list
+
+
+def ranking_scores(model: Model, test: Dataset, n: int, longest: int = 0, *, hide_rated: bool = True) -> Ranking:
+    """Every item that a user has not rated in training is a candidate; the held-out likes are the relevant ones."""
+    relevant = test.subset(liked(test.values, test.scale))
+    users = np.flatnonzero(relevant.user_counts)
+    if not len(users):
+        raise InputError("No held-out rating is a like, so there is nothing to rank. Use the goal 'rating'.")
+    if len(users) > MOST_RANKED_USERS:
+        users = np.sort(np.random.default_rng(0).choice(users, MOST_RANKED_USERS, replace=False))
+    seen = model.data.matrix()[users]
+    top = model.top(model.user_factors[users], seen if hide_rated else type(seen)(seen.shape), max(n, longest))[0]
+    return judge_lists(top, users, relevant, n)
+
+
+def judge_lists(top: Array, users: Array, relevant: Dataset, n: int) -> Ranking:
+    """Score lists of item rows (users, length), padded with −1, against each user's relevant items."""
+    wanted = relevant.matrix(np.ones(len(relevant)))
+    hits = wanted[np.repeat(users, top.shape[1]), top.ravel()].reshape(top.shape) * (top >= 0)
+    counts, n = relevant.user_counts[users], min(n, top.shape[1])
+    discounts = 1 / np.log2(np.arange(n) + 2)
+    recalls = hits.cumsum(axis=1) / counts[:, None]
+
+    def over_users(values: Array) -> Estimate:
+        return Estimate(np.bincount(users, values, relevant.n_users), np.bincount(users, minlength=relevant.n_users))
+
+    return Ranking(
+        ndcg=over_users(hits[:, :n] @ discounts / discounts.cumsum()[np.minimum(counts, n) - 1]),
+        recall=over_users(recalls[:, n - 1]),
+        recall_curve=recalls.mean(axis=0),
+        coverage=len(np.setdiff1d(top[:, :n], [-1])) / relevant.n_items,
+    )
+
+
+def log_loss(chances: Array, test: Dataset) -> Estimate:
+    """The mean of −ln(the chance given to the true answer), where no chance counts as under one in a million."""
+    given = answer_numbers(test.values, answers_of(test))
+    return _by_user(test, -np.log(np.maximum(chances[np.arange(len(test)), given], 1e-6)))
+
+
+def calibration(chances: Array, test: Dataset, bins: int = 10) -> Array:
+    """For each band of predicted chance: how many predictions, their sum, and how many came true. Shape (3, bins)."""
+    happened = answer_numbers(test.values, answers_of(test))[:, None] == np.arange(chances.shape[1])
+    band = np.minimum(chances * bins, bins - 1).astype(int).ravel()
+    return np.array([np.bincount(band, weights, bins) for weights in (None, chances.ravel(), happened.ravel())])

@@ -48,9 +48,7 @@ def faded(hex_colour: str, opacity: float) -> str:
 def literal(text: object, most: int | None = None) -> str:
     """Users' text for a figure, where Plotly would otherwise read it as HTML; cut to `most` characters."""
     text = str(text)
-    return html.escape(
-        text if most is None or len(text) <= most else text[: most - 1].rstrip() + "…", quote=False
-    )
+    return html.escape(text if most is None or len(text) <= most else text[: most - 1].rstrip() + "…", quote=False)
 
 
 def figure(*traces: Any, x: str = "", y: str = "", height: int = 340, **layout: Any) -> go.Figure:

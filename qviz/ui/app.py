@@ -95,5 +95,7 @@ def _explain(error: Exception) -> bool:
         say(str(error), "problem")
     else:
         logging.getLogger("qviz").error("A page failed", exc_info=error)
-        say("Something went wrong on this page. Your data and models are safe; the server's log has details.", "problem")
+        say(
+            "Something went wrong on this page. Your data and models are safe; the server's log has details.", "problem"
+        )
     return True

@@ -61,6 +61,10 @@ _open: LRUCache[tuple[Workspace, str], Project] = LRUCache(RATINGS_IN_MEMORY, _w
 _lock = threading.Lock()
 
 
+def exists(workspace: Workspace, digest: str) -> bool:
+    return (workspace, digest) in _open or workspace.entry(digest) is not None
+
+
 def project_of(workspace: Workspace, digest: str) -> Project:
     with _lock:
         project = _open.get((workspace, digest))

@@ -9,6 +9,8 @@ from typing import TypeVar
 import streamlit as st
 
 from qviz.dataset import Dataset, InputError
+from qviz.evaluation.comparison import Comparison, compare
+from qviz.evaluation.splits import Split
 from qviz.models.base import Model
 from qviz.models.settings import Progress, Settings
 from qviz.reading.demo import demo
@@ -16,7 +18,7 @@ from qviz.storage.workspace import Workspace
 from qviz.study.opening import Opened
 from qviz.ui import guard
 from qviz.ui.jobs import Cancelled, Job
-from qviz.ui.project import Project, project_of, remember
+from qviz.ui.project import Project, exists, project_of, remember
 
 T = TypeVar("T")
 PATIENCE = 0.7  # seconds; quicker work never shows a progress bar
@@ -41,7 +43,8 @@ def workspace() -> Workspace:
 
 
 def _view() -> tuple[str, Settings]:
-    if "view" not in st.session_state:
+    # Another tab may have deleted the data that this one had in view.
+    if "view" not in st.session_state or not exists(workspace(), st.session_state.view[0]):
         if last := workspace().last_view():
             st.session_state.view = last
         else:
@@ -61,6 +64,11 @@ def _open_first(opened: Opened) -> None:
 
 def project() -> Project:
     return project_of(workspace(), _view()[0])
+
+
+def digest() -> str:
+    """That of the data in view, which is known even if its saved copy is damaged."""
+    return _view()[0]
 
 
 def data() -> Dataset:
@@ -116,6 +124,14 @@ def fit(wanted: Settings) -> Model:
             st.stop()
         current.jobs.forget(wanted)
     return found
+
+
+def comparison(contenders: tuple[Settings, ...], split: Split) -> Comparison:
+    """The leaderboard of the data in view. Until it is ready, this shows progress and ends the page."""
+    ratings = data()
+    return background(
+        (contenders, split), "Comparing models", lambda p: compare(ratings, contenders, split, progress=p)
+    )
 
 
 def background(key: Hashable, label: str, work: Callable[[Progress], T]) -> T:

@@ -1,0 +1,266 @@
+"""The qviz command. Everything slow is imported inside a command, so that --help answers at once."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click import option
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from qviz.models.base import Model
+    from qviz.study.opening import Opened
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+OUT = click.Path(dir_okay=False, path_type=Path)
+
+
+def _all(*decorators: Decorator) -> Decorator:
+    def apply(command: Callable[..., None]) -> Callable[..., None]:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _names(flag: str, text: str) -> Decorator:
+    return option(flag, multiple=True, metavar="NAME", help=f"{text} Repeat it for several.")
+
+
+# Each option is the field of the same name in qviz.reading.Options, which checks it.
+reading_options = _all(
+    click.argument("files", nargs=-1, type=click.Path(path_type=Path)),
+    option("--user", metavar="COLUMN", help="The user column; 'none' numbers the rows of a wide table."),
+    option("--item", metavar="COLUMN", help="The item column."),
+    option("--rating", metavar="COLUMN", help="The rating column; 'none' counts each row once."),
+    option("--time", metavar="COLUMN", help="The time column, or 'none'."),
+    option("--scale", help="LOW,HIGH[,STEP], words from low to high, 'ratings', 'counts' or 'answers'."),
+    _names("--missing", "A value that means no rating."),
+    option("--repeats", help="How repeated pairs merge: latest, mean, sum or max."),
+    option("--layout", help="long, wide or text."),
+    _names("--item-columns", "A column of a wide table that holds ratings."),
+    option("--text", metavar="COLUMN", help="A column to turn into documents × words."),
+    _names("--tables", "A file or sheet with ratings."),
+    _names("--item-tables", "A file or sheet about items."),
+    _names("--user-tables", "A file or sheet about users."),
+    _names("--ignore", "A file or sheet to leave out."),
+    option("--item-name", metavar="COLUMN", help="The column of item names, or 'none'."),
+    _names("--tags", "A column of item tags."),
+    _names("--attributes", "A column of user attributes."),
+    option("--encoding", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
+    option("--separator", help="What stands between columns."),
+    option("--decimal", help="The decimal mark, '.' or ','."),
+    option("--header", type=int, help="The line that names the columns; 0 for none."),
+    option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024."),
+    option("--min-user-ratings", type=int, help="Leave out users with fewer ratings."),
+    option("--min-item-ratings", type=int, help="Leave out items with fewer ratings."),
+    option("--swap", is_flag=True, default=None, help="Exchange users and items."),
+)
+goal_option = option("--goal", help="ranking (the default), rating or distribution.")
+model_options = _all(
+    option("--model", help="quantum (the default), nonnegative, semantic, or a baseline."),
+    goal_option,
+    option("--seed", type=int),
+    option("--dimension", help="A number, or 'cv' to cross-validate. By default it follows from the data."),
+    option("--method", help="published, kolmogorov or recovered; for semantic vectors one-pass, average or tug."),
+    option("--sweeps", type=int, help="By default the fit stops by itself."),
+    option("--positions", help="Semantic vectors: normal or uniform."),
+    option("--metric", help="Semantic vectors: euclidean or manhattan."),
+    option("--epsilon", type=float, help="Semantic vectors: the smallest dimension that keeps distances this well."),
+)
+
+
+def _given(options: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    return {name: options[name] for name in names if options.get(name) not in (None, ())}
+
+
+def _open(options: dict[str, Any]) -> Opened:
+    """The files, or the demo when none are named."""
+    from dataclasses import fields
+
+    from qviz.reading import Options
+    from qviz.reading.demo import demo
+    from qviz.study.opening import Opened, open_sources, parse_scale
+
+    given = _given(options, [field.name for field in fields(Options)])
+    if not options["files"]:
+        if given:
+            raise click.UsageError("Reading options need a file to read.")
+        click.echo("No files were named, so this is the demo, whose ratings are simulated.", err=True)
+        return Opened(demo())
+    out = options.get("out")
+    if out and out.exists() and out.suffix != ".qviz" and any(f.exists() and out.samefile(f) for f in options["files"]):
+        raise click.UsageError(f"--out would overwrite {out.name}, which is an input.")
+    given |= {name: False for name in ("user", "rating", "time", "item_name") if given.get(name) == "none"}
+    if "scale" in given:
+        given["scale"] = parse_scale(given["scale"])
+    return open_sources(options["files"], Options(**given))
+
+
+def _read(options: dict[str, Any]) -> Opened:
+    opened = _open(options)
+    for note in opened.data.notes if opened.reading else ():
+        click.echo(f"Note: {note}", err=True)
+    return opened
+
+
+def _model(opened: Opened, options: dict[str, Any]) -> Model:
+    """The model in a .qviz file, unless the options ask for another."""
+    from qviz.study.fitting import fit
+
+    given = _given(
+        options, ["model", "goal", "seed", "dimension", "method", "sweeps", "positions", "metric", "epsilon"]
+    )
+    if opened.models and not given:
+        return opened.models[0]
+    if given.get("dimension", "").isdecimal():
+        given["dimension"] = int(given["dimension"])
+    return fit(opened.data, **given)
+
+
+def _write(content: bytes, out: Path) -> None:
+    from qviz.storage.file import replacing
+
+    with replacing(out) as stream:
+        stream.write(content)
+    click.echo(f"Wrote {out}", err=True)
+
+
+def _emit(table: pd.DataFrame, out: Path | None) -> None:
+    from qviz.study.exports import to_csv
+
+    if out:
+        _write(to_csv(table), out)
+    else:
+        click.echo(to_csv(table).decode("utf-8-sig").replace("\r\n", "\n"), nl=False)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="qviz")
+def commands() -> None:
+    """Turn a file of ratings into pictures people can trust.
+
+    `qviz [FILES]... [--port N] [--no-browser]` opens the dashboard. FILES are rating files with any item and user
+    files, folders, zips, or one .qviz file. With none, every command uses the built-in demo.
+    """
+
+
+@commands.command("open")
+@option("--port", type=click.IntRange(1, 65535), help="By default 8501, or the next free one.")
+@option("--no-browser", is_flag=True, help="Do not open a browser.")
+@option("--team", is_flag=True, help="Serve several people, each with a private workspace.")
+@option("--host", default="127.0.0.1", help="The address to listen on. Any but loopback needs --team.")
+@reading_options
+def dashboard(port: int | None, no_browser: bool, team: bool, host: str, **options: Any) -> None:
+    """Open the dashboard (the default command)."""
+    from qviz.ui.launch import check_address, serve
+
+    check_address(host, team)
+    serve(_read(options) if _given(options, list(options)) else None, host, port, not no_browser, team)
+
+
+@commands.command()
+@option("--out", type=OUT, help="Also write the ratings as they were understood, as CSV.")
+@reading_options
+def inspect(**options: Any) -> None:
+    """Say how the files are understood."""
+    opened = _open(options)
+    data = opened.data
+    click.echo(f"{data.name}: {data.describe()}; {data.scale.describe()}")
+    click.echo(f"{data.item_tags['tag'].nunique():,} item tags, {data.user_tags['tag'].nunique():,} user attributes")
+    for line in (*data.notes, *(f"Holds the model {model.settings.label}." for model in opened.models)):
+        click.echo(f"- {line}")
+    if options["out"]:
+        _emit(data.ratings, options["out"])
+
+
+@commands.command()
+@option("--out", type=OUT, required=True, help="The .qviz file to write.")
+@model_options
+@reading_options
+def fit(**options: Any) -> None:
+    """Fit a model, and save it with the data."""
+    from qviz.storage.file import save
+
+    opened = _read(options)
+    model = _model(opened, options)
+    save(options["out"], opened.data, [model, *(other for other in opened.models if other.key != model.key)])
+    click.echo(f"Saved {model.settings.label} (dimension {model.dimension}) with {opened.data.describe()}.")
+
+
+@commands.command()
+@option("--out", type=OUT, help="Also write the leaderboard as CSV.")
+@option("--model", "models", multiple=True, help="A contender; repeat it for several. By default the usual ones.")
+@goal_option
+@option("--split", help="random (the default), kfold or time.")
+@option("--test-share", type=float, help="The share held out; 0.2 by default.")
+@option("--folds", type=int, help="For kfold; 5 by default.")
+@option("-n", "--top", "n", type=int, help="The list length for nDCG and recall; 10 by default.")
+@option("--seed", type=int)
+@reading_options
+def evaluate(**options: Any) -> None:
+    """Compare models on held-out ratings."""
+    from qviz.evaluation import comparison
+
+    given = _given(options, ["models", "goal", "split", "test_share", "folds", "n", "seed"])
+    result = comparison.evaluate(_read(options).data, **given)
+    click.echo(result.table.to_string(index=False, float_format="{:.4f}".format))
+    click.echo(result.verdict)
+    if options["out"]:
+        _emit(result.table, options["out"])
+
+
+@commands.command()
+@option("--out", type=OUT, help="The CSV file to write; by default the table is printed.")
+@option(
+    "--for", "users", multiple=True, metavar="USER", help="A user's id; repeat it for several. By default everyone."
+)
+@option("-n", "--top", "n", type=int, default=10, show_default=True, help="Items for each user.")
+@option("--tag", help="Only items with this tag.")
+@model_options
+@reading_options
+def recommend(users: tuple[str, ...], n: int, tag: str | None, **options: Any) -> None:
+    """List each user's best unrated items."""
+    model = _model(_read(options), options)
+    for user in users:
+        if user not in model.data.users.index:
+            click.echo(f"Note: there is no user {user!r}, so they get a newcomer's list.", err=True)
+    table = model.recommend(list(users) or None, n, tag=tag)
+    _emit(table.assign(name=model.data.items["name"].reindex(table["item"]).array), options["out"])
+
+
+@commands.command()
+@option("--out", type=OUT, default="report.html", show_default=True)
+@option("--with-users", is_flag=True, help="Add a map of the users, with their ids.")
+@model_options
+@reading_options
+def report(with_users: bool, **options: Any) -> None:
+    """Write one self-contained HTML report."""
+    from qviz.report import render
+
+    _write(render(_model(_read(options), options), with_users=with_users).encode(), options["out"])
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if not arguments or arguments[0] not in (*commands.commands, "-h", "--help", "--version"):
+        arguments = ["open", *arguments]
+    try:
+        commands(arguments, prog_name="qviz")
+    except ValueError as error:
+        from qviz.dataset import InputError
+
+        if not isinstance(error, InputError):
+            raise
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(2)
+
+
+if __name__ == "__main__":
+    main()

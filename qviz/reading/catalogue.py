@@ -40,12 +40,10 @@ class Catalogue:
             return
         given = [table.find(title) for title in (self.options.item_name, *(self.options.tags or ())) if title]
         items = table[roles.item]
-        about_items = [
-            t for t in spare if (names.as_title(t) or names.is_tag(t)) and _follows(table[t], items)
-        ]
+        about_items = [t for t in spare if (names.as_title(t) or names.is_tag(t)) and table[t].follows(items)]
         self.describe_items(table, items, [t for t in spare if t in about_items or t in given])
         given = [table.find(title) for title in self.options.attributes or ()]
-        about_users = [t for t in spare if names.has(t, names.ATTRIBUTE) and _follows(table[t], rows)]
+        about_users = [t for t in spare if names.has(t, names.ATTRIBUTE) and table[t].follows(rows)]
         self.describe_users(table, rows, [t for t in spare if t in about_users or t in given])
 
     def add_side_tables(self, tables: Sequence[Table], roles: Roles) -> None:
@@ -57,11 +55,8 @@ class Catalogue:
             joins = {s: join(table, s, self.ids[s], titles[s], table in forced[s]) for s in chosen}
             item, user = (joins[s] if chosen[s] is None or table in forced[s] else None for s in chosen)
             voter = joins["user"]
-            if item and voter and item[1] != voter[1] and min(item[0], voter[0]) > 1:
-                if (
-                    not (table[item[1]].is_unique and not table[voter[1]].is_unique)
-                    and table not in forced["user"]
-                ):
+            if item and voter and item[1] != voter[1] and _links_both(item[1], voter[1], roles):
+                if not (table[item[1]].is_unique and not table[voter[1]].is_unique) and table not in forced["user"]:
                     applied.append((table, item[1], voter[1]))
                     continue
                 user = user if table in forced["user"] else None
@@ -69,9 +64,7 @@ class Catalogue:
                 answers = {f"{s}s".title(): {f"{s}_tables": table.name} for s in chosen}
                 message = f'{table.name} may describe items or users. Set the "item_tables" or "user_tables" option.'
                 raise Question(
-                    message,
-                    "item_tables",
-                    answers | {"Neither": {"ignore": (*self.options.ignore, table.name)}},
+                    message, "item_tables", answers | {"Neither": {"ignore": (*self.options.ignore, table.name)}}
                 )
             if found := max(filter(None, (item, user)), default=None):
                 self.add_table(table, "item" if found is item else "user", found[1])
@@ -86,10 +79,7 @@ class Catalogue:
         if not taken:
             self.uses.setdefault(table.name, ("left out", f"It has no {side} names, tags or attributes."))
             return
-        self.uses[table.name] = (
-            "items" if side == "item" else "users",
-            f'Joined on "{key}": {listed(taken, 8)}.',
-        )
+        self.uses[table.name] = ("items" if side == "item" else "users", f'Joined on "{key}": {listed(taken, 8)}.')
         listed_ids, rated = table[key].labels.drop("", errors="ignore"), self.ids[side]
         if unrated := (~listed_ids.isin(rated)).sum():
             self.notes.append(f"Left out {counted(unrated, side)} of {table.name} with no ratings.")
@@ -101,28 +91,17 @@ class Catalogue:
     def add_applied_tags(self, table: Table, items: str, voters: str, curated: bool) -> None:
         """Tags that people applied. They are sparse and noisy, so by default a catalogue's own replace them."""
         spare = [title for title in table.columns if title not in (items, voters)]
-        titles = self.chosen(
-            table, spare, self.options.tags, [title for title in spare if names.is_tag(title)]
-        )
+        titles = self.chosen(table, spare, self.options.tags, [title for title in spare if names.is_tag(title)])
         if titles and curated and self.options.tags is None:
             reason = f'The catalogue has its own tags. To add these, put "{titles[0]}" in the "tags" option.'
             self.uses[table.name] = ("left out", reason)
         elif taken := [title for title in titles if self.add_tags(table, table[items], title, table[voters])]:
-            self.uses[table.name] = (
-                "tags",
-                f'Tags that people applied, joined on "{items}": {listed(taken)}.',
-            )
+            self.uses[table.name] = ("tags", f'Tags that people applied, joined on "{items}": {listed(taken)}.')
         else:
             self.uses[table.name] = ("left out", "It links users and items, but is not the table of ratings.")
 
-    def chosen(
-        self, table: Table, spare: list[str], given: Sequence[str] | None, found: list[str]
-    ) -> list[str]:
-        return (
-            found
-            if given is None
-            else [title for title in map(table.find, given) if title and title in spare]
-        )
+    def chosen(self, table: Table, spare: list[str], given: Sequence[str] | None, found: list[str]) -> list[str]:
+        return found if given is None else [title for title in map(table.find, given) if title and title in spare]
 
     def describe_items(self, table: Table, key: Column, spare: list[str]) -> list[str]:
         texts = [title for title in spare if not table[title].is_numeric]
@@ -143,23 +122,17 @@ class Catalogue:
             or (title in flags and len(flags) > 1)
             or (title in texts and tagging.is_list(table[title]) and not _is_link(table[title]))
         ]
-        found = found or [
-            t for t in texts if t in spare and tagging.is_category(table[t]) and _is_trait(table, t)
-        ]
+        found = found or [t for t in texts if t in spare and tagging.is_category(table[t]) and _is_trait(table, t)]
         titles = self.chosen(table, spare, self.options.tags, found)
         return name + [title for title in titles if self.add_tags(table, key, title)]
 
     def add_names(self, table: Table, key: Column, title: str) -> None:
         column = table[title]
-        pairs = (
-            pd.DataFrame({"id": key.codes, "name": column.codes})[~column.empty].value_counts().reset_index()
-        )
+        pairs = pd.DataFrame({"id": key.codes, "name": column.codes})[~column.empty].value_counts().reset_index()
         pairs["name"] = column.labels.take(pairs["name"])
         usual = pairs.sort_values(["count", "name"], ascending=[False, True]).drop_duplicates("id")
         if several := pairs["id"][pairs["id"].duplicated()].nunique():
-            self.notes.append(
-                f"Kept the commonest name of {counted(several, 'item')} with several in {table.name}."
-            )
+            self.notes.append(f"Kept the commonest name of {counted(several, 'item')} with several in {table.name}.")
         found = pd.Series(usual["name"].array, key.labels.take(usual["id"]))
         self.titles = self.titles.fillna(found.reindex(self.titles.index))
         self.used["item_name"].append(title)
@@ -175,9 +148,7 @@ class Catalogue:
                         f"Left out {counted(len(lost), 'tag')} that {lookup[1].name} lacks ({table.where(lost)})."
                     )
             elif self.options.tags is None:
-                self.notes.append(
-                    f'Left out "{title}" of {table.name}: no table gives names for its numbers.'
-                )
+                self.notes.append(f'Left out "{title}" of {table.name}: no table gives names for its numbers.')
                 return False
         tags = tagging.item_tags(title, column, split=voters is None)
         weights = (t for t in table.columns if names.key(t) in ("vote", "count", "tagweight", "relevance"))
@@ -197,14 +168,14 @@ class Catalogue:
     def describe_users(self, table: Table, key: Column, spare: list[str]) -> list[str]:
         def is_attribute(title: str) -> bool:
             column = table[title]
-            if not _is_trait(table, title) or names.has(
-                title, names.SUMMARY | names.USER - {"user", "customer", "household"}
+            if (
+                len(column.labels) < 2
+                or not _is_trait(table, title)
+                or names.has(title, names.SUMMARY | names.USER - {"user", "customer", "household"})
             ):
                 return False
             short = names.has(title, names.ATTRIBUTE) and len(column.labels) <= 300
-            return (short or (column.is_numeric and table.named) or tagging.is_category(column)) and _follows(
-                column, key
-            )
+            return (short or (column.is_numeric and table.named) or tagging.is_category(column)) and column.follows(key)
 
         titles = self.chosen(table, spare, self.options.attributes, [t for t in spare if is_attribute(t)])
         for title in titles:
@@ -221,9 +192,7 @@ class Catalogue:
         """Tags given directly replace those found in the files."""
         item, tag, votes = (table.find(title) for title in ("item", "tag", "votes"))
         if not item or not tag:
-            raise InputError(
-                f'item_tags needs the columns "item" and "tag", and has {listed(table.columns)}.'
-            )
+            raise InputError(f'item_tags needs the columns "item" and "tag", and has {listed(table.columns)}.')
         tags = tagging.item_tags(tag, table[tag], split=False)
         if votes:
             tags["votes"] = table[votes].numbers[table[votes].codes][tags["row"]]
@@ -240,14 +209,10 @@ class Catalogue:
         return titles
 
 
-def _follows(column: Column, key: Column) -> bool:
-    """Whether nearly all of an owner's rows agree on a column."""
-    filled = ~column.empty & ~key.empty
-    owners, values = key.codes[filled], column.codes[filled]
-    one = np.zeros(len(key.labels), np.int32)
-    one[owners] = values
-    repeats = len(owners) - np.count_nonzero(np.bincount(owners))
-    return bool((one[owners] != values).sum() <= 0.2 * repeats)
+def _links_both(item: str, user: str, roles: Roles) -> bool:
+    """A catalogue's "members" or a profile's "books" is a count, and no id of the other side."""
+    sides = ((item, roles.item, names.ITEM), (user, roles.user, names.USER))
+    return all(names.key(t) == names.key(own or "") or names.as_owner(t, owner) == 4 for t, own, owner in sides)
 
 
 def _is_link(column: Column) -> bool:

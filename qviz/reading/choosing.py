@@ -19,9 +19,7 @@ def named_tables(tables: Sequence[Table], wanted: Sequence[str], option: str) ->
     found: list[Table] = []
     for name in wanted:
         exact = [table for table in tables if table.name == name]
-        matches = exact or [
-            table for table in tables if name in (_own_name(table), table.name.split(": ")[0])
-        ]
+        matches = exact or [table for table in tables if name in (_own_name(table), table.name.split(": ")[0])]
         if not matches:
             raise Question.among(f'There is no table "{name}".', option, [table.name for table in tables])
         found += [table for table in matches if table not in found]
@@ -41,9 +39,7 @@ def rating_tables(tables: Sequence[Table], options: Options) -> list[Table]:
         if len(shapes) > 1:
             problem = "More than one table could hold the ratings."
             raise Question.among(problem, "tables", [table.name for table in top])
-        chosen = [
-            t for t in tables if t in top or (t.named and ranks[t] >= 2 and _shape(t, options) in shapes)
-        ]
+        chosen = [t for t in tables if t in top or (t.named and ranks[t] >= 2 and _shape(t, options) in shapes)]
     return sorted(chosen, key=lambda table: (-len(table), table.name))
 
 

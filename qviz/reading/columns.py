@@ -18,8 +18,16 @@ BLANKS = frozenset(
     | {"not rated", "unrated", "no answer", "not applicable", "don't know", "no opinion", "skipped"}
 )
 _SAMPLE = 2000
+_LARGE = 2_000_000  # rows from which handing memory back is worth its time
 _NUMBER = r"[+-]?(?:\d[\d.,]*|[.,]\d+)(?:e[+-]?\d+)?"
 _WORDED = rf"^({_NUMBER})\s*(?:stars?|points?|%|★|/\s*\d+|(?:out )?of \d+.*|[-–=:(]\s*\pL.*)$"
+_REWRITES = (
+    ("−", "-"),
+    ("^'", ""),
+    (r"^\d+-(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\b.*", "date"),  # what a spreadsheet makes of 3/5
+    (r"(\d)[ '’](\d{3})", r"\1\2"),
+    (_WORDED, r"\1"),
+)
 
 
 class Column:
@@ -56,8 +64,11 @@ class Column:
         recode = np.zeros(len(texts), np.int32)
         recode[used] = distinct.indices.to_numpy()
         codes = recode[raw]
+        del cells, encoded, raw
         # The text of every row is the larger part of a table's memory, and is no longer needed.
         self.cells = pa.chunked_array([pa.DictionaryArray.from_arrays(codes, distinct.dictionary)])
+        if len(codes) > _LARGE:
+            pa.default_memory_pool().release_unused()
         return codes, pd.Index(pd.array(distinct.dictionary, dtype="str"))
 
     @property
@@ -125,6 +136,21 @@ class Column:
             rows[chosen] = True
         return Column(self.cells.filter(rows))
 
+    def shrink_to_floats(self) -> Array:
+        """Every cell as a number, which replaces its text. Raises an ArrowException unless all are plain."""
+        self.cells = pa.chunked_array([self.cells.cast(pa.float64(), safe=False).combine_chunks()])
+        pa.default_memory_pool().release_unused()
+        return np.asarray(self.cells.to_numpy())
+
+    def follows(self, key: Column) -> bool:
+        """Whether rows with the same key nearly always agree on this column."""
+        filled = ~self.empty & ~key.empty
+        owners, values = key.codes[filled], self.codes[filled]
+        cells, sizes = np.unique(owners * np.int64(len(self.labels)) + values, return_counts=True)
+        commonest = np.zeros(len(key.labels), np.int64)
+        np.maximum.at(commonest, cells // len(self.labels), sizes)
+        return bool(len(owners) - commonest.sum() <= 0.2 * (len(owners) - np.count_nonzero(commonest)))
+
     def head(self, count: int) -> list[str]:
         cells = self.cells[:count].combine_chunks()
         decoded = cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
@@ -133,17 +159,18 @@ class Column:
 
 def number_texts(labels: pd.Index) -> pd.Index:
     """Labels reduced to their digits, where people wrote "4 stars", "4/5", "5 - Great" or "1 200"."""
-    texts = labels.str.lower().str.replace("−", "-").str.lstrip("'")
-    texts = texts.str.replace("(\\d)[ '’\u00a0\u202f](\\d{3})", r"\1\2", regex=True)
-    reduced = pc.replace_substring_regex(_strings(texts), _WORDED, r"\1")
-    return pd.Index(pd.array(reduced, dtype="str"))
+    texts = pc.utf8_lower(pc.utf8_normalize(_strings(labels), "NFKD"))  # full-width digits, narrow spaces
+    for pattern, plain in _REWRITES:
+        texts = pc.replace_substring_regex(texts, pattern, plain)
+    return pd.Index(pd.array(texts, dtype="str"))
 
 
 def to_numbers(texts: pd.Index, decimal: str) -> Array:
     """Parse with one decimal mark, the other mark being allowed only between thousands."""
     mark, group = ("\\.", ",") if decimal == "." else (",", ".")
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+)"
-    valid = np.asarray(texts.str.fullmatch(rf"[+-]?(?:{whole}(?:{mark}\d*)?|{mark}\d+)(?:e[+-]?\d{{1,2}})?"))
+    pattern = rf"^[+-]?(?:{whole}(?:{mark}\d*)?|{mark}\d+)(?:e(?:-\d+|\+?\d\d?))?$"
+    valid = np.asarray(pc.match_substring_regex(_strings(texts), pattern))
     plain = texts[valid].str.replace(group, "").str.replace(",", ".").str.lstrip("+")
     numbers = np.full(len(texts), np.nan)
     numbers[valid] = _strings(plain).cast(pa.float64()).to_numpy()
@@ -162,4 +189,5 @@ def _as_text(values: pa.Array) -> pa.Array:
         whole = (np.abs(numbers) <= 2**53) & (numbers == np.round(numbers))
         integers = pa.array(np.where(whole, numbers, 0).astype(np.int64)).cast(pa.string())
         values = pc.if_else(whole, integers, pa.array(numbers, from_pandas=True).cast(pa.string()))
-    return pc.utf8_trim_whitespace(pc.fill_null(values.cast(pa.large_string()), ""))
+    texts = pc.fill_null(values.cast(pa.large_string()), "")
+    return pc.utf8_trim_whitespace(pc.replace_substring(texts, "\u00a0", " "))

@@ -14,7 +14,6 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from qviz.dataset import InputError
-from qviz.reading import limits
 from qviz.reading.columns import Column
 from qviz.reading.files import NotATable
 from qviz.reading.outcome import Question, counted
@@ -27,7 +26,6 @@ _SAMPLE_BYTES = 2**18
 
 def read_delimited(name: str, text: bytes, separator: str | None, header: int | None) -> Table:
     n_lines = text.count(b"\n") or text.count(b"\r")
-    limits.check_ratings(n_lines - 1, name)
     if hint := re.match(rb'"?sep=(.)"?[,;]*(?=[\r\n])', text):  # Excel's own way to name a separator
         text, separator = text[hint.end() :], separator or hint[1].decode()
     separator = SEPARATORS.get(separator, separator.replace("\\t", "\t")) if separator else _sniff(name, text)
@@ -45,9 +43,7 @@ def read_delimited(name: str, text: bytes, separator: str | None, header: int | 
     if table.header:
         _check_overflow(table, grid)
     if len(rows := np.flatnonzero(table.lines.isin(short)) if short else np.array([])):
-        note = (
-            f"Took the absent last cells of {counted(len(rows), 'short row')} as empty ({table.where(rows)})."
-        )
+        note = f"Took the absent last cells of {counted(len(rows), 'short row')} as empty ({table.where(rows)})."
         table = replace(table, notes=(*table.notes, note))
     return table
 
@@ -91,7 +87,9 @@ def _sniff(name: str, text: bytes) -> str:
             if share > (0.6 if separator == " " else 0.3):
                 fits[separator] = (even, width, share + len(even) / len(rows))
     if len(fits) > 1 and max(fit[2] for key, fit in fits.items() if key != " ") > 1:
-        fits.pop(" ", None)
+        # Spaces between cells and one decimal comma in each row is the one case in which spaces win.
+        decimal = fits.keys() == {" ", ","} and fits[","][1] == 2 and not re.search(r"\D,|,\D", sample)
+        fits.pop("," if decimal and fits[" "][1] > 2 else " ", None)
     if not fits:
         raise NotATable(
             f"{name} has a single column, or no usual separator. A table of ratings needs at least a user "
@@ -128,7 +126,7 @@ def _dialect(name: str, text: bytes, delimiter: str) -> dict[str, Any]:
 
 def _parse(name: str, text: bytes, dialect: dict[str, Any]) -> tuple[list[Column], list[int]]:
     """Columns with a row for every line, and the lines that were short."""
-    python = dialect | {"quoting": csv.QUOTE_MINIMAL if dialect["quotechar"] else csv.QUOTE_NONE}
+    python: dict[str, Any] = dialect | {"quoting": csv.QUOTE_MINIMAL if dialect["quotechar"] else csv.QUOTE_NONE}
     widths = [len(row) for row in _rows(_sample(text), 200, **python) if len(row) > 1] or [1]
     usual = Counter(widths).most_common(1)[0][0]
     width = max(usual, *widths[: widths.index(usual) + 1])

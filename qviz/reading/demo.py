@@ -18,11 +18,7 @@ N_DINERS = 3000
 NOTE = "The ratings are simulated, by diners who do not exist. The dishes are real; their tags are model-labelled."
 _AGES = np.array(["18–24", "25–34", "35–49", "50–64", "65+"])
 _DIETS = {"eats everything": 0.74, "pescatarian": 0.08, "vegetarian": 0.12, "vegan": 0.06}
-_AVOIDED = {
-    "pescatarian": ["Meat"],
-    "vegetarian": ["Meat", "Seafood"],
-    "vegan": ["Meat", "Seafood", "Vegetarian"],
-}
+_AVOIDED = {"pescatarian": ["Meat"], "vegetarian": ["Meat", "Seafood"], "vegan": ["Meat", "Seafood", "Vegetarian"]}
 
 
 def demo(seed: int = 0) -> Dataset:
@@ -117,9 +113,7 @@ def _diner_tags(diners: pd.DataFrame) -> pd.DataFrame:
         "Sweet tooth": np.where(diners["sweet"] > 0.4, "yes", "no"),
         "Spice": np.array(["mild", "medium", "hot"])[np.digitize(diners["heat"], [-0.5, 0.5])],
     }
-    return _long(
-        pd.DataFrame(attributes, diners.index).apply(lambda values: f"{values.name}: " + values), "user"
-    )
+    return _long(pd.DataFrame(attributes, diners.index).apply(lambda values: f"{values.name}: " + values), "user")
 
 
 def _long(tags: pd.DataFrame, owner: str) -> pd.DataFrame:

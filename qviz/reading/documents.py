@@ -32,9 +32,7 @@ def count_words(table: Table, text: str, documents: Column) -> Triples:
     try:
         counts = vectoriser.fit_transform(table[text].texts).tocoo()
     except ValueError as error:
-        raise InputError(
-            f'"{text}" of {table.name} has no words. Set "text" to a column with text.'
-        ) from error
+        raise InputError(f'"{text}" of {table.name} has no words. Set "text" to a column with text.') from error
     limits.check_ratings(counts.nnz, table.name)
     users = Column.of(documents.codes[counts.row], documents.labels)
     words = Column.of(counts.col, pd.Index(vectoriser.get_feature_names_out(), dtype="str"))

@@ -65,11 +65,7 @@ def fetch(name: str, *, base_url: str | None = None, cache: Path | None = None) 
     except (zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"What came from {url} is not a whole zip archive. Try again later.") from error
     except OSError as error:  # the errors of requests are OSErrors too, but without an errno
-        cause = (
-            f"{folder}: {error.strerror}"
-            if error.strerror
-            else "this computer may be offline, or the server down"
-        )
+        cause = f"{folder}: {error.strerror}" if error.strerror else "this computer may be offline, or the server down"
         raise InputError(
             f"Could not download {url} ({cause}). Try again, or get the file from {MOVIELENS[name].link} "
             "and open it like any other."

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import fnmatch
 import gzip
 import io
 import os
+import posixpath
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +15,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import TypeAlias
 
 import pandas as pd
 from charset_normalizer import from_bytes
@@ -32,8 +36,8 @@ class File:
     content: bytes = field(repr=False)
 
 
-Part = str | os.PathLike[str] | File | pd.DataFrame
-Source = Part | Sequence[Part]
+Part: TypeAlias = str | os.PathLike[str] | File | pd.DataFrame
+Source: TypeAlias = Part | Sequence[Part]
 
 
 @dataclass(frozen=True)
@@ -128,6 +132,17 @@ def _readable(name: str) -> Iterator[None]:
         ) from error
 
 
+def _largest_sheet(workbook: zipfile.ZipFile) -> int:
+    """The bytes that a sheet takes once open: every cell out to its far corner, filled or not."""
+    cells = 0
+    for name in fnmatch.filter(workbook.namelist(), "xl/worksheets/*.xml"):
+        with workbook.open(name) as sheet:
+            if corner := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096)):
+                width = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
+                cells = max(cells, width * int(corner[2]))
+    return 32 * cells
+
+
 class _Unpacker:
     """Opens archives while keeping the total of what they unpack to."""
 
@@ -163,6 +178,7 @@ class _Unpacker:
         archive = zipfile.ZipFile(io.BytesIO(entry.load()))
         self.spend(sum(member.file_size for member in archive.infolist()), entry.name)
         if _WORKBOOK_PARTS & set(archive.namelist()):
+            limits.check_unpacked(_largest_sheet(archive), entry.name)
             yield entry
             return
 
@@ -171,7 +187,7 @@ class _Unpacker:
                 return stream.read(size)
 
         members = [m for m in archive.infolist() if not m.is_dir() and not _hidden(m.filename)]
-        folder = os.path.commonprefix([member.filename for member in members]).rpartition("/")[0]
+        folder = posixpath.commonpath([posixpath.dirname(m.filename).lstrip("/") for m in members] or [""])
         for member in sorted(members, key=lambda member: member.filename):
             name = member.filename.removeprefix(f"{folder}/")
             yield Entry(name, member.file_size, load(member, 8), partial(load, member, member.file_size))

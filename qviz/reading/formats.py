@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import json as arrow_json
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
 from qviz.dataset import InputError
 from qviz.reading import limits, names
@@ -25,6 +25,7 @@ from qviz.reading.options import Options
 from qviz.reading.tables import Table, from_grid, tidy
 
 _DOCUMENTATION = re.compile(r"(?i)(^|[-_. ])(readme|licen[cs]e|copying|citation|changelog)([-_. ]|$)")
+_JSON = re.compile(rb"""\s*((#|//|```).*\s*)?(\{\s*["'}]|\[\s*[\[\]{])""")
 _NOT_DATA = re.compile(r"(?i)\.(py|sh|pl|r|ipynb|html?|xml|pdf|png|jpe?g|gif|svg|ini|ya?ml|toml)$")
 
 
@@ -44,7 +45,10 @@ def open_entry(entry: Entry, options: Options, alone: bool) -> Iterator[Table | 
     if entry.start.startswith(b"PAR1"):
         yield _parquet(entry)
         return
-    text, encoding = to_utf8(entry.load(), entry.name, options.for_table("encoding", entry.name))
+    text = entry.load()
+    if entry.size > limits.MAX_RATINGS and not entry.start.lstrip().startswith(b"["):
+        limits.check_ratings((text.count(b"\n") or text.count(b"\r")) - 1, entry.name)
+    text, encoding = to_utf8(text, entry.name, options.for_table("encoding", entry.name))
     separator = options.for_table("separator", entry.name)
     if not re.search(rb"\S", text):
         raise NotATable(f"{entry.name} is empty. Choose a file with ratings in it.")
@@ -52,7 +56,7 @@ def open_entry(entry: Entry, options: Options, alone: bool) -> Iterator[Table | 
         raise NotATable(f'{entry.name} is not text. Save it as CSV UTF-8, or set the "encoding" option.')
     if options.layout == "text" and not options.text:
         yield Document(entry.name, text.decode())
-    elif re.match(rb'\s*(\{\s*["}]|\[\s*[\[\]{])', text):
+    elif _JSON.match(text):
         yield from (replace(table, encoding=encoding) for table in _json(entry.name, text))
     elif path.suffix.lower() in (".txt", ".md", ".rst", "") and not separator and is_prose(text):
         yield Document(entry.name, text.decode())
@@ -108,10 +112,7 @@ def _arrow_table(name: str, table: pa.Table) -> Table:
 def _sheets(entry: Entry, options: Options) -> Iterator[Table]:
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(entry.load()))
-        grids = {
-            title: workbook.get_sheet_by_name(title).to_python(skip_empty_area=False)
-            for title in workbook.sheet_names
-        }
+        grids = {title: _cells(workbook, title) for title in workbook.sheet_names}
     except CalamineError as error:
         raise InputError(f"{entry.name} is not a readable workbook ({error}). Save it again.") from error
     grids = {title: rows for title, rows in grids.items() if len(rows) > 1}
@@ -125,6 +126,20 @@ def _sheets(entry: Entry, options: Options) -> Iterator[Table]:
         except NotATable:
             if len(grids) == 1:
                 raise
+
+
+def _cells(workbook: CalamineWorkbook, title: str) -> list[list[Any]]:
+    """A name merged down several rows belongs to each of them."""
+    try:
+        sheet = workbook.get_sheet_by_name(title, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges or []
+    except MergedCellsNotSupported:  # OpenDocument
+        sheet, merged = workbook.get_sheet_by_name(title, load_merged_cells=False), []
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in merged:
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _parquet(entry: Entry) -> Table:
@@ -141,11 +156,9 @@ def _parquet(entry: Entry) -> Table:
 
 
 def _json(name: str, text: bytes) -> Iterator[Table]:
-    if re.match(rb"\s*\{[^\n]*\}\s*\n\s*\{", text):
-        limits.check_ratings(text.count(b"\n"), name)
-        if table := _typed_lines(text):
-            yield _arrow_table(name, table)
-            return
+    if re.match(rb"\s*\{[^\n]*\}\s*\n\s*\{", text) and (table := _typed_lines(text)):
+        yield _arrow_table(name, table)
+        return
     values = _json_values(name, text.decode())
     yield from _json_tables(name, values[0] if len(values) == 1 else values)
 
@@ -170,7 +183,7 @@ def _json_values(name: str, text: str) -> list[Any]:
     except json.JSONDecodeError as error:
         raise InputError(
             f"{name}, line {error.lineno}, is not valid JSON ({error.msg}). "
-            "The file may be cut short. Mend that line, or export the file again."
+            "The file may be cut short, or hold more than JSON. Mend that line, or export the file again."
         ) from error
     return values
 
@@ -184,9 +197,7 @@ def _json_tables(name: str, value: Any) -> Iterator[Table]:
         yield from_frame(name, pd.json_normalize(value))
     elif isinstance(value, list) or not parts:
         raise NotATable(f"{name} holds no list of records. Export one record for each rating.")
-    elif lists := {
-        key: p for key, p in value.items() if p and isinstance(p, list) and isinstance(p[0], dict)
-    }:
+    elif lists := {key: p for key, p in value.items() if p and isinstance(p, list) and isinstance(p[0], dict)}:
         for key, records in lists.items():
             yield from _json_tables(name if len(lists) == 1 else f"{name}: {key}", records)
     elif {"columns", "data"} <= value.keys():

@@ -22,15 +22,7 @@ _OCCUPATIONS = (
     "executive/managerial,farmer,homemaker,K-12 student,lawyer,programmer,retired,sales/marketing,scientist,"
     "self-employed,technician/engineer,tradesman/craftsman,unemployed,writer"
 )
-_AGES = {
-    "1": "under 18",
-    "18": "18–24",
-    "25": "25–34",
-    "35": "35–44",
-    "45": "45–49",
-    "50": "50–55",
-    "56": "56+",
-}
+_AGES = {"1": "under 18", "18": "18–24", "25": "25–34", "35": "35–44", "45": "45–49", "50": "50–55", "56": "56+"}
 _GENDERS = {"F": "female", "M": "male"}
 _LAYOUTS = {
     ("u.item", "|"): Layout(("movie id", "title", "release date", "video date", "url", *_GENRES.split())),

@@ -31,6 +31,5 @@ def check_unpacked(size: int, name: str) -> None:
 def check_ratings(count: int, name: str) -> None:
     if count > MAX_RATINGS:
         raise TooLarge(
-            f"{name} has {count:,} rows or ratings, and the limit is {MAX_RATINGS:,}. "
-            "Take a sample of the users."
+            f"{name} has {count:,} rows or ratings, and the limit is {MAX_RATINGS:,}. Take a sample of the users."
         )

@@ -38,9 +38,7 @@ class Pairs:
         if rows.dtype == bool and rows.all():
             return self
         times = None if self.times is None else self.times[rows]
-        return replace(
-            self, users=self.users[rows], items=self.items[rows], values=self.values[rows], times=times
-        )
+        return replace(self, users=self.users[rows], items=self.items[rows], values=self.values[rows], times=times)
 
 
 def combine(parts: Sequence[Triples], name: str, options: Options, notes: list[str]) -> tuple[Pairs, str]:
@@ -48,9 +46,7 @@ def combine(parts: Sequence[Triples], name: str, options: Options, notes: list[s
     where = partial(locate, parts)
     pairs, keep = _parse(parts, name, options, where, notes)
     pairs = _fill_times(pairs, keep, where, notes)
-    rule = options.repeats or (
-        "sum" if pairs.scale.kind == "counts" else "mean" if pairs.times is None else "latest"
-    )
+    rule = options.repeats or ("sum" if pairs.scale.kind == "counts" else "mean" if pairs.times is None else "latest")
     if rule == "latest" and pairs.times is None:
         raise InputError('Keeping the latest rating needs times. Set the "time" option, or change "repeats".')
     pairs = _merge(pairs.take(keep), rule, lambda mask: where(_spread(mask, keep)), options, notes)
@@ -58,9 +54,7 @@ def combine(parts: Sequence[Triples], name: str, options: Options, notes: list[s
         notes.append(f"Left out {counted(none.sum(), 'pair')} whose count is zero or less.")
         pairs = pairs.take(~none)
     if not len(pairs.values):
-        raise InputError(
-            f"{parts[0].table.name} has no row with a user, an item and a rating. Check its columns."
-        )
+        raise InputError(f"{parts[0].table.name} has no row with a user, an item and a rating. Check its columns.")
     return _settle_scale(_compact(_core(pairs, options, notes), notes), options, notes), rule
 
 
@@ -76,9 +70,7 @@ def _parse(
     users, items = Column.joined([p.users for p in parts]), Column.joined([p.items for p in parts])
     keep = ~(users.empty | items.empty)
     if not keep.any():
-        raise InputError(
-            f"{parts[0].table.name} has no row with a user, an item and a rating. Check its columns."
-        )
+        raise InputError(f"{parts[0].table.name} has no row with a user, an item and a rating. Check its columns.")
     if not keep.all():
         notes.append(f"Left out {counted((~keep).sum(), 'row')} with no user or no item ({where(~keep)}).")
     written = [part.values for part in parts if part.values is not None]
@@ -88,9 +80,7 @@ def _parse(
         # Footnotes and totals have no ids, and must not be mistaken for part of the scale.
         cells = Column.joined(written)
         cells = cells if keep.all() else cells.take(keep)
-        worth, scale = interpret(
-            cells, name, options, lambda odd: where(_spread(odd[cells.codes], keep)), notes
-        )
+        worth, scale = interpret(cells, name, options, lambda odd: where(_spread(odd[cells.codes], keep)), notes)
         values = np.full(len(keep), np.nan)
         values[keep] = worth[cells.codes]
         if (unrated := keep & np.isnan(values)).any():
@@ -101,9 +91,7 @@ def _parse(
         values, scale = np.ones(len(keep)), Scale("counts", 1, 1)
         notes.append("There is no rating column, so each row counts once.")
     stamps = [np.full(len(part), np.nan) if part.times is None else part.times for part in parts]
-    times = (
-        None if all(p.times is None for p in parts) else np.concatenate(stamps) if parts[1:] else stamps[0]
-    )
+    times = None if all(p.times is None for p in parts) else np.concatenate(stamps) if parts[1:] else stamps[0]
     return Pairs(users.labels, items.labels, users.codes, items.codes, values, times, scale), keep
 
 
@@ -119,16 +107,20 @@ def _fill_times(pairs: Pairs, keep: Array, where: Locate, notes: list[str]) -> P
 
 
 def _merge(pairs: Pairs, rule: str, where: Locate, options: Options, notes: list[str]) -> Pairs:
-    def keys() -> Array:
-        return np.asarray(pairs.users * np.int64(len(pairs.item_ids)) + pairs.items)
+    def keys(rows: Array | slice = np.s_[:]) -> Array:
+        key: Array = pairs.users[rows] * np.int64(len(pairs.item_ids))
+        key += pairs.items[rows]
+        return key
 
     ordered = keys()
     ordered.sort()
     twice = ordered[1:][ordered[1:] == ordered[:-1]]
+    del ordered
     if not len(twice):
         return pairs
-    repeated = pd.Index(keys()).isin(twice)
-    rows, key = np.flatnonzero(repeated), keys()[repeated]
+    repeated = pd.Index(keys(), copy=False).isin(twice)
+    rows = np.flatnonzero(repeated)
+    key = keys(rows)
     times = np.zeros(len(rows)) if pairs.times is None else pairs.times[rows]
     # Sorting by value too makes the sums, to the last bit, independent of the order of the file's rows.
     order = np.lexsort((pairs.values[rows], times, key))
@@ -153,9 +145,8 @@ def _merge(pairs: Pairs, rule: str, where: Locate, options: Options, notes: list
         f"Merged {len(rows):,} rows into {counted(len(starts), 'repeated pair')} of user and item; "
         f"{_MERGED[rule]} ({where(repeated)})."
     )
-    result = pairs.values.copy()
-    result[rows[last]], repeated[rows[last]] = merged, False
-    return replace(pairs, values=result).take(~repeated)
+    pairs.values[rows[last]], repeated[rows[last]] = merged, False  # in place: a copy would set the peak
+    return pairs.take(~repeated)
 
 
 def _core(pairs: Pairs, options: Options, notes: list[str]) -> Pairs:
@@ -180,8 +171,10 @@ def _compact(pairs: Pairs, notes: list[str]) -> Pairs:
         present = np.zeros(len(ids), bool)
         present[codes] = True
         if len(gone := ids[~present & (ids != "")]):
+            notes.append(f"Left out {counted(len(gone), noun)} with no rating to keep: {listed(sorted(gone), 3)}.")
+        if len(alike := ids[present][ids[present].str.lower().duplicated(keep=False)]):
             notes.append(
-                f"Left out {counted(len(gone), noun)} with no rating to keep: {listed(sorted(gone), 3)}."
+                f"Kept apart {noun}s whose ids differ only in case: {listed(sorted(alike, key=str.lower), 4)}."
             )
         return ids[present], codes if present.all() else (np.cumsum(present, dtype=np.int32) - 1)[codes]
 

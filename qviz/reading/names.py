@@ -122,9 +122,7 @@ def as_time(name: str) -> int:
     others = _set("birth release released publication published ship zone spent play duration prep cook")
     if has(name, others) or not (has(name, TIME) or words(name)[-1:] in [("at",), ("on",)]):
         return 0
-    return (
-        1 if has(name, {"updated"}) or not has(name, TIME) else 3 if has(name, {"unix", "timestamp"}) else 2
-    )
+    return 1 if has(name, {"updated"}) or not has(name, TIME) else 3 if has(name, {"unix", "timestamp"}) else 2
 
 
 def as_title(name: str) -> int:

@@ -45,9 +45,7 @@ class Options:
     time: str | Literal[False] | None = None
     item_columns: Names | None = None  # the columns of a wide table that hold ratings
     text: str | None = None  # a column to turn into documents × words
-    scale: tuple[float, ...] | Names | str | None = (
-        None  # (low, high[, step]), words from low to high, a kind
-    )
+    scale: tuple[float, ...] | Names | str | None = None  # (low, high[, step]), words from low to high, a kind
     missing: Names = ()  # values that mean "not rated"
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None

@@ -10,12 +10,13 @@ import pandas as pd
 import pyarrow as pa
 
 from qviz.dataset import Dataset, InputError
-from qviz.reading import documents, files, limits, tagging
+from qviz.reading import documents, files, tagging
 from qviz.reading.catalogue import Catalogue
 from qviz.reading.choosing import named_tables, rating_tables
-from qviz.reading.files import NotATable, Part, Source
-from qviz.reading.formats import Document, from_frame, open_entry
+from qviz.reading.files import Part, Source
+from qviz.reading.formats import from_frame
 from qviz.reading.merging import Pairs, combine
+from qviz.reading.opening import open_all
 from qviz.reading.options import Options
 from qviz.reading.outcome import Question, Reading, Role, TableReading, counted, listed
 from qviz.reading.roles import Roles, assign
@@ -35,9 +36,7 @@ def read(source: Source, *, item_tags: pd.DataFrame | None = None, **options: An
     return inspect(source, Options(**options), item_tags=item_tags).data
 
 
-def inspect(
-    source: Source, options: Options | None = None, *, item_tags: pd.DataFrame | None = None
-) -> Reading:
+def inspect(source: Source, options: Options | None = None, *, item_tags: pd.DataFrame | None = None) -> Reading:
     """Read as `read` does, and also say what each table was taken for and which choices were made."""
     parts = list(source) if isinstance(source, list | tuple) else [source]
     reader = _Reader(options or Options())
@@ -58,9 +57,7 @@ def inspect(
         times=pairs.times,
         **details,
     )
-    return Reading(
-        data.transposed() if reader.options.swap else data, tuple(reader.readings.values()), reader.resolved
-    )
+    return Reading(data.transposed() if reader.options.swap else data, tuple(reader.readings.values()), reader.resolved)
 
 
 class _Reader:
@@ -75,10 +72,11 @@ class _Reader:
         self.readings[table.name] = replace(self.readings[table.name], role=role, detail=detail)
 
     def run(self, parts: Sequence[Part], item_tags: pd.DataFrame | None) -> tuple[Pairs, dict[str, Any]]:
-        tables, options = self.open(parts)
-        reserved = named_tables(
-            tables, (options.item_tables or ()) + (options.user_tables or ()), "item_tables"
-        )
+        opened = open_all(parts, self.options, self.readings)
+        tables, options = opened.tables, self.options
+        if opened.from_documents:
+            options = replace(options, text="text")
+        reserved = named_tables(tables, (options.item_tables or ()) + (options.user_tables or ()), "item_tables")
         chosen = rating_tables([table for table in tables if table not in reserved] or tables, options)
         roles = {table: assign(table, options) for table in chosen}
         rows = {t: row_ids(t, roles[t], f"{t.name} " if chosen[1:] else "") for t in chosen}
@@ -89,7 +87,8 @@ class _Reader:
                 if (text := roles[t].text)
                 else extract(t, roles[t], options, rows[t])
                 for t in chosen
-            ]
+            ],
+            self.notes,
         )
         kept = [part.table for part in triples]
         for table in chosen:
@@ -102,9 +101,7 @@ class _Reader:
         if main.text:
             self.notes.append(documents.NOTE)
             options = replace(options, scale="counts")
-        pairs, repeats = combine(
-            triples, f'"{main.rating}"' if main.rating else "the table", options, self.notes
-        )
+        pairs, repeats = combine(triples, f'"{main.rating}"' if main.rating else "the table", options, self.notes)
 
         catalogue = Catalogue(pairs.item_ids, pairs.user_ids, options, self.notes)
         catalogue.lookups = others = [table for table in tables if table not in chosen]
@@ -114,12 +111,12 @@ class _Reader:
         if item_tags is not None and len(item_tags):
             catalogue.set_item_tags(from_frame("item_tags", item_tags))
         for table in others:
-            self.mark(
-                table,
-                *catalogue.uses.get(table.name, ("left out", "Its ids do not join those of the ratings.")),
-            )
+            self.mark(table, *catalogue.uses.get(table.name, ("left out", "Its ids do not join those of the ratings.")))
         self.account(tables, kept[0], main, catalogue)
-        self.resolve(kept, main, repeats, catalogue)
+        if opened.from_documents:
+            self.resolved = replace(self.options, layout="text")
+        else:
+            self.resolve(kept, [roles[table] for table in kept], repeats, catalogue)
         return pairs, {
             "names": catalogue.item_names(),
             "item_tags": tagging.tidy_tags(catalogue.frames["item"], "item"),
@@ -128,66 +125,13 @@ class _Reader:
             "name": files.title(parts, kept[0].name),
         }
 
-    def open(self, parts: Sequence[Part]) -> tuple[list[Table], Options]:
-        """Every table in the source, and the options to read them with."""
-        options, entries = self.options, files.gather(parts)
-        frames = [part for part in parts if isinstance(part, pd.DataFrame)]
-        found: list[Table | Document] = [
-            from_frame(f"DataFrame {n}" if frames[1:] else "DataFrame", frame)
-            for n, frame in enumerate(frames, 1)
-        ]
-        alone = len(entries) + len(frames) == 1
-        for entry in entries:
-            try:
-                if entry.name in options.ignore:
-                    raise NotATable('The "ignore" option names it.')
-                found += open_entry(entry, options, alone)
-            except InputError as error:
-                self.readings[entry.name] = TableReading(entry.name, "left out", str(error))
-                if alone or isinstance(error, limits.TooLarge) or entry.name in (options.tables or ()):
-                    raise
-                # A damaged table might be the ratings, or a part of them, so it is not passed over unasked.
-                if not isinstance(error, NotATable):
-                    message = f'{error} To read the other files without it, add it to the "ignore" option.'
-                    answers = {f"Leave out {entry.name}": {"ignore": (*options.ignore, entry.name)}}
-                    raise Question(message, "ignore", answers) from error
-        tables = [table for table in found if isinstance(table, Table)]
-        texts = [text for text in found if isinstance(text, Document)]
-        # Among many documents, a few short ones can pass for tables.
-        if (
-            len(texts) > 1
-            and all(t.name.endswith((".txt", ".md")) for t in tables)
-            and len(texts) > 4 * len(tables)
-        ):
-            if tables:
-                self.options = replace(options, layout="text")
-                self.readings.clear()
-                return self.open(parts)
-            tables, options = [documents.document_table(texts)], replace(options, text="text")
-        else:
-            for text in texts:
-                reason = f"{text.name} is running text. Give two or more such files to count their words."
-                self.readings[text.name] = TableReading(text.name, "left out", reason)
-        self.readings = {table.name: table.reading("undecided") for table in tables} | self.readings
-        for table in [table for table in tables if table.name in options.ignore]:
-            self.mark(table, "left out", 'The "ignore" option names it.')
-            tables.remove(table)
-        if not tables:
-            reasons = " ".join(reading.detail for reading in list(self.readings.values())[:3])
-            raise InputError(
-                f"Found no table of ratings. {reasons or 'Give at least one file with ratings in it.'}"
-            )
-        return tables, options
-
     def account(self, tables: Sequence[Table], first: Table, roles: Roles, catalogue: Catalogue) -> None:
         """Check that every column asked for was found, and note what was not used."""
         for option, used in catalogue.used.items():
             asked = getattr(self.options, option) or ()
             for title in [asked] if isinstance(asked, str) else asked:
                 if not any(table.find(title) in used for table in tables):
-                    spare = dict.fromkeys(
-                        name for table in tables for name in table.columns if name not in roles.used
-                    )
+                    spare = dict.fromkeys(name for table in tables for name in table.columns if name not in roles.used)
                     raise Question.among(
                         f'No table that joins the ratings has a spare column "{title}".', option, spare
                     )
@@ -208,23 +152,22 @@ class _Reader:
         for reason, left_out in reasons.items():
             self.notes.append(f"Left out {listed(left_out)}{'. Each: ' if left_out[1:] else '. '}{reason}")
 
-    def resolve(self, kept: Sequence[Table], roles: Roles, repeats: str, catalogue: Catalogue) -> None:
-        self.resolved = self.options
-        if kept[0].name == "documents":
-            self.resolved = replace(self.options, layout="text")
-            return
-        long = roles.layout == "long"
+    def resolve(self, kept: Sequence[Table], roles: Sequence[Roles], repeats: str, catalogue: Catalogue) -> None:
+        main = roles[0]
         choices: dict[str, Any] = {
             "tables": [table.name for table in kept],
-            "layout": roles.layout,
-            "user": roles.user or False,
-            "item": roles.item,
-            "rating": (roles.rating or False) if long else None,
-            "time": roles.time or False,
-            "item_columns": roles.item_columns or None,
             "repeats": repeats,
             "item_name": next(iter(catalogue.used["item_name"]), False),
             "tags": list(dict.fromkeys(catalogue.used["tags"])),
             "attributes": list(dict.fromkeys(catalogue.used["attributes"])),
         }
+        if len(set(roles)) == 1:  # parts whose columns differ have no one answer
+            choices |= {
+                "layout": main.layout,
+                "user": main.user or False,
+                "item": main.item,
+                "rating": (main.rating or False) if main.layout == "long" else None,
+                "time": main.time or False,
+                "item_columns": main.item_columns or None,
+            }
         self.resolved = replace(self.options, **choices)

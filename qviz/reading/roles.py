@@ -17,9 +17,7 @@ from qviz.reading.tables import Table
 from qviz.reading.times import looks_like_time
 
 _NO_RATING = "None: count each row once"
-_NEVER_RATINGS = (
-    names.MONEY | names.ATTRIBUTE | names.PRIVATE | names.SUMMARY | names.TIME | {"year", "day", "month"}
-)
+_NEVER_RATINGS = names.MONEY | names.ATTRIBUTE | names.PRIVATE | names.SUMMARY | names.TIME | {"year", "day", "month"}
 
 
 @dataclass(frozen=True)
@@ -64,12 +62,12 @@ def rating_columns(table: Table, free: Iterable[str]) -> list[str]:
         if not plainness and not names.as_count(title):
             return 0
         column = table[title]
+        if column.sample.blank_labels.all() and column.blank_labels.all():
+            return 0.05 * (plainness != 1)  # reported as empty, rather than passed over
         if not (column.is_numeric or ladder_of(column.sample)):
             # Words under a plain name are answers, but a "note" or a "response" may be free text.
             few = 1 < len(column.sample.labels) <= 12 and not column.is_unique
-            return (
-                plainness if plainness > 1 else 0.1 * (plainness and few and not names.has(title, {"note"}))
-            )
+            return plainness if plainness > 1 else 0.1 * (plainness and few and not names.has(title, {"note"}))
         return plainness or names.as_count(title) / 3
 
     return best(free, score)
@@ -82,7 +80,7 @@ def is_wide(table: Table, options: Options) -> bool:
     if options.item or options.rating is not None or (not table.named and len(titles) <= 4):
         return False
     items = owners(table, names.ITEM)
-    if any(names.as_rating(title) > 1 or names.as_count(title) for title in titles) and len(titles) < 40:
+    if any(names.as_rating(title) > 1 for title in titles) and len(titles) < 40:
         return False
     if owners(table, names.USER) and items and names.as_owner(items[0], names.ITEM) != 3:
         return False
@@ -90,8 +88,13 @@ def is_wide(table: Table, options: Options) -> bool:
     block = wide.item_columns(table, user)
     if user and len(table[user].labels) <= 0.8 * len(table):
         return False
-    if sum(map(names.is_id, titles)) > 1 or (owners(table, names.USER) and items and items[0] not in block):
+    if sum(map(names.is_id, titles)) > 1 or (any(map(names.as_count, titles)) and len(block) < 5):
         return False
+    if items and owners(table, names.USER):
+        # "Beer" may head a column of ratings, but "item" does not.
+        plain = names.has(items[0], {"item", "product"})
+        if plain or items[0] not in block or (len(block) < 3 and np.nanmax([0, *table[items[0]].numbers]) > 10):
+            return False
     return len(block) >= (2 if user else 3) and (user is not None or _share_values(table, block))
 
 
@@ -153,20 +156,34 @@ class _Long:
         if self.open("rating"):
             self.settle("rating", rating_columns(table, self.free))
         # Ids can look like Unix times, so the leading columns are kept for any owner still unnamed.
-        later = self.free[0 if table.named else self.open("user") + self.open("item") :]
-        times = best(later, self.time_score)
+        leading = self.free[: 0 if table.named else self.open("user") + self.open("item")]
+        times = best([t for t in self.free if t not in leading or not table[t].is_numeric], self.time_score)
         if self.open("time"):
             self.settle("time", times[:1])
         self.place_owners([title for title in self.free if title not in times])
         if self.open("rating"):
             self.settle("rating", self.unnamed_ratings())
-        return Roles("long", *(self.found.get(role) for role in ("user", "item", "rating", "time")))
+        if not table.named and self.open("rating") and not self.options.item and len(table.columns) > 2:
+            item = table[self.found["item"]]
+            if item.is_numeric and np.nanmax(np.abs(item.numbers)) <= 5:
+                problem = f'{table.name} has no header, and "{self.found["item"]}" may hold items or ratings.'
+                raise Question.among(problem, "item", list(table.columns)[1:])
+        return Roles("long", self.found["user"], self.found["item"], self.found.get("rating"), self.found.get("time"))
 
     def named_owner(self, owner: frozenset[str]) -> list[str]:
-        filled = [
-            title for title in self.free if names.as_owner(title, owner) and self.table[title].labels.any()
-        ]
+        filled = [t for t in self.free if names.as_owner(t, owner)]
+        filled = [title for title in filled if not self.table[title].empty.all()] or filled
         tied = best(filled, lambda title: names.as_owner(title, owner))
+        if owner is names.ITEM and tied and names.as_owner(tied[0], owner) < 3:
+            # A bare "Id" is the item's, and beats its name, if it recurs and always has the same name.
+            key = self.table.find("id")
+            if (
+                key in self.free
+                and key
+                and not self.table[key].is_unique
+                and self.table[tied[0]].follows(self.table[key])
+            ):
+                return [key]
         return best(tied, lambda title: names.has(title, {"user", "item"})) or tied
 
     def time_score(self, title: str) -> float:
@@ -187,9 +204,7 @@ class _Long:
         if not table.named:
             candidates = free[: len(wanted)]
         else:
-            row_ids = [
-                t for t in free if names.only(t, names.EVENT | names.ID | {"0", "1"}) and table[t].is_unique
-            ]
+            row_ids = [t for t in free if names.only(t, names.EVENT | names.ID | {"0", "1"}) and table[t].is_unique]
             free = [title for title in free if title not in row_ids] or free
             candidates = [title for title in free if names.is_id(title) and not names.has(title, names.EVENT)]
             if len(candidates) < len(wanted):
@@ -198,14 +213,19 @@ class _Long:
                     candidates = free[:-1]
         if len(candidates) != len(wanted):
             problem = f"No column of {table.name} is plainly the {wanted[0]}."
-            raise Question.among(problem, wanted[0], self.free or table.columns)
+            question = Question.among(problem, wanted[0], self.free or table.columns)
+            question.answers["None: the table has a column for each item"] = {"layout": "wide"}
+            raise question
         self.found.update(zip(wanted, candidates, strict=True))
 
     def could_rate(self, title: str) -> bool:
         column = self.table[title]
         if names.is_id(title) or names.has(title, _NEVER_RATINGS) or names.is_tag(title):
             return False
-        return column.is_numeric or ladder_of(column.sample) is not None
+        if column.is_numeric:
+            # Among further columns, numbers that are all large are codes or years.
+            return len(self.table.columns) == 3 or bool(np.nanmin(column.sample.numbers) <= 1000)
+        return ladder_of(column.sample) is not None
 
     def unnamed_ratings(self) -> list[str]:
         table = self.table

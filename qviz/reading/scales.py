@@ -30,11 +30,11 @@ _LADDERS = [
     "no/n/false/down/thumbs down/👎/negative/not recommended, maybe/neutral/mixed, "
     "yes/y/true/up/thumbs up/👍/positive/recommended/x/✓",
     "low, medium, high",
+    "did not like it, it was ok, liked it, really liked it, it was amazing",
     ", ".join(f"{'★' * stars}/{'★' * stars}{'☆' * (5 - stars)}/{'⭐' * stars}" for stars in range(1, 6)),
 ]
 _RUNGS = [
-    {word: rung for rung, words in enumerate(ladder.split(", ")) for word in words.split("/")}
-    for ladder in _LADDERS
+    {word: rung for rung, words in enumerate(ladder.split(", ")) for word in words.split("/")} for ladder in _LADDERS
 ]
 _MOST_ANSWERS = 12
 Locate = Callable[[Array], str]
@@ -47,24 +47,16 @@ def ladder_of(column: Column) -> dict[str, int] | None:
     return _RUNGS[int(np.argmax(shares))] if max(shares) >= 0.7 else None
 
 
-def interpret(
-    column: Column, name: str, options: Options, where: Locate, notes: list[str]
-) -> tuple[Array, Scale]:
+def interpret(column: Column, name: str, options: Options, where: Locate, notes: list[str]) -> tuple[Array, Scale]:
     """The value of each label, NaN for "not rated". `where` locates the rows that a mask of labels picks."""
     missing = pd.Index(options.missing, dtype="str")
     declared = np.asarray(_words(column.labels).isin(_words(missing)))
     declared |= np.isin(column.numbers, to_numbers(number_texts(missing), "."))
     given = options.scale if isinstance(options.scale, tuple) else ()
-    order = (
-        {word: n for n, word in enumerate(_words(pd.Index(given)))}
-        if given and isinstance(given[0], str)
-        else None
-    )
+    order = {word: n for n, word in enumerate(_words(pd.Index(given)))} if given and isinstance(given[0], str) else None
     rated = ~declared & (~column.blank_labels | np.asarray(_words(column.labels).isin(order or ())))
     if not rated.any():
-        raise InputError(
-            f'Every cell of {name} is empty or missing. Check the "rating" and "missing" options.'
-        )
+        raise InputError(f'Every cell of {name} is empty or missing. Check the "rating" and "missing" options.')
     numeric = column.counts[rated & np.isfinite(column.numbers)].sum() >= column.counts[rated].sum() / 2
     if order or options.scale == "answers" or not numeric:
         return _from_words(column, name, rated, order, options, where, notes)
@@ -87,19 +79,12 @@ def interpret(
         others = {"They are ratings": {"scale": "ratings"}, "They are counts": {"scale": "counts"}}
         problem = f"lies outside the ratings of {span[0]:g} to {span[1]:g} in {name}"
         raise _ask(column, off, problem, options, where, others)
-    if (
-        low == 0
-        and len(distinct) > 3
-        and distinct[0] == 0
-        and counts[0] > max(2 * counts[1], counts.sum() / 50)
-    ):
+    if low == 0 and len(distinct) > 3 and distinct[0] == 0 and counts[0] > max(2 * counts[1], counts.sum() / 50):
         notes.append(
             f"{counts[0] / counts.sum():.0%} of the ratings are 0 ({counts[0]:,.0f}), and count as the lowest "
             'rating. If 0 means "not rated", add it to the "missing" option.'
         )
-    steps = (
-        s for s in (1, 0.5, 0.25, 0.1) if np.allclose((distinct - low) / s, np.round((distinct - low) / s), 0)
-    )
+    steps = (s for s in (1, 0.5, 0.25, 0.1) if np.allclose((distinct - low) / s, np.round((distinct - low) / s), 0))
     return values, Scale("ratings", low, high, float(given[2] if len(given) == 3 else next(steps, 0)))
 
 
@@ -108,6 +93,9 @@ def _words(labels: pd.Index) -> pd.Index:
 
 
 def _numbers(labels: pd.Index, name: str, decimal: str | None) -> Array:
+    fractions = labels[labels.str.contains(r"\d\s*(?:/|of)\s*\d")]
+    if len(tops := fractions[~fractions.str.replace(r".*(?:/|of)\s*(\d+).*", r"\1", regex=True).duplicated()]) > 1:
+        raise InputError(f"{name} mixes scales, as in {listed(tops)}. Put all ratings on one scale.")
     texts = number_texts(labels)
     if decimal:
         return to_numbers(texts, decimal)
@@ -141,14 +129,15 @@ def _far_off(distinct: Array, counts: Array) -> Array:
     """Values beyond a gap at least as wide as all the rest, or a lone negative code among stars."""
     for cut in range(max(2, len(distinct) // 2), len(distinct)):
         gap, span = distinct[cut] - distinct[cut - 1], distinct[cut - 1] - distinct[0]
-        # A handful of ratings out of ten may well have such a gap.
-        if gap >= span and distinct[cut] > 5 and (distinct[cut] > 10 or counts[:cut].sum() >= 20):
+        # A handful of ratings may well have such a gap, and so has a scale of 0, 5, 10.
+        far = gap >= span * (1 if cut > 2 else 2) and counts[:cut].sum() >= 20
+        if distinct[cut] > 5 and (far or (gap >= 5 * span and distinct[cut] > 10)):
             return distinct[cut:]
     if len(distinct) == 2 and distinct[0] > 0 and distinct[1] in (99, 999):
         return distinct[1:]
     if len(distinct) > 2 and distinct[0] < 0:
         lone = distinct[1] >= 0 and distinct[-1] >= 5 and distinct[0] in (-1, -9) and counts.sum() >= 20
-        if lone or distinct[1] - distinct[0] > max(2 * (distinct[-1] - distinct[1]), 5) < -distinct[0]:
+        if lone or -distinct[0] > max(2 * abs(distinct[1]), 1.5 * distinct[-1], 5):
             return distinct[:1]
     return distinct[:0]
 
@@ -164,9 +153,7 @@ def _from_words(
 ) -> tuple[Array, Scale]:
     words = _words(column.labels)
     if options.scale not in (None, "answers", "ratings") and not order:
-        raise InputError(
-            f'{name} holds words, such as {listed(column.labels[rated], 3)}. Change the "scale" option.'
-        )
+        raise InputError(f'{name} holds words, such as {listed(column.labels[rated], 3)}. Change the "scale" option.')
     rungs = order or (None if options.scale == "answers" else ladder_of(column.take(rated[column.codes])))
     ordered = rungs is not None
     if rungs is None:
@@ -183,9 +170,7 @@ def _from_words(
         others = {"The answers have no order": {"scale": "answers"}}
         raise _ask(column, odd, f"has no place among the other words of {name}", options, where, others)
     used = np.unique(found[rated]) if not order else np.arange(len(order))
-    labels = (
-        tuple(map(str, options.scale or ())) if order else tuple(min(column.labels[found == r]) for r in used)
-    )
+    labels = tuple(map(str, options.scale or ())) if order else tuple(min(column.labels[found == r]) for r in used)
     how = "as ratings, from low to high" if ordered else "as answers with no order"
     notes.append(f"Read the words {how}: {listed(labels, _MOST_ANSWERS)}.")
     values = np.where(rated, np.searchsorted(used, found), np.nan)
@@ -193,12 +178,7 @@ def _from_words(
 
 
 def _ask(
-    column: Column,
-    odd: Array,
-    problem: str,
-    options: Options,
-    where: Locate,
-    others: dict[str, Any] | None = None,
+    column: Column, odd: Array, problem: str, options: Options, where: Locate, others: dict[str, Any] | None = None
 ) -> Question:
     values = sorted(column.labels[odd])
     remedy = ' Otherwise set the "scale" option.' if others else " Otherwise correct the file."

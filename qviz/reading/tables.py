@@ -78,12 +78,17 @@ def from_grid(name: str, grid: Sequence[Column], header: int | None, separator: 
         raise InputError(f'{name} has no line {header}. Change the "header" option.')
     first = header - 1 if header else _first_row(rows)
     named = _is_header(rows[first], rows[first + 1 :]) if header is None else bool(header)
-    start = first + named
+    below = _further_headers(rows[first + 1 :]) if named and header is None else []
+    start = first + named + len(below)
     body = [Column(column.cells[start:]) for column in grid]
     layout = None if named else layouts.declared(name, separator, len(grid))
     titles = rows[first] if named else layout.columns if layout else [""] * len(grid)
+    if below and not any(map(names.as_rating, titles)):
+        titles = [
+            upper if names.is_known(upper) else lower or upper for upper, lower in zip(titles, below[0], strict=True)
+        ]
     table = tidy(name, titles, body, start)
-    notes = list(table.notes)
+    notes = [*table.notes, *[f"Took {len(below) + 1} rows of {name} as its header."] * bool(below)]
     if skipped := [" ".join(filter(None, row)) for row in rows[:first] if any(row)]:
         notes.append(f"Skipped {counted(len(skipped), 'title row')} of {name}: {listed(skipped, 2)}.")
     if layout:
@@ -108,11 +113,23 @@ def tidy(name: str, titles: Sequence[str], body: Sequence[Column], start: int = 
             columns[label] = column
     table = Table(name, columns, pd.RangeIndex(start + 1, start + 1 + (len(body[0]) if body else 0)))
     if columns and len(table):
+        table = _whole_ids(table)
         table = table.without(_rows_equal_to(table, [""] * len(columns)))
         table = table.without(_rows_equal_to(table, list(columns)), "repeating the header")
         table = table.without(_totals(table), "of totals")
     if not columns or not len(table):
         raise NotATable(f"{name} has no rows below its header. Choose a file with ratings in it.")
+    return table
+
+
+def _whole_ids(table: Table) -> Table:
+    """pandas writes the id 17850 as 17850.0 throughout a column with a gap, and then it joins nothing."""
+    for title, column in table.columns.items():
+        suspect = names.is_id(title) and any(cell.endswith(".0") for cell in column.head(_HEAD))
+        if suspect and column.labels.str.fullmatch(r"(?:\d+\.0)?").all():
+            whole = Column.of(column.codes, column.labels.str.removesuffix(".0"))
+            note = f'Dropped the ".0" that ends every id in "{title}" of {table.name}.'
+            table = replace(table, columns=table.columns | {title: whole}, notes=(*table.notes, note))
     return table
 
 
@@ -132,9 +149,7 @@ def _totals(table: Table) -> Array:
     last = np.arange(max(len(table) - 4, 1), len(table))
     codes = first.codes[last]
     summary = [names.only(label, names.SUMMARY | {"grand"}) for label in first.labels[codes]]
-    return np.asarray(
-        last[np.array(summary, bool) & (first.counts[codes] == 1)] if any(summary) else last[:0]
-    )
+    return np.asarray(last[np.array(summary, bool) & (first.counts[codes] == 1)] if any(summary) else last[:0])
 
 
 def _first_row(rows: Sequence[Sequence[str]]) -> int:
@@ -145,8 +160,25 @@ def _first_row(rows: Sequence[Sequence[str]]) -> int:
             return number
     filled = [sum(map(bool, row)) for row in rows]
     typical = np.median([count for count in filled if count > 1] or [1])
-    full = (n for n, count in enumerate(filled) if count > 1 and count > typical / 2)
+    # Rows such as "Exported:, today" belong to a preamble, which ends at a gap above the first full row.
+    above = filled[: next((n for n, count in enumerate(filled) if count >= typical), 0)]
+    gap = len(above) if above[-1:] == [0] and max(above) < typical - (rows[0][0] == "") else 0
+    wide_enough = (n for n, count in enumerate(filled) if n >= gap and count > max(1, typical / 2))
+    full = (n for n in wide_enough if filled[n] >= typical or not rows[n][0].endswith(":"))
     return next((n for n in full if not rows[n][0].startswith(("# ", "%"))), int(np.argmax(filled)))
+
+
+def _further_headers(rows: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
+    """Survey tools put up to two more rows under the header: words above every column of numbers."""
+    if len(rows) < 5:
+        return []
+    grid = np.array(rows, dtype=object)[:, :200]
+    numeric = _numeric(list(grid.ravel())).reshape(grid.shape)
+    worded = ~numeric & ~np.isin(np.char.lower(grid.astype(str)), list(BLANKS))
+    of_numbers = numeric[2:].any(axis=0) & ~worded[2:].any(axis=0)
+    words_above = [row[of_numbers & marks] for row, marks in zip(grid[:2], worded, strict=False)]
+    is_header = [len(set(cells)) > 1 and not numeric[n].any() for n, cells in enumerate(words_above)]
+    return rows[: int(np.cumprod(is_header).sum())]
 
 
 def _numeric(cells: Sequence[str]) -> Array:

@@ -12,14 +12,7 @@ from qviz.dataset import Array
 from qviz.reading import names
 from qviz.reading.columns import BLANKS, Column
 
-_PLACEHOLDERS = BLANKS | {
-    "unknown",
-    "(no genres listed)",
-    "no genres listed",
-    "(none)",
-    "not specified",
-    "[]",
-}
+_PLACEHOLDERS = BLANKS | {"unknown", "(no genres listed)", "no genres listed", "(none)", "not specified", "[]"}
 _YES, _NO = {"1", "1.0", "true", "yes", "y", "x"}, {"0", "0.0", "false", "no", "n", ""}
 _AGE_BANDS = (18, 25, 35, 45, 55, 65)
 _MOST_VALUES = 60
@@ -33,7 +26,7 @@ def is_flag(column: Column) -> bool:
 def is_category(column: Column) -> bool:
     """Whether the column has few values, each shared by several rows."""
     distinct = (~column.blank_labels).sum()
-    return bool(0 < distinct <= min(_MOST_VALUES, column.counts[~column.blank_labels].sum() / 2))
+    return bool(1 < distinct <= min(_MOST_VALUES, column.counts[~column.blank_labels].sum() / 2))
 
 
 def is_list(column: Column) -> bool:
@@ -96,7 +89,12 @@ def _split(title: str, labels: pd.Series) -> pd.Series:
         if labels.str.contains(mark, regex=False).any():
             parts = labels.str.split(mark, regex=False).explode().astype("str").str.strip()
             # A comma may belong to one name ("Home, Garden & Tools"); the parts of real lists recur.
-            if mark != "," or title.lower().endswith("s") or parts.duplicated().any():
+            if (
+                mark != ","
+                or names.has(title, {"genre", "tag", "keyword"})
+                or title.lower().endswith("s")
+                or parts.duplicated().any()
+            ):
                 return parts
     return labels
 

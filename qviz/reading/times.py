@@ -13,9 +13,7 @@ from qviz.reading.columns import Column
 from qviz.reading.outcome import Question
 
 _YEAR_LAST = r"^(\d{1,2})[-/., ]+(\d{1,2})[-/., ]+(\d{4}|\d{2})\b"
-_DATE = re.compile(
-    rf"{_YEAR_LAST}|^\d{{4}}[-/.]\d\d?[-/.]\d|\d[- ][A-Za-z]{{3,9}}[-, ]+\d|[A-Za-z]{{3}} \d.*\d{{4}}"
-)
+_DATE = re.compile(rf"{_YEAR_LAST}|^\d{{4}}[-/.]\d\d?[-/.]\d|\d[- ][A-Za-z]{{3,9}}[-, ]+\d|[A-Za-z]{{3}} \d.*\d{{4}}")
 
 
 def looks_like_time(column: Column, named: bool) -> bool:
@@ -33,7 +31,7 @@ def seconds(column: Column, name: str, day_first: bool | None) -> Array:
         return np.asarray(_from_dates(column.labels, name, day_first)[column.codes])
     try:
         # Nearly every Unix time is distinct, so a dictionary of them would only cost memory.
-        numbers = column.cells.cast(pa.float64(), safe=False).to_numpy()
+        numbers = column.shrink_to_floats()
     except pa.ArrowException:
         numbers = column.numbers[column.codes]
     middle = np.nanmedian(column.sample.numbers)
@@ -62,18 +60,12 @@ def _from_dates(labels: pd.Index, name: str, day_first: bool | None) -> Array:
 
 
 def _day_comes_first(dates: pd.Index, name: str) -> bool:
-    first, second = (
-        dates.str.replace(_YEAR_LAST + ".*", part, regex=True).astype(int) for part in (r"\1", r"\2")
-    )
+    first, second = (dates.str.replace(_YEAR_LAST + ".*", part, regex=True).astype(int) for part in (r"\1", r"\2"))
     if (first.max() > 12) != (second.max() > 12) or (first == second).all():
         return bool(first.max() > 12)
     raise Question(
         f'Dates such as "{dates[first != second][0]}" in column "{name}" may have the day or the month first. '
         'Set the "day_first" option, or switch the "time" option off.',
         "day_first",
-        {
-            "Day first": {"day_first": True},
-            "Month first": {"day_first": False},
-            "Ignore times": {"time": False},
-        },
+        {"Day first": {"day_first": True}, "Month first": {"day_first": False}, "Ignore times": {"time": False}},
     )

@@ -13,6 +13,7 @@ from qviz.dataset import Array, InputError
 from qviz.reading import limits, wide
 from qviz.reading.columns import Column
 from qviz.reading.options import Options
+from qviz.reading.outcome import counted
 from qviz.reading.roles import Roles
 from qviz.reading.tables import Table
 from qviz.reading.times import seconds
@@ -33,6 +34,12 @@ class Triples:
 
     def __len__(self) -> int:
         return len(self.users)
+
+    def take(self, keep: Array) -> Triples:
+        values = None if self.values is None else self.values.take(keep)
+        times = None if self.times is None else self.times[keep]
+        rows = np.flatnonzero(keep) if self.rows is None else self.rows[keep]
+        return Triples(self.table, self.users.take(keep), self.items.take(keep), values, times, rows)
 
     def fingerprints(self) -> Array:
         """One hash for each row, to recognise it in another file."""
@@ -63,24 +70,27 @@ def extract(table: Table, roles: Roles, options: Options, users: Column) -> Trip
     filled = [np.flatnonzero(~column.empty).astype(np.int32) for column in columns]
     rows = np.concatenate(filled)
     across = np.repeat(np.arange(len(columns), dtype=np.int32), [len(part) for part in filled])
-    sides = [
-        Column.of(users.codes[rows], users.labels),
-        Column.of(across, wide.item_names(roles.item_columns)),
-    ]
+    sides = [Column.of(users.codes[rows], users.labels), Column.of(across, wide.item_names(roles.item_columns))]
     values = Column.joined([column.take(part) for column, part in zip(columns, filled, strict=True)])
     if roles.items_in_rows:
         sides.reverse()
     return Triples(table, sides[0], sides[1], values, None if times is None else times[rows], rows)
 
 
-def distinct_parts(parts: Sequence[Triples]) -> list[Triples]:
-    """The parts, largest first, less each whose rows have all been read already: a split or a copy."""
+def distinct_parts(parts: Sequence[Triples], notes: list[str]) -> list[Triples]:
+    """The parts, largest first, less each whose rows have all been read already: a split or a copy.
+
+    Exports of overlapping periods share some rows, but only a time shows that two equal rows are one event.
+    """
     kept = list(parts[:1])
-    seen = pd.Index(parts[0].fingerprints()).unique() if len(parts) > 1 else None
-    for part in parts[1:] if seen is not None else ():
-        assert seen is not None
+    seen = pd.Index(parts[0].fingerprints() if parts[1:] else []).unique()
+    for part in parts[1:]:
         hashes = part.fingerprints()
-        if (seen.get_indexer(hashes) < 0).any():
+        if (new := seen.get_indexer(hashes) < 0).any():
+            if part.times is not None and not new.all():
+                where = locate([part], ~new)
+                notes.append(f"Left out {counted((~new).sum(), 'row')} that another file has too ({where}).")
+                part = part.take(new)
             kept.append(part)
             seen = seen.append(pd.Index(hashes)).unique()
     limits.check_ratings(sum(map(len, kept)), "The data")
@@ -98,6 +108,8 @@ def locate(parts: Sequence[Triples], mask: Array) -> str:
 
 def _check_ids(table: Table, title: str) -> None:
     column = table[title]
+    if column.empty.all():
+        raise InputError(f'Column "{title}" of {table.name} is empty. Fill it in, or choose another column.')
     if (rounded := np.asarray(column.labels.str.fullmatch(_ROUNDED_ID))).any():
         raise InputError(
             f'Ids such as "{column.labels[rounded][0]}" in column "{title}" were rounded, as spreadsheets do '

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from os.path import commonprefix
 
 import numpy as np
 
@@ -14,10 +13,10 @@ from qviz.reading.scales import ladder_of
 from qviz.reading.tables import Table
 from qviz.reading.times import looks_like_time
 
-_NOT_ITEMS = (
-    names.ATTRIBUTE | names.PRIVATE | names.SUMMARY | names.TIME | names.ID | names.USER | names.MONEY
-)
-_ASIDES = _NOT_ITEMS | {"year", "duration", "second", "seconds", "progress", "group", "rating", "score", "in"}
+_NOT_ITEMS = names.ATTRIBUTE | names.PRIVATE | names.SUMMARY | names.TIME | names.ID | names.USER | names.MONEY
+_BOOKKEEPING = {"year", "duration", "progress", "finished", "siblings", "children"}
+_ASIDES = _NOT_ITEMS | _BOOKKEEPING | {"seconds", "group", "rating", "score", "in", "of", "latitude", "longitude"}
+_RATEABLE = {"location", "price", "cost", "time", "country", "city", "phone", "email"}  # or facts about people
 _MOST_ANSWERS = 12
 
 
@@ -35,9 +34,7 @@ def id_column(table: Table) -> str | None:
         labelled = unnamed or names.is_id(titles[0]) or names.as_owner(titles[0], names.ITEM)
         whole = (first.numbers % 1 == 0).all()
         counts_up = len(table) > 2 and (np.diff(first.numbers[first.codes]) == 1).all()
-        return (
-            titles[0] if first.is_unique and (labelled or counts_up or (whole and len(table) > 11)) else None
-        )
+        return titles[0] if first.is_unique and (labelled or counts_up or (whole and len(table) > 11)) else None
     distinct = len(first.labels) > 0.8 * len(table) and not ladder_of(first.sample)
     return titles[0] if distinct and not looks_like_time(first, named=False) else None
 
@@ -75,21 +72,27 @@ def item_names(titles: Sequence[str]) -> list[str]:
     short = [match[1] for match in bracketed if match]
     if len(short) < len(titles):
         split = [title.rstrip(".:?!").split() for title in titles]
-        before = len(commonprefix(split))
-        after = len(commonprefix([words[::-1] for words in split]))
+        before = _shared_words(split)
+        after = _shared_words([words[::-1] for words in split])
         # A word or two in common ("Item 1", "Star Wars IV") is part of the name, unless it is a prompt.
-        prompt = before and (
-            split[0][before - 1][-1] in ":-–" or names.has(split[0][0], names.RATING - {"star"})
-        )
+        prompt = before and (split[0][before - 1][-1] in ":-–" or names.has(split[0][0], names.RATING - {"star"}))
         if before + after < 3 and not prompt and not all(title.endswith("?") for title in titles):
             return list(titles)
         short = [" ".join(words[before : len(words) - after]).strip(" .:?-–") for words in split]
     return short if all(short) and len(set(short)) == len(titles) else list(titles)
 
 
+def _shared_words(titles: list[list[str]]) -> int:
+    """How many words all titles open with."""
+    return int(np.cumprod([len(set(words)) == 1 for words in zip(*titles, strict=False)]).sum())
+
+
 def _is_aside(title: str, table: Table) -> bool:
     """Whether a column says something about the person or the row, rather than about an item."""
-    if names.has(title, _NOT_ITEMS | {"year", "duration", "progress"}) and names.only(title, _ASIDES):
+    if names.only(title, _RATEABLE):
+        sample = table[title].sample
+        return not ladder_of(sample) and sample.share(np.abs(sample.numbers) <= 10) < 0.9
+    if names.has(title, _NOT_ITEMS | _BOOKKEEPING) and names.only(title, _ASIDES):
         return True
     about_them = re.search(r"(?i)\b(your (age|gender|income|zip)|how old|how many)\b", title)
     return bool(about_them) or looks_like_time(table[title], named=False)

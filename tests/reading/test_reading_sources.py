@@ -1,0 +1,101 @@
+"""The real data sets, the demo and the download."""
+
+import shutil
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import numpy as np
+import pytest
+
+from qviz.dataset import InputError
+from qviz.reading import read
+from qviz.reading.demo import demo
+from qviz.reading.download import fetch
+
+
+@pytest.mark.parametrize(
+    ("name", "counts", "kind", "part_of_a_name", "tag"),
+    [
+        ("ml-100k", (100_000, 943, 1_682), "ratings", "é", "Children's"),
+        ("ml-1m", (1_000_209, 6_040, 3_706), "ratings", "é", "Film-Noir"),
+        ("ml-latest-small", (100_836, 610, 9_724), "ratings", "é", "Animation"),
+        ("lastfm-2k", (92_834, 1_892, 17_632), "counts", "ö", "rock"),
+        ("food-world-cup", (23_943, 1_276, 40), "ratings", "^the Netherlands$", "Gender: Female"),
+    ],
+)
+def test_real_data_and_its_zip(datasets, tmp_path, name, counts, kind, part_of_a_name, tag):
+    data = read(datasets / name)
+    assert (len(data), data.n_users, data.n_items) == counts
+    assert (data.name, data.scale.kind) == (name, kind)
+    assert data.items["name"].str.contains(part_of_a_name).any()
+    tags = set(data.item_tags["tag"]) | set(data.user_tags["tag"])
+    assert tag in tags
+    assert not any(t in ("unknown", "(no genres listed)") or t.startswith("Zip") or "Ê" in t for t in tags)
+    assert read(shutil.make_archive(tmp_path / name, "zip", datasets, name)).digest == data.digest
+
+
+def test_splits(datasets):
+    assert len(read(datasets / "ml-100k" / "u1.base")) == 80_000
+    assert len(read([datasets / "ml-100k" / name for name in ("u1.base", "u1.test")])) == 100_000
+
+
+@pytest.fixture(scope="module")
+def dishes():
+    return demo()
+
+
+def test_demo_is_seeded_and_says_what_it_is(dishes):
+    assert demo().digest == dishes.digest != demo(seed=1).digest
+    assert dishes.simulated
+    assert "simulated" in dishes.notes[0] and "model-labelled" in dishes.notes[0]
+    assert dishes.n_items >= 400
+    assert min(dishes.item_counts.min(), dishes.user_counts.min()) >= 5
+
+
+def test_demo_tags_nest(dishes):
+    members = dishes.item_tags.groupby("tag")["item"].agg(set)
+    assert members["Vegan"] < members["Vegetarian"]
+    assert members["Thai"] < members["Southeast Asia"]
+    assert members.map(len).min() >= 10
+
+
+def test_demo_tastes_are_planted(dishes):
+    rows = dishes.ratings.merge(dishes.user_tags).merge(dishes.item_tags, on="item")
+    means = rows.groupby(["tag_x", "tag_y"])["rating"].mean()
+    assert means["Diet: vegan", "Meat"] < 3 < 4 < means["Diet: vegan", "Vegan"]
+    assert means["Sweet tooth: yes", "Dessert"] > means["Sweet tooth: no", "Dessert"] + 0.5
+    assert means["Home region: Africa", "Africa"] > means["Home region: Europe", "Africa"] + 0.4
+    assert np.mean(dishes.values <= 2) > 0.1
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    site = tmp_path / "site"
+    (site / "ml-100k").mkdir(parents=True)
+    (site / "ml-100k" / "u.data").write_text("1\t7\t4\n1\t8\t2\n2\t7\t5\n")
+    shutil.make_archive(site / "ml-100k", "zip", site, "ml-100k")
+    (site / "ml-1m.zip").write_text("<html>Please log in</html>")
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site)) as http:
+        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("QVIZ_MOVIELENS_URL", f"http://127.0.0.1:{http.server_port}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield http
+        http.shutdown()
+
+
+def test_download_is_cached_and_says_when_offline(server, tmp_path):
+    path = fetch("ml-100k", cache=tmp_path / "cache")
+    assert len(read(path)) == 3
+    server.shutdown()
+    server.server_close()
+    assert fetch("ml-100k", cache=tmp_path / "cache") == path
+    with pytest.raises(InputError, match="offline"):
+        fetch("ml-100k", cache=tmp_path / "other")
+
+
+@pytest.mark.parametrize(("name", "cause"), [("ml-1m", "not a whole zip"), ("ml-latest-small", "Could not")])
+def test_a_failed_download_is_not_cached(server, tmp_path, name, cause):
+    with pytest.raises(InputError, match=cause):
+        fetch(name, cache=tmp_path / "cache")
+    assert not list((tmp_path / "cache").iterdir())

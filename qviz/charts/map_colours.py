@@ -1,0 +1,125 @@
+"""The ways to colour a map. A tag or a cluster gets the same colour wherever it is drawn."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from qviz.charts.theme import PALETTE, colour
+from qviz.dataset import Array, Dataset, Side
+from qviz.study.cluster_names import years
+from qviz.study.map_scene import Scene, first_entry
+from qviz.study.memo import remembered
+
+CLUSTER, TAG, POPULARITY, MEAN, YEAR, ERROR = "Cluster", "Tag", "Popularity", "Mean rating", "Year", "Map error"
+AUDIENCE_PRIOR = 10  # ratings' worth of belief that an item's audience is like everyone
+
+
+@dataclass(frozen=True, eq=False)
+class Paint:
+    """Either a category for each entry (−1 for none), or with no `names` a number for each entry (NaN for none)."""
+
+    title: str
+    meaning: str
+    values: Array
+    names: tuple[str, ...] = ()
+    numbers: tuple[int, ...] = ()  # each category's place in the palette
+    logarithmic: bool = False
+
+
+@remembered
+def common_tags(data: Dataset, side: Side = "items") -> pd.Index:
+    """Tags, the most used first."""
+    tags, carried = data.tag_matrix(side)
+    return tags[np.argsort(-np.diff(carried.indptr), kind="stable")]
+
+
+def tag_colour(data: Dataset, tag: str, side: Side = "items") -> str:
+    return colour(common_tags(data, side).get_loc(tag))
+
+
+@remembered
+def attributes(data: Dataset) -> dict[str, tuple[Side, list[str]]]:
+    """Tags such as "Age: 25–34", by what comes before the colon."""
+    found: dict[str, tuple[Side, list[str]]] = {}
+    sides: tuple[Side, ...] = ("items", "users")
+    for side in sides:
+        tags = common_tags(data, side)
+        tags = tags[tags.astype("str").str.contains(": ", regex=False)]
+        for name, values in tags.groupby(pd.Index([tag.split(": ")[0] for tag in tags])).items():
+            if len(values) > 1 and len(found) < 30:
+                found[f"{name} ({side})"] = side, sorted(values[: len(PALETTE)])
+    return found
+
+
+def colourings(data: Dataset, sides: tuple[Side, ...]) -> list[str]:
+    """The colourings that mean something for this data."""
+    offered = {
+        CLUSTER: True,
+        TAG: len(data.tag_matrix(sides[0])[0]) > 0,
+        POPULARITY: True,
+        MEAN: data.scale.kind == "ratings" and data.scale.high > data.scale.low,
+        YEAR: "items" in sides and years(data) is not None,
+        ERROR: True,
+    }
+    offered |= {name: side == "users" or "items" in sides for name, (side, _) in attributes(data).items()}
+    return [name for name, useful in offered.items() if useful]
+
+
+def paint(scene: Scene, by: str = CLUSTER, tags: tuple[str, ...] = ()) -> Paint:
+    data, side = scene.data, scene.atlas.side
+    if by == CLUSTER:
+        meaning = "Colours are clusters." if side == "items" else "A user has the colour of the nearest item cluster."
+        return Paint(by, meaning, scene.clusters, scene.regions, tuple(range(len(scene.regions))))
+    if by == TAG:
+        common = common_tags(data, side)
+        tags = tuple(tag for tag in tags if tag in common) or tuple(common[: len(PALETTE)])
+        meaning = "A point with several of these tags has the colour of the rarest."
+        return Paint(by, meaning, _rarest(data, side, tags), tags, tuple(common.get_indexer(list(tags))))
+    if by == POPULARITY:
+        return Paint("Ratings", "Colour shows the number of ratings.", np.maximum(scene.counts, 1), logarithmic=True)
+    if by == MEAN:
+        return Paint(by, "Colour shows the mean rating.", mean_ratings(data))
+    if by == YEAR:
+        values = np.concatenate([np.asarray(years(data)), np.full(data.n_users, np.nan)])
+        return Paint(by, "Colour shows the year in each name.", values)
+    if by == ERROR:
+        return Paint(by, "Colour shows how far off each point's distances are: 0 is exact.", scene.errors)
+    return _attribute(scene, by)
+
+
+@remembered
+def mean_ratings(data: Dataset) -> Array:
+    """For every entry."""
+    items = np.bincount(data.item_rows, data.values, data.n_items)
+    sums = np.concatenate([items, np.bincount(data.user_rows, data.values, data.n_users)])
+    counts = np.concatenate([data.item_counts, data.user_counts])
+    return np.asarray(sums / np.where(counts, counts, np.nan))
+
+
+def _rarest(data: Dataset, side: Side, tags: tuple[str, ...]) -> Array:
+    names, carried = data.tag_matrix(side)
+    chosen = carried[names.get_indexer(list(tags))]
+    codes = np.full(data.n_items + data.n_users, -1)
+    for code in np.argsort(-np.diff(chosen.indptr), kind="stable"):
+        codes[chosen[[code]].indices + first_entry(data, side)] = code
+    return codes
+
+
+def _attribute(scene: Scene, by: str) -> Paint:
+    data = scene.data
+    side, tags = attributes(data)[by]
+    codes, meaning = _rarest(data, side, tuple(tags)), "Colour shows the attribute."
+    if side == "users" and "items" in scene.sides:
+        codes[: data.n_items] = _audiences(data, by)
+        meaning = "An item has the colour of the group that is most over-represented among its raters."
+    names = tuple(tag.split(": ", 1)[1] for tag in tags)
+    return Paint(by, meaning, codes, names, tuple(range(len(tags))))
+
+
+@remembered
+def _audiences(data: Dataset, attribute: str) -> Array:
+    names, carried = data.tag_matrix("users")
+    raters = (carried[names.get_indexer(attributes(data)[attribute][1])] @ data.matrix(np.ones(len(data)))).toarray()
+    expected = np.outer(raters.sum(axis=1), raters.sum(axis=0)) / max(raters.sum(), 1)
+    return np.asarray(((raters + AUDIENCE_PRIOR) / (expected + AUDIENCE_PRIOR)).argmax(axis=0))

@@ -1,0 +1,108 @@
+"""Names on a map that never overlap.
+
+Zooming in spreads names apart, so each has a scale (pixels per unit) from which on it is clear of every more
+important name. A still picture keeps the names that suit its size; the live map looks again after each zoom.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from qviz.charts.theme import colour, literal
+from qviz.dataset import Array
+
+LETTER = 0.56  # the width of a letter, in font sizes
+ITEM_FONT, ITEM_LETTERS = 11, 26
+LIFT = 11  # every name stands this far above its spot, so that their boxes compare as if centred
+ITEM_AIR = (22, 18)  # room around an item's name, so that names do not hide the points
+NUDGES = np.array([(x, y) for x in range(-72, 73, 12) for y in range(-48, 49, 6)])
+HIDING_COST = 75  # a name would move this many pixels rather than hide a whole region
+INK = "rgba(27,31,39,0.84)"
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The first view of a map."""
+
+    centre: Array
+    scale: float
+    size: Array  # width and height in pixels
+
+    @classmethod
+    def around(cls, points: Array, width: int, height: int) -> "Frame":
+        low, high, size = points[:, :2].min(axis=0), points[:, :2].max(axis=0), np.array([width, height])
+        span = np.maximum(high - low, 0.05 * (high - low).max() or 1.0)
+        return cls((low + high) / 2, float((0.92 * size / span).min()), size)
+
+    def range(self, axis: int) -> list[float]:
+        return [float(self.centre[axis] + sign * self.size[axis] / self.scale / 2) for sign in (-1, 1)]
+
+    def holds(self, spots: Array, box: Array) -> Array:
+        return np.asarray((2 * np.abs((spots - self.centre) * self.scale + (0, LIFT)) + box <= self.size).all(axis=-1))
+
+
+@dataclass(frozen=True, eq=False)
+class Label:
+    spot: Array
+    box: Array  # the width and height of the text in pixels
+    style: dict[str, Any]  # Plotly's annotation, without the place
+    air: tuple[int, int] = (4, 3)
+
+    @property
+    def annotation(self) -> dict[str, Any]:
+        return {"x": float(self.spot[0]), "y": float(self.spot[1]), "showarrow": False, "yshift": LIFT, **self.style}
+
+
+def _width(text: str, font: int) -> float:
+    """East Asian letters are about twice as wide, and capitals somewhat wider."""
+    return font * LETTER * sum(1.8 if letter > "\u2e7f" else 1.2 if letter.isupper() else 0.95 for letter in text)
+
+
+def item_label(spot: Array, name: str, *, urgent: bool = False) -> Label:
+    font = {"size": ITEM_FONT, "shadow": "auto"}
+    box = np.array([_width(name[:ITEM_LETTERS], ITEM_FONT), ITEM_FONT + 4])
+    style = {"text": literal(name, ITEM_LETTERS), "font": font}
+    return Label(spot[:2], box, style, (4, 1) if urgent else ITEM_AIR)
+
+
+def pill(spot: Array, text: str, edge: str, font: int = 13, lift: int = 0) -> Label:
+    """Light text on a dark ground, which reads on either theme. What follows a " · " goes on a second line."""
+    head, _, tail = text.rpartition(" · ") if " · " in text else (text, "", "")
+    lines = f"<b>{literal(head, 40)}</b>" + (f"<br>{literal(tail, 40)}" if tail else "")
+    width = max(1.05 * _width(head[:40], font), _width(tail[:40], font)) + 8
+    style = {"text": lines, "font": {"size": font, "color": "#ffffff"}, "bgcolor": INK, "borderpad": 1}
+    style |= {"bordercolor": edge, "borderwidth": 2, "yshift": LIFT + lift}
+    return Label(spot[:2], np.array([width, 1.3 * font * (1 + bool(tail)) + 7 + 2 * lift]), style)
+
+
+def region_labels(
+    hearts: dict[int, Array], names: tuple[str, ...], frame: Frame, taken: list[Label], points: Array
+) -> list[Label]:
+    """Each region's name near its heart, clear of the names before it, and hiding few of the `points` if it can."""
+    font = 13 if frame.size.min() >= 440 else 11 if frame.size.min() >= 320 else 10
+    placed = list(taken)
+    for number, heart in hearts.items():
+        label = pill(heart, names[number], colour(number), font)
+        spots = label.spot + (NUDGES * min(frame.size.min() / 400, 1) - (0, LIFT)) / frame.scale
+        free = frame.holds(spots, label.box)
+        for other in placed:
+            free &= (2 * np.abs(spots - other.spot) * frame.scale > label.box + other.box + 12).any(axis=1)
+        middles = spots + np.array([0, LIFT]) / frame.scale
+        across, up = (2 * np.abs(middles[:, [k]] - points[:, k]) * frame.scale < label.box[k] + 4 for k in (0, 1))
+        hidden = (across & up).sum(axis=1) * len(hearts) / len(points)  # in regions' worth of points
+        costs = np.hypot(*NUDGES.T) + HIDING_COST * hidden + 1e6 * ~free
+        placed.append(Label(spots[costs.argmin()], label.box, label.style))
+    return placed[len(taken) :]
+
+
+def least_scales(labels: list[Label]) -> Array:
+    """For labels in order of importance, the scale from which on each is clear of all that are showing."""
+    spots = np.array([label.spot for label in labels]).reshape(-1, 2)
+    boxes = np.array([label.box + label.air for label in labels]).reshape(-1, 2)
+    gaps = np.maximum(np.abs(spots[:, None] - spots), 1e-12)
+    parting = ((boxes[:, None] + boxes) / 2 / gaps).min(axis=2)
+    scales = np.zeros(len(labels))
+    for i in range(1, len(labels)):
+        scales[i] = np.max(parting[i, :i], where=parting[i, :i] > scales[:i], initial=0)
+    return scales

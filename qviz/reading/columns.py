@@ -58,12 +58,15 @@ class Column:
         encoded = pc.dictionary_encode(cells).combine_chunks()
         texts = pa.concat_arrays([_as_text(encoded.dictionary), _strings([""])])
         raw = pc.fill_null(encoded.indices.cast(pa.int32()), len(texts) - 1).to_numpy()
-        used = np.zeros(len(texts), bool)
-        used[raw] = True
+        if pa.types.is_dictionary(cells.type):  # it may list labels that no row has
+            used = np.zeros(len(texts), bool)
+            used[raw] = True
+        else:
+            used = np.append(np.ones(len(texts) - 1, bool), cells.null_count > 0)
         distinct = pc.dictionary_encode(texts.filter(used))
         recode = np.zeros(len(texts), np.int32)
         recode[used] = distinct.indices.to_numpy()
-        codes = recode[raw]
+        codes = raw if (recode == np.arange(len(texts)))[used].all() else recode[raw]
         del cells, encoded, raw
         # The text of every row is the larger part of a table's memory, and is no longer needed.
         self.cells = pa.chunked_array([pa.DictionaryArray.from_arrays(codes, distinct.dictionary)])
@@ -85,7 +88,11 @@ class Column:
 
     @property
     def empty(self) -> Array:
-        return np.asarray(self.labels == "")[self.codes]
+        return self.equals("")
+
+    def equals(self, text: str) -> Array:
+        found = np.flatnonzero(self.labels == text)
+        return np.asarray(self.codes == int(found[0])) if len(found) else np.zeros(len(self), bool)
 
     @cached_property
     def counts(self) -> Array:

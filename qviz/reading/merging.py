@@ -58,9 +58,12 @@ def combine(parts: Sequence[Triples], name: str, options: Options, notes: list[s
     return _settle_scale(_compact(_core(pairs, options, notes), notes), options, notes), rule
 
 
-def _spread(mask: Array, keep: Array) -> Array:
-    full = np.zeros(len(keep), bool)
-    full[keep] = mask
+def _spread(kept: Array, keep: Array) -> Array:
+    """Put the entries of the kept rows back among all rows."""
+    if len(kept) == len(keep):
+        return kept
+    full = np.zeros(len(keep), kept.dtype)
+    full[keep] = kept
     return full
 
 
@@ -81,8 +84,7 @@ def _parse(
         cells = Column.joined(written)
         cells = cells if keep.all() else cells.take(keep)
         worth, scale = interpret(cells, name, options, lambda odd: where(_spread(odd[cells.codes], keep)), notes)
-        values = np.full(len(keep), np.nan)
-        values[keep] = worth[cells.codes]
+        values = _spread(worth.take(cells.codes), keep)
         if (unrated := keep & np.isnan(values)).any():
             marks = listed(sorted(cells.labels[np.isnan(worth)])).replace('""', "empty")
             notes.append(f"Took {counted(unrated.sum(), 'cell')} as not rated: {marks} ({where(unrated)}).")
@@ -108,7 +110,9 @@ def _fill_times(pairs: Pairs, keep: Array, where: Locate, notes: list[str]) -> P
 
 def _merge(pairs: Pairs, rule: str, where: Locate, options: Options, notes: list[str]) -> Pairs:
     def keys(rows: Array | slice = np.s_[:]) -> Array:
-        key: Array = pairs.users[rows] * np.int64(len(pairs.item_ids))
+        # Keys of half the width sort twice as fast.
+        width = np.int32 if len(pairs.user_ids) * len(pairs.item_ids) < 2**31 else np.int64
+        key: Array = pairs.users[rows] * width(len(pairs.item_ids))
         key += pairs.items[rows]
         return key
 

@@ -137,7 +137,7 @@ def _rows_equal_to(table: Table, texts: Sequence[str]) -> Array:
     rows = None
     for column, text in zip(table.columns.values(), texts, strict=True):
         part = column if rows is None else column.take(rows)
-        equal = np.flatnonzero(np.asarray(part.labels == text)[part.codes])
+        equal = np.flatnonzero(part.equals(text))
         rows = equal if rows is None else rows[equal]
         if not len(rows):
             break

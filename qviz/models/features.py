@@ -10,25 +10,31 @@ import numpy as np
 from scipy import sparse
 
 from qviz.dataset import Array, Dataset, Side
-from qviz.models.preferences import scaled, with_entries
+from qviz.models.preferences import PREFERENCE, scaled, with_entries
 from qviz.operators.parallel import product
 from qviz.operators.spectral import leading, unit_rows
 
 PATTERNS = 63
 MOST_TAGS = 40
 FEWEST_TAGGED = 5
+CHOICE_WEIGHTS = (-0.3, 0.5, 1)  # at the bottom, quarter point and middle of the scale
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Computes the features of any row, fitted or new."""
+    """Computes the features of any user, fitted or new."""
 
     patterns: Array  # (columns, P): each column's leading singular coordinates in who-rated-what
     centre: Array  # the fitted rows' mean features, with 0 for the constant
 
-    def of(self, ratings: sparse.csr_array, tags: Array | None) -> Array:
-        """(rows, features). Rows whose tags are not given count as average in them."""
-        raw = _raw(ratings, self.patterns, tags)
+    def of(self, liking: sparse.csr_array, tags: Array | None) -> Array:
+        """(users, features) from their preferences. Those whose tags are not given count as average in them.
+
+        Having seen many horror films marks a horror fan, but not if each got the lowest rating. So here a
+        dislike counts against. The regression is learnt without this, as the features would leak the ratings.
+        """
+        weights = np.interp(liking.data, PREFERENCE[:3], CHOICE_WEIGHTS)
+        raw = _raw(with_entries(liking, weights), self.patterns, tags)
         out = np.zeros((len(raw), len(self.centre)), np.float32)
         out[:, : raw.shape[1]] = raw - self.centre[: raw.shape[1]]
         return out
@@ -37,7 +43,7 @@ class Features:
 def _raw(ratings: sparse.csr_array, patterns: Array, tags: Array | None) -> Array:
     # A row with no ratings is taken for one with few, rather than extrapolated beyond anything fitted.
     counts = np.maximum(np.diff(ratings.indptr), 1)[:, None]
-    position = unit_rows(product(ratings, patterns, weighted=False))
+    position = unit_rows(product(ratings, patterns))
     columns = [np.ones(counts.shape), np.log1p(counts) / 4, 1 / np.sqrt(counts + 1), position]
     return np.hstack(columns if tags is None else [*columns, tags], dtype=np.float32)
 
@@ -58,7 +64,7 @@ def describe_rows(
 
     def fit(side: Side, ratings: sparse.csr_array, patterns: Array) -> tuple[Features, Array]:
         patterns = np.ascontiguousarray(patterns, np.float32)
-        raw = _raw(ratings, patterns, common_tags(data, side))
+        raw = _raw(with_entries(ratings, ones), patterns, common_tags(data, side))
         centre = raw[data.counts(side) > 0].mean(axis=0)
         centre[0] = 0
         return Features(patterns, centre), raw - centre

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from qviz.dataset import Array, Dataset
+from qviz.dataset import Array, Dataset, Scale
 from qviz.models.features import Features, common_tags, describe_rows
 from qviz.models.operator_model import StateRule, answer_frequencies, answer_numbers, answers_of, expectation
-from qviz.models.preferences import biases, scaled, with_entries
+from qviz.models.preferences import biases, preferences, scaled, with_entries
 from qviz.models.settings import Progress, Settings
 from qviz.models.variational import Beliefs, Evidence, Prior, Rows, row_problems
 from qviz.operators.feasible import Effects, Measurements, States
@@ -48,6 +48,7 @@ class Targets:
 
 @dataclass(frozen=True, eq=False)
 class Posterior(StateRule):
+    scale: Scale
     targets: Targets
     features: Features
     items: Beliefs
@@ -58,7 +59,7 @@ class Posterior(StateRule):
 
     def problems(self, ratings: sparse.csr_array, tags: Array | None = None) -> RowProblems:
         sums = self.targets.evidence(ratings).sums(self.items, slice(0, ratings.shape[0]))
-        return row_problems(*sums, self.prior, self.features.of(ratings, tags))
+        return row_problems(*sums, self.prior, self.features.of(preferences(ratings, self.scale), tags))
 
 
 def fit_variational(data: Dataset, settings: Settings, space: Space, progress: Progress) -> dict[str, Any]:
@@ -97,7 +98,7 @@ def fit_variational(data: Dataset, settings: Settings, space: Space, progress: P
             break
         user_beliefs, before = users.update(item_beliefs, freedom, STEPS), now
 
-    rule = Posterior(space, constrained, targets, features, item_beliefs, users.prior)
+    rule = Posterior(space, constrained, data.scale, targets, features, item_beliefs, users.prior)
     fitted = {
         "user_factors": rule.place(by_user.rated, rule.user_tags(data)),
         "rule": rule,

@@ -94,6 +94,7 @@ class Rows:
         self.seen_features = features[self.seen]
         ridge = np.diag([1e-6, *[RIDGE] * (features.shape[1] - 1)])
         self.leverage = np.linalg.inv(gram(self.seen_features) + ridge)
+        self.least_noise = 0.01 * prior.noise
         self.energy = float(np.einsum("i,i", *[evidence.targets.data] * 2, dtype=np.float64))
 
     def update(self, other: Beliefs, freedom: int, steps: int) -> Beliefs:
@@ -129,8 +130,9 @@ class Rows:
         scatter = (gram(flat) - coefficients.T @ explained).reshape(outcomes, free, outcomes, free)
         covariance = np.einsum("zizj->ij", scatter) / max(outcomes - 1, 1) + doubt
         covariance = (covariance + IMAGINED_ROWS * np.linalg.inv(self.prior.precision)) / (n + IMAGINED_ROWS)
-        # Unused directions shrink for ever; this keeps G within the reach of float32.
-        covariance += 1e-4 * np.trace(covariance) / free * np.eye(free)
+        # Unused directions shrink for ever, and so does the noise of a perfect fit. Floors keep G within float32's reach.
+        variances, axes = np.linalg.eigh((covariance + covariance.T) / 2)
+        variances = variances.clip(1e-4 * np.abs(variances).mean(), 1)
         coefficients[0] += centre
-        precision = np.ascontiguousarray(np.linalg.inv(covariance), np.float32)
-        return Prior(coefficients.astype(np.float32), precision, max(float(noise), 1e-6), self.prior.fixed)
+        precision = np.ascontiguousarray((axes / variances) @ axes.T, np.float32)
+        return Prior(coefficients.astype(np.float32), precision, max(float(noise), self.least_noise), self.prior.fixed)

@@ -81,7 +81,7 @@ def write(stream: IO[bytes], contents: Contents, *, with_data: bool = True) -> N
         def keep(array: Array) -> str:
             name = f"arrays/{len(archive.filelist)}.npy"
             with archive.open(name, "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, np.ascontiguousarray(array), (1, 0), allow_pickle=False)
+                np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
             return name
 
         manifest = {

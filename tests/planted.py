@@ -1,0 +1,34 @@
+"""Small simulated data sets whose answer is known."""
+
+import numpy as np
+
+from qviz.dataset import Dataset, Scale
+
+STARS = Scale("ratings", 1, 5, 1)
+GROUPS = 4
+
+
+def from_matrix(values, scale=STARS, **details):
+    """NaN marks an unrated pair. Ids sort in the order of the rows and columns."""
+    values = np.asarray(values, float)
+    users, items = np.nonzero(np.isfinite(values))
+    user_ids, item_ids = [f"u{n:04}" for n in range(len(values))], [f"i{n:04}" for n in range(values.shape[1])]
+    return Dataset.build(user_ids, item_ids, users, items, values[users, items], scale, **details)
+
+
+def tastes(n_users=400, n_items=120, seed=0):
+    """User u loves the items i with i ≡ u (mod 4), rates them more often, and dislikes the next group."""
+    rng = np.random.default_rng(seed)
+    gap = (np.arange(n_items) - np.arange(n_users)[:, None]) % GROUPS
+    stars = np.array([4.6, 1.6, 3, 3])[gap] + rng.normal(0, 0.3, (n_users, 1)) + rng.normal(0, 0.4, gap.shape)
+    rated = rng.random(gap.shape) < np.array([0.5, 0.15, 0.1, 0.1])[gap]
+    return from_matrix(np.where(rated, np.rint(stars).clip(1, 5), np.nan))
+
+
+DEGENERATE = {
+    "one user": from_matrix([[1, 2, 3, 4, 5, 4]]),
+    "one item": from_matrix([[1], [2], [5], [4], [4]]),
+    "one rating": from_matrix([[4]], Scale("ratings", 4, 4)),
+    "all equal": from_matrix(np.where(np.add.outer(range(12), range(9)) % 3, 3, np.nan), Scale("ratings", 3, 3)),
+    "full and equal": from_matrix(np.ones((8, 6)), Scale("counts", 1, 1)),
+}

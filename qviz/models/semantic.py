@@ -135,7 +135,9 @@ def fit_semantic(data: Dataset, settings: Settings, progress: Progress) -> Model
         users = unit_rows(product(liking, items))
         # Evening out the axes keeps the second pass from collapsing onto the strongest few.
         spread, axes = principal_axes(users)
-        items = _directions(product(by_item, transform(users, axes / (spread + 0.1 * spread.mean() + 1e-12))), seen)
+        items = _directions(
+            product(by_item, transform(users, (axes / (spread + 0.1 * spread.mean() + 1e-12)) @ axes.T)), seen
+        )
     if settings.goal == "rating":
         tastes = transform(items, principal_axes(items * np.sqrt(data.item_counts)[:, None])[1][:, :RATING_AXES])
         return regress_on(data, settings, tastes, RATING_PENALTY)

@@ -11,13 +11,14 @@ from qviz.charts.theme import CONFIG, Chart
 from qviz.dataset import Dataset, InputError, Side
 from qviz.study.exports import to_csv
 
-Style = Literal["body", "title", "lead", "caption", "problem"]
+Style = Literal["body", "title", "lead", "name", "caption", "problem"]
 ROWS_SHOWN = 5000
 CHOICES_SHOWN = 2000
 STYLES = """<style>
 .qviz { margin: 0; overflow-wrap: anywhere; white-space: pre-line; }
 .qviz-title { font-size: 1.1rem; font-weight: 600; line-height: 1.35; }
 .qviz-lead { font-size: 1.05rem; }
+.qviz-name { font-weight: 600; line-height: 1.25; }
 .qviz-caption { font-size: 0.88rem; opacity: 0.72; }
 .qviz-problem { padding: 0.8rem 1rem; border-radius: 0.5rem; border-left: 4px solid #d55e00; background: #d55e001f; }
 .qviz-header { display: flex; flex-wrap: wrap; align-items: baseline; column-gap: 0.9rem; }

@@ -115,7 +115,7 @@ def test_planted_tastes_are_found_for_fitted_and_new_users(settings):
         error = model.predict_rows(TEST.user_rows, TEST.item_rows) - TEST.values
         assert np.sqrt(np.mean(error**2)) < 0.75 * TEST.values.std()
     table = model.recommend(n=5)
-    assert (TRAIN.rows("users", table["user"]) % GROUPS == TRAIN.rows("items", table["item"]) % GROUPS).mean() > 0.75
+    assert (TRAIN.rows("users", table["user"]) % GROUPS == TRAIN.rows("items", table["item"]) % GROUPS).mean() > 0.85
     newcomer = model.recommend_new({f"i{n:04}": 5 for n in range(2, 30, GROUPS)} | {"i0003": 1, "i0007": 2}, n=5)
     assert (TRAIN.rows("items", newcomer["item"]) % GROUPS == 2).all()
 

@@ -1,0 +1,166 @@
+"""One person's recommendations, each with reasons taken from the model itself."""
+
+import textwrap
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from qviz.dataset import Array, Scale
+from qviz.models.base import Model
+from qviz.models.operator_model import CategoricalModel, OperatorModel, answer_numbers
+from qviz.models.preferences import preferences
+from qviz.study.atlas import well_rated
+from qviz.study.cluster_names import short_names
+
+MOST_LEFT_OUT = 200
+FAVOURITES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Person:
+    factor: Array  # (K,)
+    ratings: sparse.csr_array  # 1 × items
+    thumbs: bool = False  # whether the ratings were given as thumbs
+
+    @classmethod
+    def fitted(cls, model: Model, row: int) -> "Person":
+        return cls(model.user_factors[row], model.data.matrix()[[row]])
+
+    @classmethod
+    def new(cls, model: Model, ratings: Mapping[str, float]) -> "Person":
+        given = model.as_ratings(ratings)
+        return cls(model.rule.place(given)[0], given, thumbs=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Modes:
+    """A state's eigen-decomposition ρ = Σ λ v v†, strongest first. It splits a score as tr(ρE) = Σ λ v†Ev."""
+
+    weights: Array
+    states: Array  # (modes, K): each v v†
+    favourites: Array  # (modes, 3): the names of the items that each lifts most
+
+    def name(self, mode: int) -> str:
+        """Short enough for a list."""
+        return f"{mode + 1} (led by {textwrap.shorten(self.favourites[mode, 0], 32, placeholder='…')})"
+
+    def lifts(self, model: OperatorModel, items: Array) -> Array:
+        """(items, modes): what each mode adds to the score that the state I/D gives."""
+        return np.asarray(model.slope * model.item_factors[items] @ (self.states - model.space.mixed).T * self.weights)
+
+
+@dataclass(frozen=True, eq=False)
+class Advice:
+    items: Array  # rows, best first
+    table: pd.DataFrame
+    badges: list[str]  # each score as shown
+    reasons: list[str]
+    meaning: str  # of the scores
+    modes: Modes | None
+    chances: pd.DataFrame | None  # items × answers, from a categorical model
+
+
+def taste_modes(model: OperatorModel, factor: Array) -> Modes:
+    weights, vectors = np.linalg.eigh(model.space.matrices(factor))
+    order = np.argsort(-weights)[: np.count_nonzero(weights > 1e-6)]
+    states = np.array([model.space.coordinates(np.outer(v, v.conj())) for v in vectors.T[order]], np.float32)
+    known = well_rated(model.data)
+    liking = (states - model.space.mixed) @ model.item_factors[known].T
+    best = known[np.argsort(-liking, axis=1)[:, :FAVOURITES]]
+    return Modes(weights[order], states, short_names(model.data)[best])
+
+
+def influences(model: Model, person: Person, items: Array) -> tuple[Array, Array]:
+    """Positions among the person's ratings, and (items, positions) how much lower each score is without that rating.
+
+    The person is folded in again with each rating left out. Of a long history, only the most related are tried.
+    """
+    ratings, vectors = person.ratings, model.vectors("items")
+    related = np.abs(vectors[ratings.indices] @ vectors[items].T).max(axis=1, initial=0)
+    tried = np.sort(np.argsort(-related)[: int(np.clip(200_000 // max(ratings.nnz, 1), 20, MOST_LEFT_OUT))])
+    kept = np.arange(ratings.nnz) != np.append(tried, -1)[:, None]  # the last row keeps them all
+    starts = np.append(0, kept.sum(axis=1).cumsum()).astype(np.int32)
+    columns = np.nonzero(kept)[1]
+    variants = sparse.csr_array(
+        (ratings.data[columns], ratings.indices[columns], starts), (len(kept), ratings.shape[1])
+    )
+    scores = model.slope * model.match_all(model.rule.place(variants), model.item_factors[items])
+    return tried, (scores[-1] - scores[:-1]).T
+
+
+def advise(model: Model, person: Person, n: int = 10, among: Array | None = None) -> Advice:
+    data, everything = model.data, model.match_all(person.factor[None], model.item_factors)[0]
+    items = model.top(person.factor[None], person.ratings, n, among)[0][0]
+    items = items[items >= 0]
+    scores = model.read_out(everything[items])
+    table = pd.DataFrame({"Item": data.names("items")[items], "Id": data.items.index[items], "Score": scores})
+    badges, meaning = _badges(model, scores, model.read_out(np.delete(everything, person.ratings.indices)))
+
+    tried, moved = influences(model, person, items)
+    reasons = ["No rating raised it: it is a pick for anyone" if len(tried) else "A pick for anyone"] * len(items)
+    for number in np.flatnonzero(moved.max(axis=1, initial=0) > 1e-7):
+        reasons[number] = "Raised most by " + _said(model, person, tried[moved[number].argmax()])
+    table["Reason"] = reasons
+
+    modes = chances = None
+    if isinstance(model, OperatorModel) and person.ratings.nnz and len(items):
+        modes = taste_modes(model, person.factor)
+        lifts = modes.lifts(model, items)
+        met = [modes.name(row.argmax()) if row.max() > 0 else "" for row in lifts]
+        table["Taste met"] = met
+        reasons = [
+            f"{reason} · meets taste {mode}" if mode else reason for reason, mode in zip(reasons, met, strict=True)
+        ]
+    if isinstance(model, CategoricalModel):
+        chances = pd.DataFrame((model.outcome_factors[items] @ person.factor).clip(0), columns=model.answer_names)
+    return Advice(items, table, badges, reasons, meaning, modes, chances)
+
+
+def _badges(model: Model, scores: Array, candidates: Array) -> tuple[list[str], str]:
+    scale = model.data.scale
+    if model.gives_ratings and scale.labels:
+        words = np.array(scale.labels)[answer_numbers(scores, np.linspace(scale.low, scale.high, len(scale.labels)))]
+        return list(words), "Each label is the answer nearest to the predicted rating."
+    if model.gives_ratings:
+        starred = scale.high == 5 and scale.low >= 0
+        badges = [f"{'★' * round(score):☆<5} {score:.1f}" if starred else f"{score:.3g}" for score in scores]
+        return badges, f"Each score is the predicted rating, from {scale.low:g} to {scale.high:g}."
+    if isinstance(model, CategoricalModel):
+        commonest = model.answer_names[np.bincount(model.data.values.astype(int)).argmax()]
+        return [f"{score:.0%}" for score in scores], f"Each score is the chance of the answer “{commonest}”."
+    if not len(scores):
+        return [], ""
+    worst, span = candidates.min(), np.ptp(candidates)
+    shares = (scores - worst) / span if span > 1e-9 else np.ones(len(scores))
+    return [f"{100 * share:.0f}" for share in shares], (
+        "Each score is a relative affinity, not a chance or a rating: 100 is the unrated item that suits this person "
+        "best, and 0 the one that suits them least."
+    )
+
+
+def value_words(values: Array, scale: Scale) -> list[str]:
+    """Ratings as the data gave them."""
+    if scale.labels:
+        return [scale.labels[n] for n in answer_numbers(values, np.linspace(scale.low, scale.high, len(scale.labels)))]
+    return [f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}" for value in values]
+
+
+def _said(model: Model, person: Person, position: int) -> str:
+    scale, name = model.data.scale, short_names(model.data)[person.ratings.indices[position]]
+    if person.thumbs:
+        return f"{'liking' if preferences(person.ratings, scale).data[position] > 0 else 'disliking'} {name}"
+    if scale.low == scale.high:
+        return str(name)
+    verb = {"ratings": "rated", "counts": "count", "answers": "answered"}[scale.kind]
+    return f"{name} ({verb} {value_words(person.ratings.data[[position]], scale)[0]})"
+
+
+def history(model: Model, person: Person) -> pd.DataFrame:
+    """The person's ratings, highest first."""
+    data, order = model.data, np.argsort(-person.ratings.data, kind="stable")
+    rows, values = person.ratings.indices[order], person.ratings.data[order]
+    heading = {"ratings": "Rating", "counts": "Count", "answers": "Answer"}[data.scale.kind]
+    return pd.DataFrame({"Item": data.names("items")[rows], heading: value_words(values, data.scale)})

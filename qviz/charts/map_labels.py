@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from qviz.charts.theme import colour, literal
+from qviz.charts.theme import MUTED, colour, literal
 from qviz.dataset import Array
 
 LETTER = 0.56  # the width of a letter, in font sizes
 ITEM_FONT, ITEM_LETTERS = 11, 26
 LIFT = 11  # every name stands this far above its spot, so that their boxes compare as if centred
-ITEM_AIR = (22, 18)  # room around an item's name, so that names do not hide the points
+ITEM_AIR = (24, 22)  # room around an item's name, so that names do not hide the points
 NUDGES = np.array([(x, y) for x in range(-72, 73, 12) for y in range(-48, 49, 6)])
-HIDING_COST = 75  # a name would move this many pixels rather than hide a whole region
+HIDING_COST = 110  # a name would move this many pixels rather than hide a whole region
 INK = "rgba(27,31,39,0.84)"
 
 
@@ -28,15 +28,16 @@ class Frame:
     centre: Array
     scale: float
     size: Array  # width and height in pixels
+    span: Array  # what must be in view, in the units of the map
 
     @classmethod
     def around(cls, points: Array, width: int, height: int) -> "Frame":
         low, high, size = points[:, :2].min(axis=0), points[:, :2].max(axis=0), np.array([width, height])
-        span = np.maximum(high - low, 0.05 * (high - low).max() or 1.0)
-        return cls((low + high) / 2, float((0.92 * size / span).min()), size)
+        span = 1.1 * np.maximum(high - low, 0.05 * (high - low).max() or 1.0)
+        return cls((low + high) / 2, float((size / span).min()), size, span)
 
     def range(self, axis: int) -> list[float]:
-        return [float(self.centre[axis] + sign * self.size[axis] / self.scale / 2) for sign in (-1, 1)]
+        return [float(self.centre[axis] + sign * self.span[axis] / 2) for sign in (-1, 1)]
 
     def holds(self, spots: Array, box: Array) -> Array:
         return np.asarray((2 * np.abs((spots - self.centre) * self.scale + (0, LIFT)) + box <= self.size).all(axis=-1))
@@ -77,20 +78,20 @@ def pill(spot: Array, text: str, edge: str, font: int = 13, lift: int = 0) -> La
 
 
 def region_labels(
-    hearts: dict[int, Array], names: tuple[str, ...], frame: Frame, taken: list[Label], points: Array
+    hearts: dict[int, Array], names: tuple[str, ...], frame: Frame, taken: list[Label], points: Array, coloured: bool
 ) -> list[Label]:
     """Each region's name near its heart, clear of the names before it, and hiding few of the `points` if it can."""
     font = 13 if frame.size.min() >= 440 else 11 if frame.size.min() >= 320 else 10
     placed = list(taken)
     for number, heart in hearts.items():
-        label = pill(heart, names[number], colour(number), font)
+        label = pill(heart, names[number], colour(number) if coloured else MUTED, font)
         spots = label.spot + (NUDGES * min(frame.size.min() / 400, 1) - (0, LIFT)) / frame.scale
         free = frame.holds(spots, label.box)
         for other in placed:
             free &= (2 * np.abs(spots - other.spot) * frame.scale > label.box + other.box + 12).any(axis=1)
         middles = spots + np.array([0, LIFT]) / frame.scale
         across, up = (2 * np.abs(middles[:, [k]] - points[:, k]) * frame.scale < label.box[k] + 4 for k in (0, 1))
-        hidden = (across & up).sum(axis=1) * len(hearts) / len(points)  # in regions' worth of points
+        hidden = (across & up).sum(axis=1) * len(hearts) / max(len(points), 1)  # in regions' worth of points
         costs = np.hypot(*NUDGES.T) + HIDING_COST * hidden + 1e6 * ~free
         placed.append(Label(spots[costs.argmin()], label.box, label.style))
     return placed[len(taken) :]
@@ -99,9 +100,13 @@ def region_labels(
 def least_scales(labels: list[Label]) -> Array:
     """For labels in order of importance, the scale from which on each is clear of all that are showing."""
     spots = np.array([label.spot for label in labels]).reshape(-1, 2)
-    boxes = np.array([label.box + label.air for label in labels]).reshape(-1, 2)
-    gaps = np.maximum(np.abs(spots[:, None] - spots), 1e-12)
-    parting = ((boxes[:, None] + boxes) / 2 / gaps).min(axis=2)
+    boxes = np.array([label.box for label in labels]).reshape(-1, 2)
+    air = np.array([label.air for label in labels]).reshape(-1, 2)
+    across, up = (
+        (np.add.outer(box, box) / 2 + np.minimum.outer(room, room)) / (np.abs(np.subtract.outer(at, at)) + 1e-12)
+        for at, box, room in zip(spots.T, boxes.T, air.T, strict=True)
+    )
+    parting = np.minimum(across, up)
     scales = np.zeros(len(labels))
     for i in range(1, len(labels)):
         scales[i] = np.max(parting[i, :i], where=parting[i, :i] > scales[:i], initial=0)

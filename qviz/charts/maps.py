@@ -1,11 +1,10 @@
 """The map as a figure: one drawing for the Map page, the Overview, Recommend and the report."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from qviz.analysis.vectors import sample
 from qviz.charts.map_colours import CLUSTER, Paint, paint
@@ -14,10 +13,12 @@ from qviz.charts.theme import MUTED, PALETTE, SEQUENTIAL, Chart, colour, figure,
 from qviz.dataset import Array
 from qviz.models.base import Model
 from qviz.study.atlas import counted
+from qviz.study.groups import Groups, groups
+from qviz.study.map_exports import listing
 from qviz.study.map_scene import Scene, scene
 
 Trace = dict[str, Any]
-STILL_POINTS, LIVE_NAMES, LIT_NAMES = 4000, 400, 40
+STILL_POINTS, LIVE_NAMES, LIT_NAMES = 4000, 700, 40
 MARK = "#e0233c"
 SYMBOLS = ("circle", "square", "diamond", "cross")  # for categories that must share a colour
 NOTHING = np.zeros(0, np.int64)
@@ -44,15 +45,19 @@ def map_chart(
     height: int = 560,
     width: int = 700,
     names: int = 30,
+    clusters: Groups | None = None,
 ) -> Chart:
     """The default map of the items, coloured by cluster. It holds no user, and at most a few thousand points.
 
     `lit` are item rows to light up and name, the most important first. `trail` (n, 2) is a path of points from
     `atlas(model).place`, whose last one is marked and called `marked`. `width` is the least that the figure will
-    get, and `names` the most items to name.
+    get, and `names` the most items to name. `clusters` replaces the default ones.
     """
     view = scene(model)
-    lit = None if lit is None else np.asarray(lit, np.int64)
+    if clusters is not None and clusters is not groups(model):
+        labelled = np.concatenate([clusters.labels, view.clusters[model.data.n_items :]])
+        view = replace(view, clusters=labelled, regions=clusters.names)
+    lit = None if lit is None or not len(lit) else np.asarray(lit, np.int64)
     path = None if trail is None or not len(trail) else np.atleast_2d(trail)
     emphasis = Emphasis(lit, NOTHING if lit is None else lit, None if path is None else path[-1], marked, trail=path)
     entries = view.solid[:STILL_POINTS]
@@ -70,19 +75,8 @@ def map_chart(
         caption += f" The {len(entries):,} most rated items are drawn."
     elif view.atlas.rare_note:
         caption += f" Not drawn: {view.atlas.rare_note}."
-    title = f"{counted(len(view.solid), 'items')} in {counted(len(view.regions), 'regions')} of taste"
-    return Chart(title, caption, picture, map_table(view, entries))
-
-
-def map_table(view: Scene, entries: Array) -> pd.DataFrame:
-    table = pd.DataFrame(
-        {
-            "Name": view.names[entries],
-            "Cluster": np.array(view.regions, object)[view.clusters[entries]],
-            "Ratings": view.counts[entries],
-        }
-    )
-    return table.assign(**dict(zip("xyz", view.points[entries].T.round(4), strict=False)))
+    title = f"{counted(len(view.solid), 'items')} in {counted(len(view.regions), 'regions')}"
+    return Chart(title, caption, picture, listing(view, "items", entries))
 
 
 def layout(frame: Frame) -> dict[str, Any]:
@@ -104,7 +98,9 @@ def layout(frame: Frame) -> dict[str, Any]:
     }
 
 
-def labels(view: Scene, frame: Frame, emphasis: Emphasis, most: int = LIVE_NAMES) -> tuple[list[Label], list[Label]]:
+def labels(
+    view: Scene, frame: Frame, emphasis: Emphasis, most: int, coloured: bool = True
+) -> tuple[list[Label], list[Label]]:
     """The marked point's and the regions' names, and then those of items, the most important first."""
     marks = [] if emphasis.spot is None else [pill(emphasis.spot, emphasis.spot_name, MARK, 12, lift=12)]
     urgent = np.concatenate([emphasis.joined, emphasis.named[:LIT_NAMES]])
@@ -118,8 +114,9 @@ def labels(view: Scene, frame: Frame, emphasis: Emphasis, most: int = LIVE_NAMES
         item_label(view.points[entry], view.short_names[entry], urgent=press)
         for entry, press in zip(entries, pressing, strict=True)
     ]
-    crowd = view.points[view.solid[sample(len(view.solid), 800)]]
-    return [*marks, *region_labels(view.hearts, view.regions, frame, marks, crowd)], items
+    precious = view.solid if emphasis.lit is None else emphasis.lit
+    crowd = view.points[np.concatenate([precious[sample(len(precious), 800)], np.repeat(emphasis.joined, 20)])]
+    return [*marks, *region_labels(view.hearts, view.regions, frame, marks, crowd, coloured)], items
 
 
 def draw(view: Scene, colours: Paint, entries: Array, emphasis: Emphasis, kind: str, zoom: float = 1.0) -> list[Trace]:
@@ -132,7 +129,8 @@ def draw(view: Scene, colours: Paint, entries: Array, emphasis: Emphasis, kind: 
     faint = np.isin(np.arange(len(view.points)), view.rare) | (~is_item & (len(view.sides) > 1))
     grey = NOTHING
     if emphasis.lit is not None:
-        grey, entries = entries[~np.isin(entries, emphasis.lit)], emphasis.lit
+        lit = emphasis.lit[:STILL_POINTS] if kind == "scatter" else emphasis.lit
+        grey, entries = entries[~np.isin(entries, lit)], lit
         if len(entries) <= LIT_NAMES:
             sizes[entries], faint[entries] = np.maximum(sizes[entries], 11 * max(zoom, 0.7)), False
 
@@ -207,19 +205,28 @@ def _marks(view: Scene, emphasis: Emphasis, kind: str) -> list[Trace]:
 
 def live_map(
     view: Scene, colours: Paint, entries: Array, emphasis: Emphasis, width: int, height: int
-) -> tuple[go.Figure, list[dict[str, Any]]]:
-    """The Map page's figure, and its names with the scale from which on each may show."""
+) -> dict[str, Any]:
+    """For the Map page: the figure as JSON, each name with its least scale, and the ranges of what stands out."""
     frame = Frame.around(view.points[view.solid], width, height)
     if view.points.shape[1] == 3:
         axis = {"showticklabels": False, "title": {"text": ""}, "showbackground": False, "showspikes": False}
         axis |= {"gridcolor": "rgba(138,145,156,0.3)", "zeroline": False}
         room = {"xaxis": axis, "yaxis": axis, "zaxis": axis, "aspectmode": "data"}
-        options = layout(frame) | {"scene": room, "dragmode": "orbit"}
-        return figure(*draw(view, colours, entries, emphasis, "scatter3d"), height=height, **options), []
+        options = layout(frame) | {"scene": room | {"camera": {"eye": {"x": 0.3, "y": -0.7, "z": 1.5}}}}
+        return {
+            "figure": figure(*draw(view, colours, entries, emphasis, "scatter3d"), **options).to_json(),
+            "names": [],
+        }
     traces = draw(view, colours, entries, emphasis, "scattergl", min(height, width) / 560)
-    every = [label for some in labels(view, frame, emphasis) for label in some]
+    every = [label for some in labels(view, frame, emphasis, LIVE_NAMES, colours.title == CLUSTER) for label in some]
     names = [
         {"annotation": label.annotation, "box": label.box.tolist(), "scale": float(scale)}
         for label, scale in zip(every, least_scales(every), strict=True)
     ]
-    return figure(*traces, height=height, **layout(frame)), names
+    picture = {"figure": figure(*traces, **layout(frame)).to_json(), "names": names}
+    notable = emphasis.lit if emphasis.spot is None else emphasis.joined
+    if notable is None or not len(notable):
+        return picture
+    spots = view.points[notable] if emphasis.spot is None else np.vstack([view.points[notable], emphasis.spot])
+    low, high = spots.min(axis=0) - frame.span / 25, spots.max(axis=0) + frame.span / 25
+    return picture | {"close_up": np.column_stack([low, high]).tolist()}

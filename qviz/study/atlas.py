@@ -37,6 +37,11 @@ def counted(n: int, side: str) -> str:
     return f"{n:,} {side.removesuffix('s') if n == 1 else side}"
 
 
+def rare_note(side: Side, count: int, fewest: int) -> str:
+    few = "no ratings" if fewest == 1 else f"fewer than {fewest} ratings"
+    return f"{counted(count, side)} with {few}" if count else ""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Atlas:
     """The well rated rows shape the map. The others are then placed on it, amid their neighbours."""
@@ -77,9 +82,7 @@ class Atlas:
     @property
     def rare_note(self) -> str:
         """Counts those left out; empty if there are none."""
-        rare = len(self.points) - len(self.rows)
-        few = "no ratings" if self.fewest == 1 else f"fewer than {self.fewest} ratings"
-        return f"{counted(rare, self.side)} with {few}" if rare else ""
+        return rare_note(self.side, len(self.points) - len(self.rows), self.fewest)
 
     def neighbours(self, row: int, count: int = 10) -> tuple[Array, Array]:
         """The well rated rows nearest to a row in the full space, and their distances."""

@@ -10,6 +10,7 @@ from qviz.study.memo import remembered
 
 LEAST_SHARE, LEAST_SIGMAS = 0.15, 3.0
 SECOND_SCORE, SECOND_SHARE = 0.3, 0.4  # a second tag needs this much of the first one's score, and of the group
+CLASSIC_AGE = 25
 YEAR = r"\s*\((1[5-9]\d\d|20\d\d)\)\s*$"
 
 
@@ -64,7 +65,7 @@ def name_groups(data: Dataset, members: list[Array], whole: Array) -> list[str]:
     names = [_name(data, rows, whole) for rows in members]
     uses = Counter(names)
     names = [
-        f"{name} like {_clipped(short_names(data)[rows[0]])}" if uses[name] > 1 else name
+        f"{name.split(' · ')[0]} · like {_clipped(short_names(data)[rows[0]])}" if uses[name] > 1 else name
         for name, rows in zip(names, members, strict=True)
     ]
     uses = Counter(names)
@@ -74,7 +75,9 @@ def name_groups(data: Dataset, members: list[Array], whole: Array) -> list[str]:
 def _name(data: Dataset, rows: Array, whole: Array) -> str:
     found = distinctive(tag_contrast(data, rows, whole))
     era = _era(data, rows, whole)
-    if found.empty and era and len(data.item_tags):
+    if era and _classic(data, rows, whole):
+        words = [f"Classic {_clipped(tag)}" for tag in found["tag"][found["share"] > 2 / 3][:1]] or ["Classics"]
+    elif found.empty and era and len(data.item_tags):
         words = ["Mixed"]
     elif found.empty:
         words = list(short_names(data)[rows[:2]])
@@ -99,6 +102,14 @@ def _era(data: Dataset, rows: Array, whole: Array) -> str:
         first, last = (early, late) if late - early < 5 else (f"{early // 10}0s", f"{late // 10}0s")
         return str(first) if first == last else f"{first}–{last}"
     return ""
+
+
+def _classic(data: Dataset, rows: Array, whole: Array) -> bool:
+    """Much older than the rest, and rated higher."""
+    year = np.asarray(years(data))
+    if data.scale.kind != "ratings" or np.nanmedian(year[rows]) > np.nanmedian(year[whole]) - CLASSIC_AGE:
+        return False
+    return bool(data.values[np.isin(data.item_rows, rows)].mean() > data.values.mean())
 
 
 def _letters(tag: str) -> str:

@@ -20,7 +20,7 @@ from qviz.dataset import Array, InputError
 from qviz.models.base import Model
 from qviz.models.settings import Progress, check_choice, quiet
 from qviz.study.atlas import well_rated
-from qviz.study.cluster_names import distinctive, name_groups, tag_contrast
+from qviz.study.cluster_names import distinctive, name_groups, short_names, tag_contrast
 from qviz.study.memo import remembered
 from qviz.study.validity import Validity, validity
 
@@ -28,7 +28,7 @@ __all__ = ["METHODS", "Groups", "Validity", "groups", "supported", "validity"]
 
 METHODS = {"kmeans": "KMeans", "canopy": "Canopy", "canopy-kmeans": "KMeans from canopies"}
 MOST_GROUPS, MOST_CLUSTERED = 60, 20_000
-TYPICAL = 5
+TYPICAL = 4
 LEAST_LEAD = 0.15
 
 
@@ -89,12 +89,12 @@ def groups(
         {
             "Cluster": names,
             "Items": sizes,
-            "Silhouette": scores.round(2),
-            "Typical members": ["; ".join(data.names("items")[some]) for some in typical],
+            "Silhouette": scores.round(3),
+            "Typical members": ["; ".join(short_names(data)[some]) for some in typical],
         }
     )
     if len(data.item_tags):
-        found = (distinctive(tag_contrast(data, some, rows)).head(4) for some in members)
+        found = (distinctive(tag_contrast(data, some, rows)).head(3) for some in members)
         table["Distinctive tags"] = [", ".join(map("{} {:.0%}".format, top["tag"], top["share"])) for top in found]
     return Groups(labels, rows, centers, tuple(names), sizes, scores, typical, table, cover)
 

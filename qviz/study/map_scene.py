@@ -4,7 +4,7 @@ Points are numbered as *entries*: the item rows first, then the user rows. One n
 click, a lasso or a search, whichever side it is on.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +17,7 @@ from qviz.analysis.vectors import distances, sample
 from qviz.dataset import Array, Dataset, Side
 from qviz.models.base import Model
 from qviz.models.settings import Progress, check_choice, quiet
-from qviz.study.atlas import Atlas, atlas, well_rated
+from qviz.study.atlas import Atlas, atlas, fewest_ratings, rare_note, well_rated
 from qviz.study.cluster_names import short_names
 from qviz.study.groups import groups
 from qviz.study.memo import remembered
@@ -48,6 +48,14 @@ class Scene:
     @property
     def data(self) -> Dataset:
         return self.model.data
+
+    @property
+    def rare_note(self) -> str:
+        notes = (rare_note(s, len(rows_of(self.data, self.rare, s)), fewest_ratings(self.data, s)) for s in self.sides)
+        return " and ".join(filter(None, notes))
+
+    def locate(self, entry: int) -> tuple[Side, int]:
+        return ("items", entry) if entry < self.data.n_items else ("users", entry - self.data.n_items)
 
     @cached_property
     def names(self) -> Array:
@@ -100,8 +108,7 @@ class Scene:
 
     def neighbours(self, entry: int, count: int = 10) -> tuple[Array, Array]:
         """The nearest entries in the full space, and their distances. Among both, a user's neighbours are items."""
-        side: Side = "items" if entry < self.data.n_items else "users"
-        row = entry - first_entry(self.data, side)
+        side, row = self.locate(entry)
         if side != self.atlas.side:
             return self.atlas.near(self.model.vectors(side)[row], count)
         rows, apart = self.atlas.neighbours(row, count)
@@ -141,7 +148,4 @@ def beside(first: Scene, second: Scene) -> tuple[Scene, float]:
     points = second.points.copy()
     entries = np.concatenate([first.solid, first.rare])
     points[entries], disparity = aligned(second.points[entries], first.points[first.solid])
-    turned = Scene(
-        second.model, second.atlas, first.sides, points, first.solid, first.rare, first.clusters, first.regions
-    )
-    return turned, disparity
+    return replace(second, points=points, clusters=first.clusters, regions=first.regions), disparity

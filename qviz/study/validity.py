@@ -43,6 +43,11 @@ class Validity:
     def real(self) -> bool:
         return self.verdict == REAL
 
+    @property
+    def finding(self) -> str:
+        """The first of the sentences."""
+        return self.sentence.split(". ")[0].removesuffix(".") + "."
+
 
 @dataclass(frozen=True, eq=False)
 class Halves:

@@ -1,0 +1,110 @@
+"""Which groups exist, and are they real?"""
+
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from qviz.charts.clusters import cluster_chart, distance_chart, item_distances, validity_chart
+from qviz.charts.maps import map_chart
+from qviz.study.atlas import atlas
+from qviz.study.groups import METHODS, MOST_GROUPS, Groups, groups
+from qviz.study.map_exports import listing
+from qviz.study.map_scene import scene
+from qviz.study.validity import UNTESTED, validity
+from qviz.ui import selection, session, widgets
+from qviz.ui.widgets import say
+
+widgets.header("Clusters", "Which groups exist, and are they real?")
+model = session.model()
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    method = st.segmented_control(
+        "Method",
+        list(METHODS),
+        default="kmeans",
+        required=True,
+        format_func=METHODS.__getitem__,
+        key="cluster_method",
+        bind="query-params",
+        label_visibility="collapsed",
+    )
+    wanted = st.number_input(
+        "Number of clusters",
+        2,
+        MOST_GROUPS // 2,
+        None,
+        key="cluster_count",
+        bind="query-params",
+        placeholder="How many? Automatic",
+        label_visibility="collapsed",
+        width=240,
+    )
+    selected = selection.banner()
+
+
+def clustered(thresholds: tuple[float, float] | None = None) -> Groups:
+    options = (method, wanted, thresholds)
+    return session.background(("groups", model.key, options), "Finding clusters", partial(groups, model, *options))
+
+
+session.background(("map", model.key), "Drawing the map", lambda progress: scene(model, progress=progress))
+found = clustered()
+verdict = st.container()
+left, right = st.columns([1.15, 1])
+if found.canopies:
+    with right:
+        longest = max(float(item_distances(model).max(initial=0)), found.canopies.t1)
+        step = 10.0 ** np.floor(np.log10(longest / 100))
+        automatic = tuple(max(round(value / step), 1) * step for value in (found.canopies.t2, found.canopies.t1))
+        tight, loose = st.slider(
+            "Tight (T2) and loose (T1) thresholds",
+            step,
+            float(np.ceil(longest / step) * step),
+            automatic,
+            step,
+            format="%.3g",
+            key=f"thresholds {model.key} {wanted}",
+        )
+        by_hand = not np.allclose((tight, loose), automatic, rtol=1e-9, atol=0)
+        shown = (loose, tight) if by_hand else (found.canopies.t1, found.canopies.t2)
+        widgets.show(distance_chart(model, *shown), "distances")
+        found = clustered((loose, tight)) if by_hand else found
+with left:
+    picture = map_chart(model, clusters=found, lit=selected, height=460, width=500, names=0)
+    widgets.show(picture, "cluster map", title=False, numbers=False)
+with st.container() if found.canopies else right:
+    widgets.show(cluster_chart(model, found, selected), "cluster sizes", numbers=False)
+
+say("What is in each cluster", "title")
+widgets.table(found.table, "clusters", height="content" if len(found.names) <= 15 else 460)
+if (drawer := st.expander("Every item and its cluster", key="cluster members", on_change="rerun")).open:
+    with drawer:
+        rows = atlas(model).rows
+        members = listing(scene(model), "items", rows).assign(Cluster=np.array(found.names)[found.labels[rows]])
+        widgets.table(members.drop(columns=["x", "y"]), "cluster members")
+
+st.subheader("Are they real?", anchor=False)
+say(
+    "A fresh model is fitted to half of the ratings (training). The other half then places the same items again "
+    "(test). Real clusters turn up in both, and more clearly than in random vectors."
+)
+scrambled = st.toggle("Check the test itself: run it on ratings scrambled at random", key="scrambled")
+label = "Testing the clusters on held-out ratings"
+real = session.when_ready(("validity", model.key), label, lambda progress: validity(model, progress=progress))
+with verdict:
+    say(f"Verdict: {real.verdict}. {real.finding}" if real else "Verdict: the test below has not finished yet.")
+test = real
+if scrambled:
+    test = session.when_ready(("scrambled", model.key), "Testing scrambled ratings", partial(validity, model, True))
+if test:
+    say(f"Verdict{' on scrambled ratings' * scrambled}: {test.verdict}", "title")
+    say(test.sentence)
+    if test.verdict != UNTESTED:
+        widgets.show(validity_chart(test), "validity")
+        widgets.table(test.table, "validity numbers")
+        say(
+            "Agreement is the adjusted Rand index: 1 for the same clusters, 0 for chance. The test always uses KMeans "
+            "from automatic canopies, whatever is chosen above.",
+            "caption",
+        )

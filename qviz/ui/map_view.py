@@ -1,0 +1,57 @@
+"""The live map. Unlike st.plotly_chart it keeps its zoom when redrawn, and reports a lasso as one bit a point."""
+
+import base64
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+import streamlit as st
+from starlette.requests import Request
+from starlette.responses import FileResponse
+from starlette.routing import Route
+
+from qviz.charts.theme import CONFIG
+from qviz.dataset import Array
+
+
+def _plotly(request: Request) -> FileResponse:
+    path = files("plotly") / "package_data" / "plotly.min.js"
+    return FileResponse(str(path), media_type="text/javascript", headers={"cache-control": "max-age=86400"})
+
+
+PLOTLY_ROUTE = Route("/qviz/plotly.min.js", _plotly)
+_SCRIPT, _STYLE = ((files("qviz.ui") / f"map_view.{kind}").read_text("utf-8") for kind in ("js", "css"))
+
+
+def unpacked(bits: str, count: int) -> Array:
+    """The entries whose bit is set."""
+    flags = np.unpackbits(np.frombuffer(base64.b64decode(bits), np.uint8), bitorder="little")
+    return np.flatnonzero(flags[:count])
+
+
+def show_map(
+    picture: dict[str, Any],
+    key: str,
+    *,
+    revision: str,
+    count: int,
+    label: str,
+    on_click: Callable[[int], None],
+    on_lasso: Callable[[Array], None],
+) -> None:
+    """Draw what `live_map` made, for `count` entries in all. The zoom is kept for as long as `revision` is."""
+
+    def report() -> None:
+        event = st.session_state[key].get("event")
+        if not event or event["revision"] != revision:  # it was meant for a map that has since been replaced
+            return
+        if "lasso" in event:
+            on_lasso(unpacked(event["lasso"], count))
+        elif 0 <= event["click"] < count:
+            on_click(int(event["click"]))
+
+    details = {"revision": revision, "count": count, "label": label, "config": CONFIG, "library": PLOTLY_ROUTE.path}
+    # Plotly writes its styles into the document, where a shadow root would not see them.
+    mount = st.components.v2.component("qviz_map", js=_SCRIPT, css=_STYLE, isolate_styles=False)
+    mount(key=key, data=picture | details, on_event_change=report)

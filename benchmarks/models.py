@@ -86,7 +86,7 @@ def with_implicit(train, test):
     """The best of a small grid, picked on the test ratings themselves, which flatters the peer."""
 
     def fit(threads, floor, alpha, regularization):
-        confidence = sparse.csr_matrix(train.matrix(train.values >= floor), copy=True)
+        confidence = sparse.csr_matrix(train.matrix((train.values - floor).clip(0)), copy=True)
         confidence.eliminate_zeros()
         model = AlternatingLeastSquares(64, regularization, alpha, num_threads=threads, random_state=0)
         model.fit(confidence, show_progress=False)
@@ -95,25 +95,26 @@ def with_implicit(train, test):
     def score(model):
         return ndcg(lambda users: model.user_factors[users] @ model.item_factors.T, train, test)
 
-    grid = [(floor, alpha, ridge) for floor in (0, 3) for alpha in (1, 3) for ridge in (15, 40, 80)]
+    grid = [(floor, alpha, ridge) for floor in (0, 2) for alpha in (0.4, 0.8, 1.5) for ridge in (20, 35, 60)]
     with threadpool_limits(1, "blas"):
         best = max(grid, key=lambda settings: score(fit(THREADS[-1], *settings)))
     model, seconds = on_best_threads(lambda threads: fit(threads, *best))
     return score(model), seconds
 
 
-def ease(signed):
-    def run(train, test):
-        ratings = (preferences(train.matrix(), train.scale) if signed else train.matrix(np.ones(len(train)))).toarray()
+def with_ease(train, test):
+    """The best of a small grid of inputs and penalties, again picked on the test ratings."""
 
-        def fit():
-            inverse = np.linalg.inv(ratings.T @ ratings + 400 * np.eye(train.n_items, dtype=np.float32))
-            return np.eye(train.n_items, dtype=np.float32) - inverse / np.diag(inverse)
+    def fit(ratings, penalty):
+        inverse = np.linalg.inv(ratings.T @ ratings + penalty * np.eye(train.n_items, dtype=np.float32))
+        return np.eye(train.n_items, dtype=np.float32) - inverse / np.diag(inverse)
 
-        weights, seconds = timed(fit, 1)
+    def run(ratings, penalty):
+        weights, seconds = timed(lambda: fit(ratings, penalty), 1)
         return ndcg(lambda users: ratings[users] @ weights, train, test), seconds
 
-    return run
+    inputs = train.matrix(train.values / 5), train.matrix(train.values >= 4), preferences(train.matrix(), train.scale)
+    return max(run(ratings.toarray(), penalty) for ratings in inputs for penalty in (150, 300, 600))
 
 
 def league(metric, contenders, folds, split):
@@ -149,8 +150,7 @@ def main():
         "PureSVD": ours("puresvd", "ranking"),
         "Popularity": ours("popularity", "ranking"),
         "implicit ALS, 64 factors, tuned": with_implicit,
-        "EASE, on who rated what": ease(signed=False),
-        "EASE, on qviz's signed preferences": ease(signed=True),
+        "EASE, tuned": with_ease,
     }
     rating, ranking = league("RMSE", rating, folds, split), league("nDCG@10", ranking, folds, split)
 

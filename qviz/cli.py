@@ -94,13 +94,20 @@ def _open(options: dict[str, Any]) -> Opened:
             raise click.UsageError("Reading options need a file to read.")
         click.echo("No files were named, so this is the demo, whose ratings are simulated.", err=True)
         return Opened(demo())
-    out = options.get("out")
-    if out and out.exists() and out.suffix != ".qviz" and any(f.exists() and out.samefile(f) for f in options["files"]):
-        raise click.UsageError(f"--out would overwrite {out.name}, which is an input.")
     given |= {name: False for name in ("user", "rating", "time", "item_name") if given.get(name) == "none"}
     if "scale" in given:
         given["scale"] = parse_scale(given["scale"])
-    return open_sources(options["files"], Options(**given))
+    opened, out = open_sources(options["files"], Options(**given)), options.get("out")
+    if out and out.exists() and any(path.exists() and out.samefile(path) for path in _inputs(opened)):
+        raise click.UsageError(f"--out would overwrite {out.name}, which is an input.")
+    return opened
+
+
+def _inputs(opened: Opened) -> list[Path]:
+    """The rating files that were read. A .qviz file is not among them, since `fit` may add to it."""
+    named = [source for source in opened.sources if isinstance(source, Path)]
+    used = [table.name for table in opened.reading.tables if table.role != "left out"] if opened.reading else []
+    return [*named, *(folder / name for folder in named for name in used)]
 
 
 def _read(options: dict[str, Any]) -> Opened:
@@ -127,6 +134,8 @@ def _model(opened: Opened, options: dict[str, Any]) -> Model:
 def _write(content: bytes, out: Path) -> None:
     from qviz.storage.file import replacing
 
+    if out.suffix == ".qviz":
+        raise click.UsageError(f"Only `qviz fit` writes .qviz files. Give --out another name than {out.name}.")
     with replacing(out) as stream:
         stream.write(content)
     click.echo(f"Wrote {out}", err=True)

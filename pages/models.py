@@ -22,8 +22,8 @@ if board.open:
         table(comparison.table, "leaderboard")
         say(
             "“Unconstrained” is the quantum model's own solver with the rules for states and effects switched off. "
-            "Where the two are level, the accuracy comes from the fitting method, and the quantum structure adds meaning "
-            "at no cost.",
+            "Where the two are level, the accuracy comes from the fitting method, and the quantum structure adds "
+            "meaning at no cost.",
             "caption",
         )
         if comparison.goal == "ranking":

@@ -21,6 +21,7 @@ _HOMES = {
     "canopies": "qviz.analysis.clustering",
     "corner_index": "qviz.analysis.hashing",
     "tag_tree": "qviz.study.tags",
+    "write_report": "qviz.report",
     "save": "qviz.storage.file",
     "load": "qviz.storage.file",
     "load_all": "qviz.storage.file",

@@ -92,9 +92,7 @@ class Dataset:
         positions = np.arange(len(values), dtype=np.int32)
         order = sparse.csc_array((positions, (user_rows, item_rows)), (len(users), len(items))).tocsr().data
         if len(order) != len(values):
-            raise InputError(
-                "A (user, item) pair occurs more than once. Use qviz.read, which merges repeats."
-            )
+            raise InputError("A (user, item) pair occurs more than once. Use qviz.read, which merges repeats.")
         titles = items if names is None else pd.Index(names, dtype="str")
         return cls(
             users=pd.DataFrame(index=users.sort_values()),
@@ -142,6 +140,11 @@ class Dataset:
     @cached_property
     def item_counts(self) -> Array:
         return np.bincount(self.item_rows, minlength=self.n_items)
+
+    @property
+    def shorter_side(self) -> int:
+        """The number of users or of items with a rating, whichever is less: a bound on the table's rank."""
+        return min(int(np.count_nonzero(self.user_counts)), int(np.count_nonzero(self.item_counts)))
 
     @cached_property
     def user_starts(self) -> Array:

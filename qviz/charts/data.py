@@ -1,5 +1,7 @@
 """The data at a glance: which values occur, how unevenly they are spread, and where the table is filled."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -27,7 +29,7 @@ def values_chart(data: Dataset) -> Chart:
         else:
             edges = np.histogram_bin_edges(data.values, 10)
         heights = np.histogram(distinct.index, edges, weights=distinct.to_numpy())[0]
-        labels = [f"{_short(low)} to {_short(high)}" for low, high in zip(edges, edges[1:], strict=False)]
+        labels = [f"{_short(low)} to {_short(high)}" for low, high in pairwise(edges)]
         low, high = np.quantile(data.values, [0.25, 0.75])
         title = f"Half of the {noun}s lie between {_short(low)} and {_short(high)}"
     bars = go.Bar(x=[literal(label, 24) for label in labels], y=heights, marker_color=ACCENT, name="")

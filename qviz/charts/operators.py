@@ -72,16 +72,20 @@ def bloch_chart(model: OperatorModel, side: Side, row: int) -> Chart:
         x=x, y=y, z=z, mode="markers", text=names, hoverinfo="text", marker={"size": 2, "color": ACCENT, "opacity": 0.5}
     )
     arrow = go.Scatter3d(
-        x=[0, x[-1]], y=[0, y[-1]], z=[0, z[-1]], mode="lines+markers", text=["", names[-1]], hoverinfo="text",
-        line={"color": CONTRAST, "width": 6}, marker={"size": [0, 12], "color": CONTRAST},
-    )  # fmt: skip
+        x=[0, x[-1]],
+        y=[0, y[-1]],
+        z=[0, z[-1]],
+        mode="lines+markers",
+        text=["", names[-1]],
+        hoverinfo="text",
+        line={"color": CONTRAST, "width": 6},
+        marker={"size": [0, 12], "color": CONTRAST},
+    )
     axis = {"showbackground": False, "gridcolor": GRID, "showticklabels": False}
     scene = {"xaxis": axis, "yaxis": axis, "zaxis": axis, "aspectmode": "data"}
     picture = figure(*rings, cloud, arrow, height=420, showlegend=False, scene=scene)
     title = f"It lies {np.linalg.norm(points[-1]):.0%} of the way to the surface of the Bloch ball"
-    caption = (
-        f"Blue points are other {side}. A user scores an item higher the more their directions agree. Drag to turn."
-    )
+    caption = f"Blue points are other {side}. A score is higher the more two directions agree. Drag to turn."
     return Chart(title, caption, picture, table.iloc[:-1])
 
 

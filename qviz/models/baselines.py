@@ -71,8 +71,7 @@ def fit_means(data: Dataset, settings: Settings, progress: Progress) -> Model:
 def fit_puresvd(data: Dataset, settings: Settings, progress: Progress) -> Model:
     """A truncated SVD of the ratings with zeros for the unknown ones."""
     # It has no regulariser but its rank, whose best value grows about as the root of the data's size.
-    shorter = min(np.count_nonzero(data.user_counts), np.count_nonzero(data.item_counts))
-    rank = settings.dimension or int(np.clip(min(np.sqrt(len(data)) / 25, shorter / 20), 1, 64))
+    rank = settings.dimension or int(np.clip(min(np.sqrt(len(data)) / 25, data.shorter_side / 20), 1, 64))
     ratings = unsigned(data.matrix(), data.scale)
     axes = leading(ratings, ratings.T.tocsr(), rank, np.random.default_rng(settings.seed), passes=8)[2]
     rule = Projection(data.scale, np.ascontiguousarray(axes))

@@ -46,12 +46,12 @@ def kolmogorov(nonnegative: OperatorModel, settings: Settings) -> OperatorModel:
     """
     space, effects = nonnegative.space, nonnegative.all_effects
     entries = space.eigenvalues(effects.reshape(-1, space.size)).reshape(effects.shape)
-    if effects.shape[1] == 1:
-        entries = np.concatenate([entries, 1 - entries], axis=1)
+    if not isinstance(nonnegative, CategoricalModel):
+        entries = np.hstack([entries, 1 - entries])
     # Each answer in turn takes its share of the axes that are left, those where it is strongest.
     quotas = np.diff(np.rint(entries.sum(axis=2).cumsum(axis=1)), prepend=0)
     indicators = np.zeros_like(entries)
-    for answer in range(entries.shape[1]):
+    for answer in range(quotas.shape[1]):
         strength = np.where(indicators.any(axis=1), -1, entries[:, answer])
         indicators[:, answer] = np.argsort(np.argsort(-strength)) < quotas[:, answer, None]
     return _imitate(nonnegative, settings, space, indicators[:, : effects.shape[1]] @ space.axes)

@@ -57,7 +57,7 @@ def describe_rows(
     left, _, right = leading(
         scaled(with_entries(by_user, ones), user_weights, item_weights),
         scaled(with_entries(by_item, ones), item_weights, user_weights),
-        min(PATTERNS, np.count_nonzero(data.user_counts), np.count_nonzero(data.item_counts)),
+        min(PATTERNS, data.shorter_side),
         rng,
         passes=3,
     )

@@ -79,8 +79,7 @@ class _Patterns:
 
 def most_patterns(data: Dataset) -> int:
     """More patterns than a quarter of the shorter side would only copy the ratings back."""
-    shorter = min(np.count_nonzero(data.user_counts), np.count_nonzero(data.item_counts))
-    return int(np.clip(shorter // 4, 3, MOST_PATTERNS))
+    return int(np.clip(data.shorter_side // 4, 3, MOST_PATTERNS))
 
 
 def fit_ranking(data: Dataset, settings: Settings, space: Space, progress: Progress) -> dict[str, Any]:

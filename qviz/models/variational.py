@@ -117,7 +117,7 @@ class Rows:
             return doubt.reshape(free, free).astype(np.float64), float(error.sum(dtype=np.float64))
 
         parts = in_blocks(solve_block, n, int(np.clip(FLOATS_A_BLOCK // size**2, kernels.LANES, BLOCK)))
-        doubt, error = (sum(part) for part in zip(*parts, strict=True))
+        doubt, error = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
         self.prior = self._learn(means[self.seen, :, size - free :], doubt, (self.energy + error) / freedom)
         return Beliefs(means.reshape(-1, size), moments)
 
@@ -130,7 +130,7 @@ class Rows:
         scatter = (gram(flat) - coefficients.T @ explained).reshape(outcomes, free, outcomes, free)
         covariance = np.einsum("zizj->ij", scatter) / max(outcomes - 1, 1) + doubt
         covariance = (covariance + IMAGINED_ROWS * np.linalg.inv(self.prior.precision)) / (n + IMAGINED_ROWS)
-        # Unused directions shrink for ever, and so does the noise of a perfect fit. Floors keep G within float32's reach.
+        # Unused directions shrink for ever, as does a perfect fit's noise. Floors keep G within float32's reach.
         variances, axes = np.linalg.eigh((covariance + covariance.T) / 2)
         variances = variances.clip(1e-4 * np.abs(variances).mean(), 1)
         coefficients[0] += centre

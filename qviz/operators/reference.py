@@ -37,7 +37,7 @@ def _solve_row(gram: Array, linear: Array, feasible: Effects) -> Array:
     if isinstance(feasible, States):
         constraints = [nonnegative(space, cp.hstack([space.mixed[:1], rows[0]]))]
     elif isinstance(feasible, Measurements):
-        constraints = [*(nonnegative(space, x) for x in rows), sum(rows) == space.identity]
+        constraints = [*(nonnegative(space, x) for x in rows), cp.sum(cp.vstack(rows), axis=0) == space.identity]
     else:
         constraints = [nonnegative(space, rows[0]), nonnegative(space, space.identity - rows[0])]
     size = np.trace(gram) / len(gram) or 1.0

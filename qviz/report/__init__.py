@@ -1,1 +1,97 @@
-"""The offline HTML report."""
+"""The offline HTML report: the pages' own charts, with plotly.js inside the file.
+
+Unless asked, it holds nothing about any one user. That is why it leaves out the reader's notes, which quote lines.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from importlib.metadata import version
+from pathlib import Path
+
+from qviz.charts.theme import CONFIG, Chart
+from qviz.dataset import InputError
+from qviz.models.base import Model
+from qviz.storage.file import PathLike, replacing
+from qviz.study.tag_sets import FEWEST_PEOPLE
+
+__all__ = ["FEWEST_PEOPLE", "render", "write_report"]
+WIDTH = 700  # pixels; fits A4 and Letter, so printing needs no redrawing
+
+
+@dataclass(frozen=True)
+class Part:
+    heading: str
+    chart: Chart | None
+    note: str = ""
+    with_table: bool = False
+
+
+def write_report(path: PathLike, model: Model, *, with_users: bool = False) -> None:
+    """Write the report of a model and its data. `with_users` adds a map of the users, with their ids."""
+    page = render(model, with_users=with_users)
+    with replacing(path) as stream:
+        stream.write(page.encode())
+
+
+def render(model: Model, *, with_users: bool = False) -> str:
+    from jinja2 import Environment, FileSystemLoader
+    from plotly.offline import get_plotlyjs
+
+    from qviz.study import findings
+
+    if model.data.n_users < FEWEST_PEOPLE and not with_users:
+        raise InputError(
+            f"A report on fewer than {FEWEST_PEOPLE} people would give their ratings away. If that is fine, ask for "
+            "one with users."
+        )
+    templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
+    return templates.get_template("report.html").render(
+        data=model.data,
+        model=model,
+        findings=[find(model) for find in (findings.taste_groups, findings.tag_relations, findings.accuracy)],
+        parts=_parts(model, with_users),
+        with_users=with_users,
+        width=WIDTH,
+        config={**CONFIG, "responsive": False},
+        plotly=get_plotlyjs(),
+        made=f"qviz {version('qviz')}, {date.today():%d %B %Y}",
+    )
+
+
+def _parts(model: Model, with_users: bool) -> list[Part]:
+    from qviz.charts import clusters, evaluation, hashing, maps
+    from qviz.charts.tag_trees import tree_chart
+    from qviz.evaluation.comparison import compare, contenders
+    from qviz.evaluation.splits import Split
+    from qviz.study import findings
+    from qviz.study.validity import validity
+
+    def leaderboard() -> Chart:
+        return evaluation.leaderboard_chart(
+            compare(model.data, [model.settings, *contenders(model.settings.goal)], Split())
+        )
+
+    relations, test = findings.tag_relations(model), validity(model)
+    tree = relations.tree
+    parts = [
+        _part("Map", lambda: maps.map_chart(model, height=600, width=WIDTH)),
+        _part(
+            "Clusters", lambda: clusters.cluster_chart(model), f"Verdict: {test.verdict}. {test.sentence}", table=True
+        ),
+        _part("Tags", lambda: tree_chart(tree), " ".join(tree.relations(3) + tree.notes))
+        if tree
+        else Part("Tags", None, relations.detail),
+        _part("Accuracy", leaderboard, table=True),
+        _part("Hashing", lambda: hashing.corner_chart(model)),
+        _part("", lambda: hashing.recall_chart(model)),
+    ]
+    return [*parts, _part("Users", lambda: maps.user_map_chart(model, 600, WIDTH))] if with_users else parts
+
+
+def _part(heading: str, draw: Callable[[], Chart], note: str = "", *, table: bool = False) -> Part:
+    """A picture that the data cannot support gives way to the reason."""
+    try:
+        return Part(heading, draw(), note, table)
+    except InputError as error:
+        return Part(heading, None, str(error))

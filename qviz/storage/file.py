@@ -28,6 +28,10 @@ MAX_EXPANSION = 100  # qviz writes arrays uncompressed; this leaves room for a f
 PathLike = str | os.PathLike[str]
 
 
+class DamagedFile(InputError):
+    pass
+
+
 @dataclass(frozen=True)
 class Contents:
     data: Dataset
@@ -116,7 +120,7 @@ def load_all(source: PathLike | IO[bytes], *, data: Dataset | None = None, name:
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"Could not open {name}: {error.strerror}. Check the path.") from error
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, *_MALFORMED) as error:
-        raise InputError(f"{name} is damaged, or is not a .qviz file ({error}). Use another copy.") from error
+        raise DamagedFile(f"{name} is damaged, or is not a .qviz file ({error}). Use another copy.") from error
 
 
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError)

@@ -8,11 +8,14 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from qviz.dataset import InputError
+from qviz.models.settings import Settings
 from qviz.resources import ROOT
 from qviz.ui import session
 from qviz.ui.guard import Guard, is_loopback, team_mode
+from qviz.ui.map_view import PLOTLY_ROUTE
 from qviz.ui.widgets import STYLES, say
 
+SHOWN_AFTER = 2  # seconds; the sidebar lists only work that is worth cancelling
 PAGES = {
     "overview": "dashboard",
     "data": "table",
@@ -31,6 +34,7 @@ def server_options() -> dict[str, Any]:
         sys.exit("qviz listens only on this machine. To serve others, use `qviz --team --host ADDRESS`.")
     return {
         "middleware": [Middleware(Guard)],
+        "routes": [PLOTLY_ROUTE],
         "on_script_error": _explain,
     }
 
@@ -65,7 +69,7 @@ def _sidebar() -> None:
         say(project.data.describe(), "caption")
         if project.data.simulated:
             say("The ratings are simulated and the tags model-labelled.", "caption")
-    choices = list(dict.fromkeys([*project.fitted(), chosen]))
+    choices = list(dict.fromkeys([Settings(), *project.fitted(), chosen]))
     st.session_state.model_in_view = chosen
     st.selectbox(
         "Model in view",
@@ -82,12 +86,14 @@ def _sidebar() -> None:
         _keep_alive()
 
 
-@st.fragment(run_every=2)
+@st.fragment(run_every=1)
 def _keep_alive() -> None:
     """Asking after a job tells it that its visitor is still here, on whichever page."""
     for job in session.project().jobs.running():
-        if not job.over:
-            st.progress(job.share, job.label)
+        if not job.over and job.age > SHOWN_AFTER:
+            with st.container(gap=None):
+                st.progress(job.share, job.label)
+                st.button("Cancel", key=f"cancel {id(job)}", type="tertiary", on_click=job.cancel)
 
 
 def _explain(error: Exception) -> bool:

@@ -83,9 +83,9 @@ def _recovery() -> None:
     source = in_view if (in_view.kind, in_view.method) == ("quantum", "default") else Settings("quantum", in_view.goal)
     lost, chance = theory.off_diagonal(session.fit(source))  # type: ignore[arg-type]
     say(
-        f"In the basis that suits it best, {lost:.0%} of the quantum model's variation lies off the diagonal. A classical "
-        f"model would have 0%, and very many random operators about {chance:.0%}. This describes the fit, not the people. "
-        "Keeping only the diagonals gives a nonnegative model of the same dimension:"
+        f"In the basis that suits it best, {lost:.0%} of the quantum model's variation lies off the diagonal. A "
+        f"classical model would have 0%, and very many random operators about {chance:.0%}. This describes the fit, "
+        "not the people. Keeping only the diagonals gives a nonnegative model of the same dimension:"
     )
     _derived(source, "recovered")
 

@@ -42,7 +42,7 @@ def uploader() -> None:
         st.session_state.uploads += 1
 
     st.file_uploader(
-        "Ratings, with any item and user files: CSV or other text, Excel, Parquet, JSON, a zip of them, or a .qviz file",
+        "Ratings, with any item and user files: CSV, Excel, Parquet, JSON, a zip of them, or a .qviz file",
         accept_multiple_files=True,
         key=key,
         on_change=take,

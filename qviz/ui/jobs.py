@@ -24,8 +24,12 @@ class Job:
         self.label = label
         self.share, self.doing = 0.0, "Waiting for other work to finish"
         self.cancelled = False
-        self.asked = time.monotonic()
+        self.asked = self.started = time.monotonic()
         self.future: Future[Any] = queue.submit(self._run, work)
+
+    @property
+    def age(self) -> float:
+        return time.monotonic() - self.started
 
     @property
     def abandoned(self) -> bool:

@@ -1,5 +1,6 @@
 """A data set in memory, with its models and jobs. All of a visitor's tabs share it; the workspace outlives it."""
 
+import gc
 import threading
 
 from cachetools import LRUCache
@@ -8,6 +9,7 @@ from qviz.dataset import Dataset, InputError
 from qviz.models import fit_model
 from qviz.models.base import Model
 from qviz.models.settings import Progress, Settings
+from qviz.storage.file import DamagedFile
 from qviz.storage.workspace import Workspace
 from qviz.ui.jobs import Jobs
 
@@ -20,7 +22,7 @@ class Project:
     def __init__(self, workspace: Workspace, data: Dataset) -> None:
         self.workspace, self.data = workspace, data
         self.jobs = Jobs()
-        self.trouble = ""  # why something could not be saved
+        self.trouble = ""  # what went wrong with saving
         self._models: LRUCache[Settings, Model] = LRUCache(MODELS_IN_MEMORY)
         self._lock = threading.Lock()
 
@@ -32,7 +34,10 @@ class Project:
         """The model, if it has been fitted."""
         with self._lock:
             if settings not in self._models and settings in self.workspace.fitted(self.data):
-                self._models[settings] = self.workspace.model(self.data, settings)
+                try:
+                    self._models[settings] = self.workspace.model(self.data, settings)
+                except DamagedFile:
+                    self.trouble = f"The saved copy of {settings.label} was damaged, so it is fitted again."
             return self._models.get(settings)
 
     def fit(self, settings: Settings, progress: Progress) -> None:
@@ -41,7 +46,6 @@ class Project:
         progress(1, "Saving")
         try:
             self.workspace.add_model(self.data, model)
-            self.trouble = ""
         except InputError as error:
             self.trouble = f"The model is not saved, and will have to be fitted again after a restart. {error}"
         with self._lock:
@@ -75,6 +79,7 @@ def remember(workspace: Workspace, data: Dataset) -> Project:
     project = Project(workspace, data)
     with _lock:
         _open[workspace, data.digest] = project
+    gc.collect()  # a model and the results kept on it refer to each other, so dropping a project frees nothing by itself
     return project
 
 

@@ -46,9 +46,13 @@ def show(chart: Chart, key: str, *, title: bool = True, numbers: bool = True) ->
     with st.container(gap="xsmall"):
         if title:
             say(chart.title, "title")
-        image = {**CONFIG["toImageButtonOptions"], "filename": key}
-        st.plotly_chart(chart.figure, key=key, config={**CONFIG, "toImageButtonOptions": image}, alt=chart.title)
+        plot(chart, key)
         explain(chart, key, numbers=numbers)
+
+
+def plot(chart: Chart, key: str) -> None:
+    image = {**CONFIG["toImageButtonOptions"], "filename": key}
+    st.plotly_chart(chart.figure, key=key, config={**CONFIG, "toImageButtonOptions": image}, alt=chart.title)
 
 
 def explain(chart: Chart, key: str, *, numbers: bool = True) -> None:

@@ -1,0 +1,34 @@
+import streamlit as st
+
+from qviz.charts.findings import accuracy_chart, relations_chart
+from qviz.charts.maps import map_chart
+from qviz.study import findings
+from qviz.ui import overview
+from qviz.ui.widgets import header
+
+heading, button = st.columns([4, 1], vertical_alignment="center")
+with heading:
+    header("Overview", "What is in this data, and where do I look next?")
+model = overview.mapped_model()
+with button:
+    overview.report_button(model)
+
+left, right = st.columns([11, 9])
+with left, st.container(border=True, gap="xsmall", height="stretch"):
+    words = st.container(gap="xsmall")
+    overview.picture(
+        map_chart(model, height=400, width=520, names=10),
+        "overview-map",
+        map="Map",
+        clusters="Groups",
+        recommend="Recommendations",
+    )
+    with words:
+        overview.finding(findings.taste_groups, model, "Testing the taste groups")
+with right:
+    with st.container(border=True, gap="xsmall", height="stretch"):
+        found = overview.finding(findings.tag_relations, model, "Ordering the tags")
+        overview.picture(relations_chart(found) if found else None, "overview-tags", tags="See the tree")
+    with st.container(border=True, gap="xsmall", height="stretch"):
+        found = overview.finding(findings.accuracy, model, "Testing on held-out ratings")
+        overview.picture(accuracy_chart(found) if found else None, "overview-accuracy", models="Compare the models")

@@ -1,0 +1,110 @@
+"""The headline findings, in plain sentences. Each is tested on the data, and says so when the test fails."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qviz.dataset import Dataset, InputError
+from qviz.evaluation.comparison import Comparison, Result, compare
+from qviz.evaluation.splits import Split
+from qviz.models import fit_model
+from qviz.models.base import Model
+from qviz.models.operator_model import OperatorModel
+from qviz.models.settings import Progress, Settings, quiet
+from qviz.study.groups import groups, supported
+from qviz.study.memo import remembered
+from qviz.study.tags import TagTree, tag_tree
+from qviz.study.validity import UNTESTED, WEAK, validity
+
+SIMPLE_BASELINES = {"ranking": ["popularity"], "rating": ["means"], "distribution": []}  # those are always compared
+NAMED_GROUPS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    headline: str
+    detail: str
+    tree: TagTree | None = None
+    comparison: Comparison | None = None
+
+
+@remembered
+def taste_groups(model: Model, progress: Progress = quiet) -> Finding:
+    test, found = validity(model, progress=progress), groups(model)
+    if test.verdict == UNTESTED:
+        return Finding("There is too little data to speak of taste groups", test.sentence)
+    firm = np.flatnonzero(supported(model))
+    if not len(firm):
+        weak = test.real or test.verdict == WEAK
+        return Finding("The taste groups are weak" if weak else "The ratings show no real taste groups", test.sentence)
+    names = [f"“{found.names[number]}”" for number in firm[:NAMED_GROUPS]]
+    listed = names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
+    headline = (
+        f"The items fall into {len(firm)} taste groups"
+        if len(firm) == len(found.names)
+        else f"{len(firm)} of {len(found.names)} taste groups {'holds' if len(firm) == 1 else 'hold'} up when tested"
+    )
+    lead = "The largest are" if len(firm) > NAMED_GROUPS else "It is" if len(firm) == 1 else "They are"
+    return Finding(headline, f"{lead} {listed}. {test.sentence}")
+
+
+@remembered
+def _default_model(data: Dataset, progress: Progress = quiet) -> Model:
+    return fit_model(data, Settings(), progress)
+
+
+@remembered
+def tag_relations(model: Model, progress: Progress = quiet) -> Finding:
+    """Only a ranking model with operators gives a good tree, so for any other the default model stands in."""
+    suited = isinstance(model, OperatorModel) and model.settings.goal == "ranking"
+    try:
+        tree = tag_tree(model if suited else _default_model(model.data, progress=progress))
+    except InputError as error:
+        return Finding("There is no tag tree to draw", str(error))
+    sentences = tree.relations(1) or ["No relation is firm enough to report."]
+    if tree.tags.kind == "clusters":
+        sentences.insert(0, "The data has no tags, so clusters stand in for them.")
+    if not suited:
+        sentences.append("This comes from the quantum ranking model.")
+    return Finding(tree.summary, " ".join(sentences), tree=tree)
+
+
+def rivals(comparison: Comparison) -> tuple[Result, Result]:
+    """The model, and the best of the baselines."""
+    model, baseline = (next(r for r in comparison.results if r.baseline == wanted) for wanted in (False, True))
+    return model, baseline
+
+
+@remembered
+def accuracy(model: Model, progress: Progress = quiet) -> Finding:
+    settings, data = model.settings, model.data
+    contenders = [settings, *(Settings(kind, settings.goal) for kind in SIMPLE_BASELINES[settings.goal])]
+    try:
+        comparison = compare(data, contenders, Split(), progress=progress)
+    except InputError as error:
+        return Finding("Accuracy cannot be measured here", str(error))
+    if len({result.baseline for result in comparison.results}) < 2:
+        return Finding("The model is itself a baseline", comparison.verdict)
+    ours, simple = rivals(comparison)
+    if settings.goal == "ranking":
+        rival = "recommending what is popular"
+        found, usual = (result.scores["Recall@10"].value for result in (ours, simple))
+        wanted = "liked" if data.scale.kind == "ratings" else "chosen"
+        detail = f"Its top ten finds {found:.0%} of the held-out items that a person had {wanted}; "
+        detail += f"going by popularity finds {usual:.0%}."
+    elif settings.goal == "rating":
+        rival = "using user and item averages"
+        detail = (
+            f"It typically misses a held-out rating by {ours.main.value:.2f}; the averages by {simple.main.value:.2f}."
+        )
+    else:
+        rival = "counting past answers"
+        detail = f"Its log-loss on held-out answers is {ours.main.value:.2f}, against {simple.main.value:.2f}."
+    if not ours.main.differs_from(simple.main):
+        headline = f"The model is level with {rival}"
+    else:
+        headline = f"The model {'beats' if comparison.results[0] is ours else 'does worse than'} {rival}"
+    if data.simulated:
+        headline = f"On these simulated ratings, t{headline[1:]}"
+        detail += " That says nothing about real data."
+    return Finding(headline, detail, comparison=comparison)

@@ -1,0 +1,55 @@
+"""The Overview's parts. Each finding is worked out in the background, so that the map need not wait for them."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from qviz.charts.theme import Chart
+from qviz.models.base import Model
+from qviz.report import FEWEST_PEOPLE, render
+from qviz.study.findings import Finding
+from qviz.study.map_scene import scene
+from qviz.ui import session
+from qviz.ui.app import page_path
+from qviz.ui.widgets import download, plot, say, table
+
+
+def mapped_model() -> Model:
+    """The model in view, once its default map is ready."""
+    model = session.model()
+    session.background(
+        ("map", model.settings), "Drawing the map", lambda progress: bool(scene(model, progress=progress))
+    )
+    return model
+
+
+def finding(work: Callable[..., Finding], model: Model, label: str) -> Finding | None:
+    found = session.when_ready((label, model.settings), label, lambda progress: work(model, progress), patience=0.2)
+    if found:
+        say(found.headline, "title")
+        say(found.detail, "caption")
+    return found
+
+
+def picture(chart: Chart | None, key: str, **pages: str) -> None:
+    """A finding's chart, if it has one, above links to the pages that say more."""
+    if chart:
+        plot(chart, key)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        for page, label in pages.items():
+            st.page_link(page_path(page), label=label, icon=":material/arrow_forward:", icon_position="right")
+        if chart and (drawer := st.popover("Numbers", type="tertiary", key=f"{key} numbers", on_change="rerun")).open:
+            with drawer:
+                table(chart.table, key, width=480)
+
+
+def report_button(model: Model) -> None:
+    few = model.data.n_users < FEWEST_PEOPLE
+    about = (
+        f"A report on fewer than {FEWEST_PEOPLE} people would give their ratings away."
+        if few
+        else "One HTML file that works offline. It holds no user's id, ratings or place on the map."
+    )
+    download(
+        "Download report", lambda: render(model), "report.html", "text/html", help=about, disabled=few, width="stretch"
+    )

@@ -71,7 +71,7 @@ if found.canopies:
         widgets.show(distance_chart(model, *shown), "distances")
         found = clustered((loose, tight)) if by_hand else found
 with left:
-    picture = map_chart(model, clusters=found, lit=selected, height=460, width=500, names=0)
+    picture = map_chart(model, clusters=found, lit=selected, height=460, width=500, names=15)
     widgets.show(picture, "cluster map", title=False, numbers=False)
 with st.container() if found.canopies else right:
     widgets.show(cluster_chart(model, found, selected), "cluster sizes", numbers=False)

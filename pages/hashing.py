@@ -1,6 +1,7 @@
 """How does the grid cut the space, and how well does it find neighbours?"""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -29,7 +30,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         label_visibility="collapsed",
     )
     with st.popover("Grid", icon=":material/tune:"):
-        automatic = {"value": None, "placeholder": "Automatic", "bind": "query-params"}
+        automatic: dict[str, Any] = {"value": None, "placeholder": "Automatic", "bind": "query-params"}
         width = st.number_input("Width", 1e-6, 1e6, step=0.01, format="%g", key="grid_width", **automatic)
         axes = st.number_input("Dimensions", 1, model.vectors("items").shape[1], key="grid_axes", **automatic)
         grids = st.number_input("Grids, each turned another way", 1, 16, GRIDS, key="grid_count", bind="query-params")

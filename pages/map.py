@@ -106,12 +106,15 @@ def draw(each: Scene, key: str, width: int) -> None:
 
 left, right = st.columns(2 if other else [2.25, 1])
 with left, st.container(gap="xxsmall"):
+    if other:
+        say(model.settings.label)
     draw(view, "map", 440 if other else 640)
-    say(f"{model.settings.label}. " * bool(other) + view.atlas.sentence, "caption")
+    say(view.atlas.sentence, "caption")
 if other:
     with right, st.container(gap="xxsmall"):
+        say(other)
         draw(views[1], "second map", 440)
-        say(f"{other}. {views[1].atlas.sentence}", "caption")
+        say(views[1].atlas.sentence, "caption")
     say(
         f"The second map is turned to match the first and uses its clusters. {1 - disparity:.0%} of the layout is "
         f"shared (Procrustes disparity {disparity:.2f})."

@@ -174,3 +174,12 @@ def agreement(first: Array, second: Array) -> float:
     from sklearn.metrics import adjusted_rand_score
 
     return float(adjusted_rand_score(first, second))
+
+
+def counterparts(labels: Array, others: Array) -> Array:
+    """For each cluster in `labels`, the number of its match in `others`, or a new number if none is left."""
+    from scipy.optimize import linear_sum_assignment
+
+    overlap = np.zeros((labels.max() + 1, max(labels.max(), others.max()) + 1))
+    np.add.at(overlap, (labels, others), 1)
+    return np.asarray(linear_sum_assignment(overlap, maximize=True)[1])

@@ -132,7 +132,7 @@ def grid_keys(points: Array, width: float, shape: str, grids: int, seed: int) ->
         cells = points / width
         if number:
             cells = cells @ np.linalg.qr(rng.standard_normal((d, d)))[0] + rng.uniform(0, 100, d)
-        yield corner_keys(cells, shape, rng.integers(-(2**63), 2**63, d))
+        yield corner_keys(cells, shape, rng.integers(-(2**63), 2**63, (int(d),)))
 
 
 def corner_index(

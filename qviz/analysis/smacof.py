@@ -15,9 +15,9 @@ from qviz.models.settings import Progress
 from qviz.operators.kernels import compiled
 from qviz.operators.parallel import in_blocks
 
-HAND, ROUNDS, STEPS = 64, 40, 2
+HAND, ROUNDS, STEPS = 128, 40, 3
 WHOLE, WHOLE_STEPS = 384, 400  # up to this many points are one hand, which is exact SMACOF
-FEWEST_DEALT = 120_000  # small sets get more rounds, since they are cheap and their stress is noisier
+FEWEST_DEALT = 130_000  # small sets get more rounds, since they are cheap and their stress is noisier
 FIRST_STRIDE, LAST_STRIDE = 1.9, 0.06
 
 TIES, TIE_ROUNDS = 10, 120
@@ -110,7 +110,7 @@ def _play(
         # The copy keeps NumPy off its symmetric product, which is slower at this size.
         _guttman(held @ held.transpose(0, 2, 1).copy(), hands[block], points, forces, steps)
 
-    in_blocks(play, len(hands), 32)
+    in_blocks(play, len(hands), 8)
 
 
 @compiled

@@ -36,7 +36,7 @@ def measure_trust(vectors: Array, points: Array, metric: str = "euclidean") -> T
     pairs = random_pairs(n, PAIRS)
     true, drawn = pair_distances(vectors, pairs), pair_distances(points, pairs)
     stress, scale = stress_of(true, drawn)
-    count = min(NEIGHBOURS, max(n // 8, 1), n - 1)
+    count = min(NEIGHBOURS, max(n // 10, 1), n - 1)
     nearby = max(round(NEARBY * n), count)
     if n < 3:
         return Trust(stress, count, 1.0, 1.0, 1.0, nearby, true, scale * drawn)

@@ -1,5 +1,7 @@
 """What maps, clusters and hashing all need: checked vectors, distances, principal axes and exact neighbours."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
@@ -9,7 +11,7 @@ from qviz.models.settings import METRICS, check_choice
 from qviz.operators.parallel import in_blocks
 from qviz.operators.spectral import principal_axes, unit_rows
 
-Vectors = Array | pd.DataFrame
+Vectors: TypeAlias = Array | pd.DataFrame
 DISTANCES_AT_ONCE = 2**21
 AXES_SAMPLE = 20_000
 

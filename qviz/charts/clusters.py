@@ -26,7 +26,7 @@ def cluster_chart(model: Model, found: Groups | None = None, selected: Array | N
     found = found or groups(model)
     count, table = len(found.names), found.table
     shared = {"y": np.arange(count), "orientation": "h", "showlegend": False}
-    colours = [colour(number) for number in range(count)]
+    colours = [colour(number) for number in found.colours]
     hover = [literal(text).replace("; ", "<br>") for text in table["Typical members"]]
     sizes = {"x": found.sizes, "hovertext": hover, "hoverinfo": "text", "textposition": "outside", "cliponaxis": False}
     bars = [go.Bar(marker_color=colours, text=[f"{size:,}" for size in found.sizes], **sizes, **shared)]

@@ -70,7 +70,7 @@ def paint(scene: Scene, by: str = CLUSTER, tags: tuple[str, ...] = ()) -> Paint:
     data, side = scene.data, scene.atlas.side
     if by == CLUSTER:
         meaning = "Colours are clusters." if side == "items" else "A user has the colour of the nearest item cluster."
-        return Paint(by, meaning, scene.clusters, scene.regions, tuple(range(len(scene.regions))))
+        return Paint(by, meaning, scene.clusters, scene.regions, scene.colours)
     if by == TAG:
         common = common_tags(data, side)
         tags = tuple(tag for tag in tags if tag in common) or tuple(common[: len(PALETTE)])

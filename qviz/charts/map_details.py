@@ -26,10 +26,10 @@ def against_whole(table: pd.DataFrame, colours: list[str], row_height: int = 34)
     return figure(
         go.Bar(x=totals, marker_color=PALE, **shared),
         go.Bar(x=counts, marker_color=colours, **shared),
-        height=max(row_height * len(table), 10) + 6,
+        height=max(row_height * len(table), 10) + 22,
         barmode="overlay",
         annotations=texts,
-        margin={"l": 0, "r": 0, "t": 0, "b": 0},
+        margin={"l": 0, "r": 0, "t": 18, "b": 0},
         xaxis={"visible": False, "fixedrange": True},
         yaxis={"visible": False, "fixedrange": True, "range": [len(table) - 0.7, -0.8]},
         modebar={"remove": ["zoom", "pan", "select", "lasso"]},

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from qviz.charts.theme import MUTED, colour, literal
+from qviz.charts.theme import literal
 from qviz.dataset import Array
 
 LETTER = 0.56  # the width of a letter, in font sizes
@@ -78,13 +78,13 @@ def pill(spot: Array, text: str, edge: str, font: int = 13, lift: int = 0) -> La
 
 
 def region_labels(
-    hearts: dict[int, Array], names: tuple[str, ...], frame: Frame, taken: list[Label], points: Array, coloured: bool
+    hearts: dict[int, Array], names: tuple[str, ...], frame: Frame, taken: list[Label], points: Array, edges: list[str]
 ) -> list[Label]:
     """Each region's name near its heart, clear of the names before it, and hiding few of the `points` if it can."""
     font = 13 if frame.size.min() >= 440 else 11 if frame.size.min() >= 320 else 10
     placed = list(taken)
     for number, heart in hearts.items():
-        label = pill(heart, names[number], colour(number) if coloured else MUTED, font)
+        label = pill(heart, names[number], edges[number], font)
         spots = label.spot + (NUDGES * min(frame.size.min() / 400, 1) - (0, LIFT)) / frame.scale
         free = frame.holds(spots, label.box)
         for other in placed:

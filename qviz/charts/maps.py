@@ -15,7 +15,7 @@ from qviz.models.base import Model
 from qviz.study.atlas import counted
 from qviz.study.groups import Groups, groups
 from qviz.study.map_exports import listing
-from qviz.study.map_scene import Scene, scene
+from qviz.study.map_scene import Scene, rows_of, scene
 
 Trace = dict[str, Any]
 STILL_POINTS, LIVE_NAMES, LIT_NAMES = 4000, 700, 40
@@ -56,11 +56,20 @@ def map_chart(
     view = scene(model)
     if clusters is not None and clusters is not groups(model):
         labelled = np.concatenate([clusters.labels, view.clusters[model.data.n_items :]])
-        view = replace(view, clusters=labelled, regions=clusters.names)
+        view = replace(view, clusters=labelled, regions=clusters.names, colours=clusters.colours)
     lit = None if lit is None or not len(lit) else np.asarray(lit, np.int64)
     path = None if trail is None or not len(trail) else np.atleast_2d(trail)
     emphasis = Emphasis(lit, NOTHING if lit is None else lit, None if path is None else path[-1], marked, trail=path)
-    entries = view.solid[:STILL_POINTS]
+    return _still(view, emphasis, height, width, names, "Items that appeal to the same people")
+
+
+def user_map_chart(model: Model, height: int = 560, width: int = 700) -> Chart:
+    """The users, coloured by the item cluster nearest to each. Unlike `map_chart`, it holds users' ids."""
+    return _still(scene(model, "users"), Emphasis(), height, width, 0, "Users with similar tastes")
+
+
+def _still(view: Scene, emphasis: Emphasis, height: int, width: int, names: int, alike: str) -> Chart:
+    side, entries = view.atlas.side, view.solid[:STILL_POINTS]
     frame = Frame.around(view.points[view.solid], width, height)
     traces = draw(view, paint(view), entries, emphasis, "scatter", min(height, width) / 560)
     regions, items = labels(view, frame, emphasis, 10 * names)
@@ -69,14 +78,14 @@ def map_chart(
     kept = [label for label in kept if frame.holds(label.spot, label.box)][: len(regions) + names]
     picture = figure(*traces, height=height, **layout(frame), annotations=[label.annotation for label in kept])
 
-    caption = "Items that appeal to the same people lie close together; the directions mean nothing. "
+    caption = f"{alike} lie close together; the directions mean nothing. "
     caption += view.atlas.sentence
     if len(entries) < len(view.solid):
-        caption += f" The {len(entries):,} most rated items are drawn."
+        caption += f" The {len(entries):,} {side} with the most ratings are drawn."
     elif view.atlas.rare_note:
         caption += f" Not drawn: {view.atlas.rare_note}."
-    title = f"{counted(len(view.solid), 'items')} in {counted(len(view.regions), 'regions')}"
-    return Chart(title, caption, picture, listing(view, "items", entries))
+    title = f"{counted(len(view.solid), side)} in {counted(len(view.hearts), 'regions')}"
+    return Chart(title, caption, picture, listing(view, side, rows_of(view.data, entries, side)))
 
 
 def layout(frame: Frame) -> dict[str, Any]:
@@ -116,21 +125,24 @@ def labels(
     ]
     precious = view.solid if emphasis.lit is None else emphasis.lit
     crowd = view.points[np.concatenate([precious[sample(len(precious), 800)], np.repeat(emphasis.joined, 20)])]
-    return [*marks, *region_labels(view.hearts, view.regions, frame, marks, crowd, coloured)], items
+    edges = [colour(number) if coloured else MUTED for number in view.colours]
+    return [*marks, *region_labels(view.hearts, view.regions, frame, marks, crowd, edges)], items
 
 
 def draw(view: Scene, colours: Paint, entries: Array, emphasis: Emphasis, kind: str, zoom: float = 1.0) -> list[Trace]:
     """Traces of the Plotly type `kind`. Each point carries its entry as custom data."""
     # Dots shrink as they multiply, so that a crowd still shows its shape.
-    base = max(zoom, 0.6) * np.clip(33 / len(entries) ** 0.25, 2, 9) * (0.7 if kind == "scatter3d" else 1)
+    base = max(zoom, 0.6) * np.clip(33 / min(len(entries), len(view.solid)) ** 0.25, 2, 9)
     is_item = np.arange(len(view.points)) < view.data.n_items
     fame = (view.counts / max(view.data.item_counts.max(), 1)) ** 0.5
     sizes = base * np.where(is_item, 0.8 + 1.1 * fame, 0.6 if len(view.sides) > 1 else 1)
     faint = np.isin(np.arange(len(view.points)), view.rare) | (~is_item & (len(view.sides) > 1))
+    sizes[view.rare] *= 0.8
     grey = NOTHING
     if emphasis.lit is not None:
         lit = emphasis.lit[:STILL_POINTS] if kind == "scatter" else emphasis.lit
         grey, entries = entries[~np.isin(entries, lit)], lit
+        sizes[entries] *= 1.25 if len(entries) < len(grey) else 1
         if len(entries) <= LIT_NAMES:
             sizes[entries], faint[entries] = np.maximum(sizes[entries], 11 * max(zoom, 0.7)), False
 
@@ -212,7 +224,7 @@ def live_map(
         axis = {"showticklabels": False, "title": {"text": ""}, "showbackground": False, "showspikes": False}
         axis |= {"gridcolor": "rgba(138,145,156,0.3)", "zeroline": False}
         room = {"xaxis": axis, "yaxis": axis, "zaxis": axis, "aspectmode": "data"}
-        options = layout(frame) | {"scene": room | {"camera": {"eye": {"x": 0.3, "y": -0.7, "z": 1.5}}}}
+        options: dict[str, Any] = layout(frame) | {"scene": room | {"camera": {"eye": {"x": 0.3, "y": -0.7, "z": 1.5}}}}
         return {
             "figure": figure(*draw(view, colours, entries, emphasis, "scatter3d"), **options).to_json(),
             "names": [],

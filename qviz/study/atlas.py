@@ -68,6 +68,8 @@ class Atlas:
         trust, one = self.trust, self.side.removesuffix("s")
         if len(self.rows) < 3 or not trust.true_distances.any():
             return f"There are too few different {self.side} for a map to say anything."
+        if len(self.rows) < 10:
+            return f"Distances on this map are typically off by {trust.stress:.0%}."
         if trust.stress < 0.15 and trust.nearby >= 0.7:
             advice = "Trust both the neighbourhoods and the distances"
         elif trust.nearby >= 0.7:

@@ -6,9 +6,8 @@ from itertools import chain
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
 
-from qviz.analysis.clustering import agreement, canopies, kmeans, usual_count
+from qviz.analysis.clustering import agreement, canopies, counterparts, kmeans, usual_count
 from qviz.analysis.corners import cube_corners
 from qviz.analysis.hashing import GRIDS, CornerIndex, corner_index
 from qviz.analysis.vectors import neighbours, paired
@@ -134,14 +133,8 @@ def corner_trials(model: Model, width: float, progress: Progress = quiet) -> Cor
     usual = groups(model).labels[split.rows]
     shift = np.linalg.norm((corners - points).mean(axis=0)) / (np.sqrt(points.var(axis=0).sum()) or 1.0)
     return CornerTrials(
-        split.rows, {name: _renumbered(run[0], usual) for name, run in runs.items()}, table, float(shift)
+        split.rows, {name: counterparts(run[0], usual)[run[0]] for name, run in runs.items()}, table, float(shift)
     )
-
-
-def _renumbered(labels: Array, usual: Array) -> Array:
-    overlap = np.zeros((max(labels.max(), usual.max()) + 1,) * 2)
-    np.add.at(overlap, (labels, usual), 1)
-    return np.asarray(linear_sum_assignment(overlap, maximize=True)[1][labels])
 
 
 @dataclass(frozen=True, eq=False)

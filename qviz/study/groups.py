@@ -10,6 +10,7 @@ from qviz.analysis.clustering import (
     assign,
     canopies,
     count_canopies,
+    counterparts,
     kmeans,
     natural_count,
     silhouettes,
@@ -34,7 +35,7 @@ LEAST_LEAD = 0.15
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Groups:
-    """Clusters of the well rated items, largest first. Cluster number c has `theme.colour(c)` everywhere."""
+    """Clusters of the well rated items, largest first. Default cluster c has `theme.colour(c)` everywhere."""
 
     labels: Array  # for every item; a rarely rated one goes to the nearest centre
     rows: Array  # the well rated items, which the sizes and silhouettes are about
@@ -44,6 +45,7 @@ class Groups:
     silhouettes: Array  # the mean in each cluster
     typical: tuple[Array, ...]  # item rows that are both central and well known
     table: pd.DataFrame  # all of this in words, a row for each cluster
+    colours: tuple[int, ...]  # places in the palette: those of the matching default clusters
     canopies: Canopies | None = None
 
     @property
@@ -96,7 +98,9 @@ def groups(
     if len(data.item_tags):
         found = (distinctive(tag_contrast(data, some, rows)).head(3) for some in members)
         table["Distinctive tags"] = [", ".join(map("{} {:.0%}".format, top["tag"], top["share"])) for top in found]
-    return Groups(labels, rows, centers, tuple(names), sizes, scores, typical, table, cover)
+    usual = labels if method == "kmeans" and not wanted else groups(model).labels
+    colours = tuple(counterparts(labels[rows], usual[rows]).tolist())
+    return Groups(labels, rows, centers, tuple(names), sizes, scores, typical, table, colours, cover)
 
 
 def clustered_vectors(model: Model) -> Array:

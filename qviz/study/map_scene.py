@@ -44,6 +44,7 @@ class Scene:
     rare: Array  # the others
     clusters: Array  # for every entry; a user's is the item cluster nearest to them
     regions: tuple[str, ...]
+    colours: tuple[int, ...]  # each region's place in the palette
 
     @property
     def data(self) -> Dataset:
@@ -95,16 +96,17 @@ class Scene:
         return _plain(pd.Index(self.names, dtype="str"))
 
     def search(self, text: str) -> Array:
-        """Entries whose name has every word of `text`, or whose tag is `text`; the most rated first."""
+        """Entries whose name has every word of `text`, or whose tag is `text`: names first, then the most rated."""
         wanted = _plain(pd.Index([text.strip()], dtype="str"))[0] or text.strip()
         found = np.isfinite(self.points[:, 0])
         for word in wanted.split():
             found &= self._searchable.str.contains(word, regex=False)
+        named = found.copy()
         for side in self.sides:
             tags, carried = self.data.tag_matrix(side)
             found[carried[np.flatnonzero(_plain(tags) == wanted)].indices + first_entry(self.data, side)] = True
         entries = np.flatnonzero(found)
-        return np.asarray(entries[np.argsort(-self.counts[entries], kind="stable")])
+        return np.asarray(entries[np.lexsort((-self.counts[entries], ~named[entries]))])
 
     def neighbours(self, entry: int, count: int = 10) -> tuple[Array, Array]:
         """The nearest entries in the full space, and their distances. Among both, a user's neighbours are items."""
@@ -140,7 +142,7 @@ def scene(
     solid = np.concatenate([well_rated(data, side) + first_entry(data, side) for side in sides])
     rare = np.setdiff1d(np.flatnonzero(np.isfinite(points[:, 0])), solid)
     regions = tuple(f"Fans: {name}" for name in found.names) if show == "users" else found.names
-    return Scene(model, base, sides, points, solid, rare, clusters, regions)
+    return Scene(model, base, sides, points, solid, rare, clusters, regions, found.colours)
 
 
 def beside(first: Scene, second: Scene) -> tuple[Scene, float]:

@@ -172,7 +172,9 @@ def _judge(stayed: Array, by_chance: Array, test_silhouette: float, random_silho
         f"Ratings that were held back put {share:.0%} of {len(stayed):,} items in the same cluster again, "
         f"where chance and popularity alone would put {chance:.0%}."
     )
-    if verdict != NONE:
+    if verdict == NONE and share > chance + 0.01:
+        sentence += " That lead is too small to count."
+    elif verdict != NONE:
         clumped = test_silhouette > random_silhouette + 0.03
         sentence += (
             " The clusters are also more distinct than those cut from random vectors."

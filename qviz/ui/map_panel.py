@@ -93,7 +93,8 @@ def matches(view: Scene, text: str, found: Array) -> None:
         say("Try a part of a name, or the whole of a tag.", "caption")
         return
     table = pd.DataFrame({"Name": view.names[found[:LISTED]], "Ratings": view.counts[found[:LISTED]]})
-    _clickable(table, f"matches {text}", lambda at: open_card(view, found[at]))
+    _clickable(table, f"matches {text}", lambda at: open_card(view, found[at]), 11)
+    say("Matching names come first, then everything with that tag.", "caption")
     st.button(f"Select all {len(found):,}", on_click=choose, args=(found,))
 
 

@@ -54,6 +54,12 @@ class Label:
     def annotation(self) -> dict[str, Any]:
         return {"x": float(self.spot[0]), "y": float(self.spot[1]), "showarrow": False, "yshift": LIFT, **self.style}
 
+    @property
+    def on_any_page(self) -> dict[str, Any]:
+        """With a ground of its own, since a page's text colour may be too faint to read over dots."""
+        chip = {"font": {"size": ITEM_FONT, "color": INK}, "bgcolor": "rgba(255,255,255,0.8)", "borderpad": 0}
+        return self.annotation if "bgcolor" in self.style else self.annotation | chip
+
 
 def _width(text: str, font: int) -> float:
     """East Asian letters are about twice as wide, and capitals somewhat wider."""

@@ -76,7 +76,7 @@ def _still(view: Scene, emphasis: Emphasis, height: int, width: int, names: int,
     showing = least_scales([*regions, *items]) <= frame.scale
     kept = [label for label, clear in zip([*regions, *items], showing, strict=True) if clear]
     kept = [label for label in kept if frame.holds(label.spot, label.box)][: len(regions) + names]
-    picture = figure(*traces, height=height, **layout(frame), annotations=[label.annotation for label in kept])
+    picture = figure(*traces, height=height, **layout(frame), annotations=[label.on_any_page for label in kept])
 
     caption = f"{alike} lie close together; the directions mean nothing. "
     caption += view.atlas.sentence

@@ -163,5 +163,5 @@ def test_neither_axis_is_mainly_popularity(films):
 
 
 def test_the_map_names_the_childrens_films_the_horror_and_the_classics(films):
-    written = " ".join(note.text for note in map_chart(films).figure.layout.annotations if note.bgcolor)
+    written = " ".join(note.text for note in map_chart(films).figure.layout.annotations if note.bordercolor)
     assert all(word in written for word in ("Children's", "Horror", "Classics"))

@@ -16,7 +16,7 @@ from qviz.ui import selection, session, widgets
 from qviz.ui.widgets import say
 
 widgets.header("Clusters", "Which groups exist, and are they real?")
-model = session.model()
+model = session.mapped_model()
 
 with st.container(horizontal=True, vertical_alignment="center"):
     method = st.segmented_control(
@@ -48,7 +48,6 @@ def clustered(thresholds: tuple[float, float] | None = None) -> Groups:
     return session.background(("groups", model.key, options), "Finding clusters", partial(groups, model, *options))
 
 
-session.background(("map", model.key), "Drawing the map", lambda progress: scene(model, progress=progress))
 found = clustered()
 verdict = st.container()
 left, right = st.columns([1.15, 1])

@@ -3,13 +3,13 @@ import streamlit as st
 from qviz.charts.findings import accuracy_chart, relations_chart
 from qviz.charts.maps import map_chart
 from qviz.study import findings
-from qviz.ui import overview
+from qviz.ui import overview, session
 from qviz.ui.widgets import header
 
 heading, button = st.columns([4, 1], vertical_alignment="center")
 with heading:
     header("Overview", "What is in this data, and where do I look next?")
-model = overview.mapped_model()
+model = session.mapped_model()
 with button:
     overview.report_button(model)
 

@@ -98,7 +98,7 @@ def compression_chart(table: pd.DataFrame, size: int, sparsity: int) -> Chart:
         yaxis_rangemode="tozero",
     )  # fmt: skip
     last = table.iloc[-1]
-    title = f"{size:,} classical dimensions fit into {last['Dimension']:.0f} quantum ones with a mean error of {last['Mean error']:.3f}"
+    title = f"{size:,} dimensions shrink to {last['Dimension']:.0f} with a mean error of {last['Mean error']:.3f}"
     caption = (
         f"On a simulated nonnegative model whose effects each use {sparsity} of the {size:,} dimensions, not on your "
         "data: fitted models are too small and too dense to gain from this."

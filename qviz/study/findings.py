@@ -45,7 +45,7 @@ def taste_groups(model: Model, progress: Progress = quiet) -> Finding:
         else f"{len(firm)} of {len(found.names)} taste groups {'holds' if len(firm) == 1 else 'hold'} up when tested"
     )
     lead = "The largest are" if len(firm) > NAMED_GROUPS else "It is" if len(firm) == 1 else "They are"
-    return Finding(headline, f"{lead} {listed}. {test.sentence}")
+    return Finding(headline, f"{lead} {listed}. {test.finding}")
 
 
 @remembered

@@ -18,6 +18,7 @@ from qviz.study import audition
 from qviz.study.atlas import atlas
 from qviz.study.cluster_names import short_names
 from qviz.study.reasons import Advice, Person, advise, history
+from qviz.ui import selection
 from qviz.ui.widgets import pick, say, show, table
 
 CARDS, LIST = 5, 8
@@ -86,8 +87,11 @@ def for_a_person(model: Model) -> None:
         tags = common_tags(data)
         tag = st.selectbox("Only with the tag", tags, None, placeholder="Any", width=220) if len(tags) else None
         n = st.selectbox("How many", [LIST, 20, 50], width=100)
+        selected = selection.rows()
+        only = len(selected) and st.toggle(f"Only the {len(selected):,} selected on the map")
     person = Person.fitted(model, row)
-    advice = advise(model, person, n, None if tag is None else data.tagged(tag))
+    among = np.ones(data.n_items, bool) if tag is None else data.tagged(tag)
+    advice = advise(model, person, n, among & np.isin(np.arange(data.n_items), selected) if only else among)
     _advice_and_map(model, advice, atlas(model).place(model.vectors("users")[row]), "This person", "person")
     _details(model, person, advice, "person")
     if isinstance(model, CategoricalModel):

@@ -8,19 +8,9 @@ from qviz.charts.theme import Chart
 from qviz.models.base import Model
 from qviz.report import FEWEST_PEOPLE, render
 from qviz.study.findings import Finding
-from qviz.study.map_scene import scene
 from qviz.ui import session
 from qviz.ui.app import page_path
 from qviz.ui.widgets import download, plot, say, table
-
-
-def mapped_model() -> Model:
-    """The model in view, once its default map is ready."""
-    model = session.model()
-    session.background(
-        ("map", model.settings), "Drawing the map", lambda progress: bool(scene(model, progress=progress))
-    )
-    return model
 
 
 def finding(work: Callable[..., Finding], model: Model, label: str) -> Finding | None:

@@ -79,7 +79,7 @@ def remember(workspace: Workspace, data: Dataset) -> Project:
     project = Project(workspace, data)
     with _lock:
         _open[workspace, data.digest] = project
-    gc.collect()  # a model and the results kept on it refer to each other, so dropping a project frees nothing by itself
+    gc.collect()  # a dropped project is freed only this way, since models and their results refer to each other
     return project
 
 

@@ -15,6 +15,7 @@ from qviz.models.base import Model
 from qviz.models.settings import Progress, Settings
 from qviz.reading.demo import demo
 from qviz.storage.workspace import Workspace
+from qviz.study.map_scene import scene
 from qviz.study.opening import Opened
 from qviz.ui import guard
 from qviz.ui.jobs import Cancelled, Job
@@ -89,7 +90,9 @@ def show(opened: Opened) -> None:
 
 def set_view(digest: str, chosen: Settings) -> None:
     if st.session_state.get("view", (digest,))[0] != digest:
-        st.query_params.clear()  # they may name a tag or an item of the other data
+        # These may name a tag or an item of the other data.
+        st.query_params.clear()
+        st.session_state.pop("selection", None)
     st.session_state.view = digest, chosen
     with suppress(InputError):  # the project reports an unwritable workspace
         workspace().set_view(digest, chosen)
@@ -105,10 +108,11 @@ def model() -> Model:
     return fit(settings())
 
 
-def models() -> list[Model]:
-    """Every fitted model of the data in view. `project().fitted()` lists their settings without loading them."""
-    current = project()
-    return [found for each in current.fitted() if (found := current.model(each))]
+def mapped_model() -> Model:
+    """The model in view, once its default map is ready too."""
+    found = model()
+    background(("map", found.key), "Drawing the map", lambda progress: bool(scene(found, progress=progress)))
+    return found
 
 
 def start_fit(wanted: Settings) -> Job:

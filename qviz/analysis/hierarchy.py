@@ -9,7 +9,8 @@ from qviz.dataset import Array
 
 CRISP_EPSILON, LOOSE_EPSILON, LEEWAY = 0.1, 0.22, 0.015
 VAGUE_LOYALTY, FULL_LOYALTY = 0.9, 0.985
-LEAST_DISTINCTNESS = 0.6  # of the child's, in a parent that lacks full loyalty
+LEAST_DISTINCTNESS = 0.6, 0.8  # of the child's, in a parent that lacks full loyalty: for a close and a loose fit
+LEAST_SIMILARITY = 0.25  # an isolated niche leans a little toward something, and that is no parent
 EVIDENCE = 0.7  # how much a parent's distinctness counts beside its similarity, where no tag is coherent
 WHOLLY, CLEARLY_BROADER = 0.99, 0.6
 ANCESTOR_SHARE = 1 / 3  # of the score that a parent needs
@@ -35,10 +36,12 @@ def vague(profiles: Profiles) -> Array:
 def eligible(profiles: Profiles) -> Array:
     """The pairs that may be linked if their score is high enough. Breadth gives the direction."""
     rank = np.argsort(np.argsort(profiles.breadth, kind="stable"))
-    distinctness = profiles.distinctness
-    defined = (profiles.loyalty >= FULL_LOYALTY) | (distinctness >= LEAST_DISTINCTNESS * distinctness[:, None])
+    distinctness, fans = profiles.distinctness, profiles.shared_fans
+    least = np.where(fans >= 1 - CRISP_EPSILON, *LEAST_DISTINCTNESS) * distinctness[:, None]
+    defined = (profiles.loyalty >= FULL_LOYALTY) | (distinctness >= least)
+    related = profiles.similarity > np.where(fans >= WHOLLY, 0, LEAST_SIMILARITY)
     may_hold = profiles.real & ~vague(profiles)
-    return np.asarray(profiles.real[:, None] & may_hold & defined & (rank > rank[:, None]) & (profiles.similarity > 0))
+    return np.asarray(profiles.real[:, None] & may_hold & defined & related & (rank > rank[:, None]))
 
 
 def shortfalls(scores: Array, allowed: Array) -> Array:

@@ -105,5 +105,6 @@ def witness(inner: Array, outer: Array, space: Space) -> tuple[Array, float]:
     state = cp.Variable(space.size)
     constraints = [nonnegative(space, state), space.identity @ state == 1, inner @ state >= DEVOTED]
     problem = cp.Problem(cp.Minimize(outer @ state), constraints)
-    problem.solve(solver=cp.CLARABEL)
+    # The operators are float32, so the solver's own tolerances are out of reach.
+    problem.solve(solver=cp.CLARABEL, tol_feas=1e-5, tol_gap_abs=1e-5, tol_gap_rel=1e-5)
     return np.asarray(state.value), float(np.clip(problem.value, 0, 1))

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse, special
 
+from qviz.analysis.inclusion import fan_matrix
 from qviz.dataset import Array
 from qviz.operators.parallel import product
 from qviz.operators.spectral import principal_axes, transform, unit_rows
@@ -41,6 +42,10 @@ class Profiles:
     def responses(self) -> Array:
         """Tags × users, each row centred."""
         return np.asarray(self.operators @ self.audience.T)
+
+    @cached_property
+    def shared_fans(self) -> Array:
+        return fan_matrix(self.responses)
 
     @cached_property
     def similarity(self) -> Array:

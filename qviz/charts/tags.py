@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from qviz.charts.maps import MARK
 from qviz.charts.theme import MUTED, PALE, Chart, colour, faded, figure, literal
 from qviz.charts.tree_layout import ROW, Box, label_of, place, width_of
 from qviz.study.tag_exports import inclusion_graph
 from qviz.study.tags import FIRM, TagTree
 
-MARK = "#e0233c"
-MATRIX_NAMES, GRAPH_TAGS = 36, 45
+INK = "#111418"
+MATRIX_NAMES, GRAPH_TAGS = 24, 45
 WIDEST_STRETCH, TALLEST_ROW = 1.5, 36
 
 
@@ -52,7 +53,7 @@ def icicle_chart(tree: TagTree, *, height: int = 460, top: int = -1, marked: int
         sort=False,
         pathbar_visible=False,
         marker={
-            "colors": ["rgba(0,0,0,0)", *(faded(shade, 0.85) for shade in shades)],
+            "colors": ["rgba(0,0,0,0)", *(_pastel(shade, 0.5) for shade in shades)],
             "line": {
                 "color": [PALE, *(MARK if row == marked else PALE for row in rows)],
                 "width": [1, *(3 if row == marked else 1 for row in rows)],
@@ -60,6 +61,8 @@ def icicle_chart(tree: TagTree, *, height: int = 460, top: int = -1, marked: int
         },
         tiling={"orientation": "h", "pad": 1},
         textposition="middle left",
+        textfont={"color": INK},
+        leaf={"opacity": 1},
     )
     picture = figure(
         icicle, height=height, margin={"l": 0, "r": 0, "t": 0, "b": 0}, uniformtext={"minsize": 9, "mode": "hide"}
@@ -122,9 +125,7 @@ def graph_chart(tree: TagTree, *, height: int = 460, width: int = 880, top: int 
     edges = [(tree.names[inner], tree.names[outer], tree.scores[inner, outer]) for outer, inner in whole.edges]
     several = sum(degree > 1 for _, degree in whole.in_degree)
     title = f"{several:,} of {len(tree.names):,} {tree.tags.noun} {'lies' if several == 1 else 'lie'} directly within several"
-    caption = (
-        "A tag lies within those joined to it from above. Links that others imply are left out; dotted ones are shaky."
-    )
+    caption = "A tag lies within those joined to it from above. Implied links are left out; dotted ones are shaky."
     if len(rows) > GRAPH_TAGS:
         caption += f" These are the {GRAPH_TAGS} nearest to {tree.names[centre]}; find another to move."
     picture = _diagram(tree, list(at.values()), traces, marked, width, max(height, int(ROW * line)))
@@ -137,8 +138,7 @@ def matrix_chart(tree: TagTree, *, height: int = 460, top: int = -1, marked: int
     rows = tree.branch(top)
     names = [tree.names[row] for row in rows]
     scores = tree.scores[np.ix_(rows, rows)]
-    # Two ticks may bear the same shortened name, so the axes count rows. Invisible joiners keep the names apart.
-    axis = [literal(name) + "\u2060" for name in names]
+    axis = [literal(name) for name in names]
     heat = go.Heatmap(
         z=np.round(100 * scores).astype(np.uint8),
         x=axis,
@@ -155,7 +155,7 @@ def matrix_chart(tree: TagTree, *, height: int = 460, top: int = -1, marked: int
         hovertemplate="%{y} within %{x}: %{z}%<extra></extra>",
     )
     style: dict[str, Any] = {"type": "category", "showgrid": False, "tickfont": {"size": 11}}
-    style |= {"dtick": 1} if len(rows) <= MATRIX_NAMES * 2 // 3 else {}
+    style |= {"dtick": 1} if len(rows) <= MATRIX_NAMES else {}
     picture = figure(
         heat,
         x="… lies within this one",
@@ -169,7 +169,7 @@ def matrix_chart(tree: TagTree, *, height: int = 460, top: int = -1, marked: int
         picture.add_hrect(spot - 0.5, spot + 0.5, line={"color": MARK, "width": 1})
     caption = "In tree order, so a branch is a block, and a parent is a strong column. Drag to enlarge a part."
     table = pd.DataFrame(scores, pd.Index(names, name="Tag (row) within tag (column)"), names)
-    return Chart(f"How far each of {len(rows):,} {tree.tags.noun} lies within each other", caption, picture, table)
+    return Chart(f"How far each of {len(rows):,} {tree.tags.noun} lies within every other", caption, picture, table)
 
 
 def _colours(tree: TagTree, rows: list[int]) -> list[str]:
@@ -222,7 +222,8 @@ def _diagram(
         insidetextanchor="middle",
         textangle=0,
         constraintext="none",
-        textfont={"size": 14 if height / depth >= 23 and reach <= 0.84 * width else 12, "color": "#111418"},
+        textfont={"size": 14 if height / depth >= 23 and reach <= 0.84 * width else 12, "color": INK},
+        zorder=1,
         customdata=rows,
         hovertext=[_hover(tree, row) for row in rows],
         hoverinfo="text",
@@ -236,7 +237,7 @@ def _diagram(
                 "width": [3 if row == marked else 0.8 for row in rows],
             },
         },
-        unselected={"marker": {"opacity": 1}, "textfont": {"color": "#111418"}},
+        unselected={"marker": {"opacity": 1}, "textfont": {"color": INK}},
     )
     hidden = {"visible": False, "fixedrange": True, "automargin": False}
     return figure(

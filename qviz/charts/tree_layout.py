@@ -53,7 +53,11 @@ def place(tree: TagTree, top: int, wanted: int, width: int, rows: float | None) 
 def _by_importance(tree: TagTree, rows: list[int], wanted: int) -> list[int]:
     """Distinct tags with a link come first, each after its ancestors. The levels cost width, so deep ones wait."""
     linked = np.array([tree.links.parents[row] >= 0 or bool(tree.children[row]) for row in rows])
-    merit = tree.tags.profiles.distinctness[rows] * [0.9 ** len(tree.path(row)) for row in rows] * (0.4 + 0.6 * linked)
+    merit = (
+        (tree.tags.profiles.distinctness * tree.tags.profiles.loyalty**3)[rows]
+        * [0.95 ** len(tree.path(row)) for row in rows]
+        * (0.4 + 0.6 * linked)
+    )
     ranked = [wanted, *(rows[index] for index in np.argsort(-merit, kind="stable"))]
     inside = set(rows)
     return list(

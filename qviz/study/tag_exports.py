@@ -38,7 +38,7 @@ def to_json(tree: TagTree) -> bytes:
 
 
 def to_graphml(tree: TagTree) -> bytes:
-    """The inclusion graph together with the tree's own edges, which have `tree` set. Edges point to the narrower tag."""
+    """The inclusion graph with the tree's own edges, which have `tree` set. Edges point to the narrower tag."""
     import networkx as nx
 
     graph = nx.DiGraph(measure=tree.comparisons.measure, epsilon=float(tree.epsilon))

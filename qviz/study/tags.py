@@ -134,7 +134,7 @@ class TagTree:
             return "One of the two cannot be told from a random set."
         if profiles.breadth[outer] <= profiles.breadth[inner]:
             return f"{self.names[outer]} is the narrower of the two."
-        return f"{self.names[outer]} is too vague to hold {self.names[inner]}."
+        return f"{self.names[outer]} is too vague, or too little like it, to hold {self.names[inner]}."
 
     @cached_property
     def vague(self) -> Array:
@@ -176,6 +176,8 @@ class TagTree:
         tags, notes = self.tags, []
         if tags.kind == "clusters":
             notes.append("The data has no tags, so this tree is over clusters that the model found.")
+        if tags.kind == "attributes":
+            notes.append("A link is about the groups' tastes, not about who belongs to them.")
         if len(self.names) < tags.total:
             largest = f"most people (at least {FEWEST_PEOPLE})" if tags.side == "users" else "most rated items"
             notes.append(f"Of {tags.total:,} {tags.noun}, these are the {len(self.names):,} with the {largest}.")
@@ -186,7 +188,7 @@ class TagTree:
 
     def sentence(self, inner: int, outer: int) -> str:
         """What the fans say about a pair, whichever measure linked it."""
-        (_, forward), (backward, _) = inclusion.fan_matrix(self.tags.profiles.responses[[inner, outer]])
+        forward, backward = self.tags.profiles.shared_fans[[inner, outer], [outer, inner]]
         s, t = self.names[inner], self.names[outer]
         most = next(words for least, words in _HOW_MANY if forward >= least)
         if self.tags.side == "users":
@@ -242,7 +244,7 @@ def compare_tags(
     check_choice("measure", measure, MEASURES)
     if measure == "fans":
         tags = tag_set(model, data, side, most)
-        scores = inclusion.fan_matrix(tags.profiles.responses)
+        scores = tags.profiles.shared_fans
         needed = hierarchy.shortfalls(scores, hierarchy.eligible(tags.profiles))
         return Comparisons(tags, measure, scores, hierarchy.natural_epsilon(tags.profiles, needed))
     usual = compare_tags(model, data, side, most)

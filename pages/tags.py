@@ -1,5 +1,7 @@
 """Which tags lie within which, with the evidence for every link."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from qviz.analysis.inclusion import MEASURES
@@ -92,7 +94,7 @@ with picture:
         chart = charts.tree_chart(tree, height=None if whole else HEIGHT, top=top, marked=marked)
     else:
         draw = {"Nested": charts.icicle_chart, "Graph": charts.graph_chart}.get(view, charts.matrix_chart)
-        chart = draw(tree, height=HEIGHT, top=top, marked=marked)  # type: ignore[operator]
+        chart = draw(tree, height=HEIGHT, top=top, marked=marked)
     with title:
         widgets.say(chart.title, "title")
 
@@ -113,7 +115,8 @@ with picture:
         )
     else:
         st.plotly_chart(chart.figure, key="tag-picture", config=CONFIG, alt=chart.title)
-    widgets.explain(chart, "tag-tree")
+    hint = "Click a tag to see its evidence below. " if view in ("Tree", "Graph") else ""
+    widgets.explain(replace(chart, caption=hint + chart.caption), "tag-tree")
 
 with cards:
     row = marked if marked >= 0 else [*tree.strongest, *tree.branch()][0]

@@ -14,7 +14,7 @@ LEAST_SIMILARITY = 0.25  # an isolated niche leans a little toward something, an
 EVIDENCE = 0.7  # how much a parent's distinctness counts beside its similarity, where no tag is coherent
 WHOLLY, CLEARLY_BROADER = 0.99, 0.6
 ANCESTOR_SHARE = 1 / 3  # of the score that a parent needs
-SAME_BREADTH, SAME_AUDIENCE = 0.25, 0.95
+SAME_BREADTH, SAME_AUDIENCE = 0.15, 0.975
 
 
 @dataclass(frozen=True, eq=False, repr=False)

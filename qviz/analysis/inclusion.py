@@ -107,4 +107,4 @@ def witness(inner: Array, outer: Array, space: Space) -> tuple[Array, float]:
     problem = cp.Problem(cp.Minimize(outer @ state), constraints)
     # The operators are float32, so the solver's own tolerances are out of reach.
     problem.solve(solver=cp.CLARABEL, tol_feas=1e-5, tol_gap_abs=1e-5, tol_gap_rel=1e-5)
-    return np.asarray(state.value), float(np.clip(problem.value, 0, 1))
+    return np.asarray(state.value), float(np.clip(outer @ np.asarray(state.value), 0, 1))

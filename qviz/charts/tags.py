@@ -47,13 +47,13 @@ def icicle_chart(tree: TagTree, *, height: int = 460, top: int = -1, marked: int
             "",
             *("all" if row == top or tree.links.parents[row] < 0 else str(tree.links.parents[row]) for row in rows),
         ],
-        labels=[" ", *(literal(label_of(tree, row)) for row in rows)],
+        labels=[f"All {tree.tags.noun}" if top < 0 else "This branch", *(literal(label_of(tree, row)) for row in rows)],
         hovertext=["Click to go back", *(_hover(tree, row) for row in rows)],
         hoverinfo="text",
         sort=False,
         pathbar_visible=False,
         marker={
-            "colors": ["rgba(0,0,0,0)", *(_pastel(shade, 0.5) for shade in shades)],
+            "colors": [_pastel(MUTED, 0.75), *(_pastel(shade, 0.5) for shade in shades)],
             "line": {
                 "color": [PALE, *(MARK if row == marked else PALE for row in rows)],
                 "width": [1, *(3 if row == marked else 1 for row in rows)],
@@ -237,6 +237,8 @@ def _diagram(
                 "width": [3 if row == marked else 0.8 for row in rows],
             },
         },
+        # A click must not dim the other boxes, and plotly.js throws unless both styles are given.
+        selected={"marker": {"opacity": 1}, "textfont": {"color": INK}},
         unselected={"marker": {"opacity": 1}, "textfont": {"color": INK}},
     )
     hidden = {"visible": False, "fixedrange": True, "automargin": False}

@@ -6,7 +6,7 @@ import numpy as np
 
 from qviz.study.tags import TagTree
 
-ROW, GAP, LETTER, PADDING, LONGEST = 19, 16, 6.3, 12, 22
+ROW, GAP, LETTER, PADDING, LONGEST = 19, 16, 6.3, 12, 32
 BETWEEN_BRANCHES, BETWEEN_COLUMNS = 0.3, 18  # rows, and pixels
 
 
@@ -40,6 +40,10 @@ def place(tree: TagTree, top: int, wanted: int, width: int, rows: float | None) 
         while _width(boxes := _pack(tree, top, set(everything), rows)) > width and rows < 2 * len(everything):
             rows *= 1.15
         return boxes
+    # A small tree spreads sideways, which leaves room for larger boxes.
+    roomy = _pack(tree, top, set(everything), rows / 2.2)
+    if _width(roomy) <= 0.8 * width and max(box.middle for box in roomy) < 0.7 * rows:
+        return roomy
     order = _by_importance(tree, everything, wanted)
     few, many = 1, len(order)
     while few < many:

@@ -143,7 +143,7 @@ class TagTree:
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each tag, in tree order."""
-        rows, parents = np.arange(len(self.names)), self.links.parents
+        rows, parents = list(range(len(self.names))), self.links.parents
         frame = pd.DataFrame(
             {
                 "Tag": self.names,

@@ -124,7 +124,8 @@ def graph_chart(tree: TagTree, *, height: int = 460, width: int = 880, top: int 
     ]
     edges = [(tree.names[inner], tree.names[outer], tree.scores[inner, outer]) for outer, inner in whole.edges]
     several = sum(degree > 1 for _, degree in whole.in_degree)
-    title = f"{several:,} of {len(tree.names):,} {tree.tags.noun} {'lies' if several == 1 else 'lie'} directly within several"
+    verb = "lies" if several == 1 else "lie"
+    title = f"{several:,} of {len(tree.names):,} {tree.tags.noun} {verb} directly within several"
     caption = "A tag lies within those joined to it from above. Implied links are left out; dotted ones are shaky."
     if len(rows) > GRAPH_TAGS:
         caption += f" These are the {GRAPH_TAGS} nearest to {tree.names[centre]}; find another to move."

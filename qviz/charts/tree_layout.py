@@ -1,5 +1,6 @@
 """Where a tree's boxes go, in pixels: parents to the left, and the branches packed into columns."""
 
+from bisect import bisect
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from qviz.study.tags import TagTree
 
 ROW, GAP, LETTER, PADDING, LONGEST = 19, 16, 6.3, 12, 32
+STRAGGLERS = 50
 BETWEEN_BRANCHES, BETWEEN_COLUMNS = 0.3, 18  # rows, and pixels
 
 
@@ -45,13 +47,18 @@ def place(tree: TagTree, top: int, wanted: int, width: int, rows: float | None) 
     if _width(roomy) <= 0.8 * width and max(box.middle for box in roomy) < 0.7 * rows:
         return roomy
     order = _by_importance(tree, everything, wanted)
-    few, many = 1, len(order)
-    while few < many:
-        count = (few + many + 1) // 2
-        boxes = _pack(tree, top, set(order[:count]), rows)
-        fits = _width(boxes) <= width and max(box.middle for box in boxes) < rows
-        few, many = (count, many) if fits else (few, count - 1)
-    return _pack(tree, top, set(order[:few]), rows)
+
+    def fits(kept: set[int]) -> bool:
+        boxes = _pack(tree, top, kept, rows)
+        return _width(boxes) <= width and max(box.middle for box in boxes) < rows
+
+    count = 1 + bisect(range(2, len(order) + 1), False, key=lambda count: not fits(set(order[:count])))
+    kept = set(order[:count])
+    # One tag that is too wide must not shut out the next few, which may fill a gap.
+    for row in order[count + 1 : count + STRAGGLERS]:
+        if tree.links.parents[row] in kept | {-1} and fits(kept | {row}):
+            kept.add(row)
+    return _pack(tree, top, kept, rows)
 
 
 def _by_importance(tree: TagTree, rows: list[int], wanted: int) -> list[int]:

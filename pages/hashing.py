@@ -8,11 +8,12 @@ import streamlit as st
 
 from qviz.analysis.hashing import GRIDS
 from qviz.charts.hashing import bucket_chart, corner_chart, recall_chart, trial_chart
-from qviz.models.settings import Progress
-from qviz.study.atlas import atlas, counted
+from qviz.progress import Progress
+from qviz.study.atlas import atlas
 from qviz.study.corner_hashing import SCHEMES, Grid, corner_trials, item_index, loneliness, look_up, recall_curves
 from qviz.ui import selection, session, widgets
 from qviz.ui.widgets import say
+from qviz.words import counted
 
 widgets.header("Hashing", "How does the grid cut the space, and how well does it find neighbours?")
 model = session.model()

@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from qviz.analysis.projection import METHODS
-from qviz.charts.map_colours import TAG, colourings, common_tags, paint
+from qviz.charts.map_colours import TAG, colourings, paint
 from qviz.charts.maps import Emphasis, live_map
 from qviz.models.base import Model
 from qviz.models.settings import Settings
@@ -60,7 +60,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         )
         tags = st.multiselect(
             "Tags to colour",
-            common_tags(data, SIDES[show][0])[: widgets.CHOICES_SHOWN],
+            data.common_tags(SIDES[show][0])[: widgets.CHOICES_SHOWN],
             key="colour_tags",
             bind="query-params",
             max_selections=12,

@@ -104,7 +104,7 @@ with picture:
                 state[f"tag {scope}"] = tags.names[int(point["customdata"])]
 
     if view in ("Tree", "Graph"):
-        config = {**CONFIG, "displayModeBar": False}
+        config = {**CONFIG, "modeBarButtons": [["toImage"]]}
         st.plotly_chart(
             chart.figure,
             key="tag-tree",
@@ -114,7 +114,7 @@ with picture:
             alt=chart.title,
         )
     else:
-        st.plotly_chart(chart.figure, key="tag-picture", config=CONFIG, alt=chart.title)
+        widgets.plot(chart, "tag-picture")
     hint = "Click a tag to see its evidence below. " if view in ("Tree", "Graph") else ""
     widgets.explain(replace(chart, caption=hint + chart.caption), "tag-tree")
 

@@ -132,7 +132,7 @@ def _model(opened: Opened, options: dict[str, Any]) -> Model:
 
 
 def _write(content: bytes, out: Path) -> None:
-    from qviz.storage.file import replacing
+    from qviz.storage.atomic import replacing
 
     if out.suffix == ".qviz":
         raise click.UsageError(f"Only `qviz fit` writes .qviz files. Give --out another name than {out.name}.")
@@ -186,7 +186,8 @@ def inspect(**options: Any) -> None:
     for line in (*data.notes, *(f"Holds the model {model.settings.label}." for model in opened.models)):
         click.echo(f"- {line}")
     if options["out"]:
-        _emit(data.ratings, options["out"])
+        ratings = data.ratings.assign(rating=data.scale.words(data.values)) if data.scale.labels else data.ratings
+        _emit(ratings if data.times is None else ratings.assign(time=data.times), options["out"])
 
 
 @commands.command()
@@ -197,9 +198,16 @@ def fit(**options: Any) -> None:
     """Fit a model, and save it with the data."""
     from qviz.storage.file import save
 
+    if options["out"].suffix != ".qviz":
+        raise click.UsageError("The name given to --out must end in .qviz.")
     opened = _read(options)
     model = _model(opened, options)
-    save(options["out"], opened.data, [model, *(other for other in opened.models if other.key != model.key)])
+    save(
+        options["out"],
+        opened.data,
+        [model, *(other for other in opened.models if other.key != model.key)],
+        opened.settings,
+    )
     click.echo(f"Saved {model.settings.label} (dimension {model.dimension}) with {opened.data.describe()}.")
 
 
@@ -253,7 +261,7 @@ def report(with_users: bool, **options: Any) -> None:
     """Write one self-contained HTML report."""
     from qviz.report import render
 
-    _write(render(_model(_read(options), options), with_users=with_users).encode(), options["out"])
+    _write(render(_model(_read(options), options), with_users).encode(), options["out"])
 
 
 def main() -> None:

@@ -6,12 +6,14 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
+
+from qviz.words import counted
 
 Array = NDArray[Any]
 Side = Literal["items", "users"]
@@ -37,6 +39,12 @@ class Scale:
     step: float = 0.0
     labels: tuple[str, ...] = ()
 
+    def words(self, values: Array) -> list[str]:
+        """Values as the data gave them."""
+        if self.labels:
+            return [self.labels[place] for place in np.rint(values).astype(int).clip(0, len(self.labels) - 1)]
+        return [f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.6g}" for value in values]
+
     def describe(self) -> str:
         if self.labels:
             return f"{self.kind}: {', '.join(self.labels)}"
@@ -44,7 +52,7 @@ class Scale:
         return f"{self.kind} from {self.low:,.10g} to {self.high:,.10g}{steps}"
 
 
-def _no_tags(owner: str) -> pd.DataFrame:
+def no_tags(owner: str) -> pd.DataFrame:
     return pd.DataFrame({owner: [], "tag": []}, dtype="str")
 
 
@@ -63,11 +71,12 @@ class Dataset:
     values: Array  # float64
     scale: Scale
     times: Array | None = None  # float64 seconds since 1970
-    item_tags: pd.DataFrame = field(default_factory=lambda: _no_tags("item"))  # item, tag
-    user_tags: pd.DataFrame = field(default_factory=lambda: _no_tags("user"))  # user, tag ("Age: 25–34")
+    item_tags: pd.DataFrame = field(default_factory=lambda: no_tags("item"))  # item, tag
+    user_tags: pd.DataFrame = field(default_factory=lambda: no_tags("user"))  # user, tag ("Age: 25–34")
     notes: tuple[str, ...] = ()
     name: str = "Ratings"
     simulated: bool = False
+    swapped: bool = False  # the items were the source's users, so they may be people
 
     @classmethod
     def build(
@@ -112,7 +121,7 @@ class Dataset:
         return f"<Dataset {self.name!r}: {self.describe()}>"
 
     def describe(self) -> str:
-        return f"{len(self):,} ratings, {self.n_users:,} users, {self.n_items:,} items"
+        return f"{counted(len(self), 'rating')}, {counted(self.n_users, 'user')}, {counted(self.n_items, 'item')}"
 
     @property
     def n_users(self) -> int:
@@ -172,6 +181,14 @@ class Dataset:
     def counts(self, side: Side) -> Array:
         return self.item_counts if side == "items" else self.user_counts
 
+    def most_rated(self, side: Side) -> Array:
+        """Every row, those with the most ratings first."""
+        return self._most_rated[side]
+
+    @cached_property
+    def _most_rated(self) -> dict[Side, Array]:
+        return {side: np.argsort(-self.counts(side), kind="stable") for side in get_args(Side)}
+
     def rows(self, side: Side, ids: Ids) -> Array:
         """Row numbers of ids, with -1 for an unknown id."""
         return np.asarray(self.ids(side).get_indexer(self.as_ids(ids)))
@@ -196,6 +213,11 @@ class Dataset:
     def tag_matrix(self, side: Side) -> tuple[pd.Index, sparse.csr_array]:
         """The sorted tags, and a 0/1 matrix of tags × rows."""
         return self._tag_matrices[side]
+
+    def common_tags(self, side: Side = "items") -> pd.Index:
+        """The tags, the most used first."""
+        tags, carried = self.tag_matrix(side)
+        return tags[np.argsort(-np.diff(carried.indptr), kind="stable")]
 
     @cached_property
     def _tag_matrices(self) -> dict[Side, tuple[pd.Index, sparse.csr_array]]:
@@ -236,4 +258,5 @@ class Dataset:
             notes=(*self.notes, "Rows and columns were swapped."),
             name=f"{self.name} (swapped)",
             simulated=self.simulated,
+            swapped=not self.swapped,
         )

@@ -8,10 +8,12 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from qviz.analysis.vectors import Vectors, checked, distances, nearest, random_like, sample
+from qviz.analysis.vectors import Vectors, checked, distances, nearest, random_like
+from qviz.checks import check_choice, check_whole
 from qviz.dataset import Array, InputError
-from qviz.models.settings import METRICS, check_choice, check_whole
+from qviz.models.settings import METRICS
 from qviz.operators.parallel import in_blocks
+from qviz.sampling import sample
 
 MOST_MEMBERSHIPS = 50_000_000
 MOST_CLUSTERS = 12  # by default: as many as there are colours that tell apart

@@ -10,10 +10,12 @@ import pandas as pd
 from scipy import sparse
 
 from qviz.analysis.corners import corner_keys
-from qviz.analysis.vectors import Vectors, checked, leading_axes, neighbours, sample, standardised
+from qviz.analysis.vectors import Vectors, checked, leading_axes, neighbours, standardised
+from qviz.checks import check_choice, check_whole
 from qviz.dataset import Array, InputError
-from qviz.models.settings import METRICS, check_choice, check_whole
+from qviz.models.settings import METRICS
 from qviz.operators.parallel import in_blocks, single_threaded_blas
+from qviz.sampling import sample
 
 SHAPES = ("simplex", "cube")
 GRIDS, TRIAL_DIMENSIONS = 6, (5, 10, 18)
@@ -163,7 +165,7 @@ def corner_index(
     if len(array) * grids * (options[-1] + 1 if shape == "simplex" else 1) > MOST_KEYS:
         raise InputError(f"That makes over {MOST_KEYS:,} corners. Use fewer grids or dimensions.")
     with single_threaded_blas():
-        centred, _, size = standardised(array)
+        centred, size = standardised(array)
         reduced = (centred @ leading_axes(centred, options[-1])).astype(np.float64) * size
         if width is None or len(options) > 1:
             exam = Exam.of(centred, TRIAL_QUERIES, metric, seed)

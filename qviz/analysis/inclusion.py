@@ -7,8 +7,8 @@ says how far above or below the average user each one responds.
 import numpy as np
 
 from qviz.dataset import Array
-from qviz.models.settings import Progress, quiet
 from qviz.operators.space import Space
+from qviz.progress import Progress, quiet
 
 MEASURES = {"fans": "Share of fans", "lowner": "Löwner order", "worst": "Worst case (SDP)", "overlap": "Overlap"}
 DRAWN = 0.12  # of the response of the tag's own fans: far enough above average to rule out indifference

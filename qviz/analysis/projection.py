@@ -8,10 +8,13 @@ from scipy.linalg import orthogonal_procrustes
 
 from qviz.analysis.smacof import smacof, tie_neighbours
 from qviz.analysis.trust import Trust, measure_trust
-from qviz.analysis.vectors import Vectors, checked, leading_axes, nearest, sample, standardised
+from qviz.analysis.vectors import Vectors, checked, leading_axes, nearest, standardised
+from qviz.checks import check_choice, check_whole
 from qviz.dataset import Array, InputError
-from qviz.models.settings import METRICS, Progress, check_choice, check_whole, part, quiet
+from qviz.models.settings import METRICS
 from qviz.operators.parallel import single_threaded_blas
+from qviz.progress import Progress, part, quiet
+from qviz.sampling import sample
 
 METHODS = {
     "tied": "Metric MDS, neighbours tied",
@@ -67,7 +70,7 @@ def project(
     check_choice("method", method, METHODS)
     check_whole("seed", seed, 0, 2**32 - 1)
     check_choice("metric", metric, METRICS)
-    centred, _, size = standardised(array)
+    centred, size = standardised(array)
     laid = sample(len(array), LANDMARKS if method in ("tied", "tsne") else len(array), seed)
     points = _lay_out(centred if len(laid) == len(array) else centred[laid], dimensions, method, seed, metric, progress)
     if len(laid) < len(array):

@@ -11,9 +11,9 @@ from scipy.spatial import KDTree
 from qviz.analysis.trust import stress_of
 from qviz.analysis.vectors import neighbours, pair_distances, random_pairs
 from qviz.dataset import Array
-from qviz.models.settings import Progress
 from qviz.operators.kernels import compiled
 from qviz.operators.parallel import in_blocks
+from qviz.progress import Progress
 
 HAND, ROUNDS, STEPS = 128, 40, 3
 WHOLE, WHOLE_STEPS = 384, 400  # up to this many points are one hand, which is exact SMACOF

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qviz.analysis.vectors import distances, pair_distances, random_pairs, sample
+from qviz.analysis.vectors import distances, pair_distances, random_pairs
 from qviz.dataset import Array
 from qviz.operators.parallel import in_blocks
+from qviz.sampling import sample
 
 PAIRS, QUERIES, NEIGHBOURS = 50_000, 400, 10
 NEARBY = 0.1  # "nearby" on the map is the closest tenth of all points

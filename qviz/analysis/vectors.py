@@ -6,17 +6,19 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
+from qviz.checks import check_choice
 from qviz.dataset import Array, InputError
-from qviz.models.settings import METRICS, check_choice
+from qviz.models.settings import METRICS
 from qviz.operators.parallel import in_blocks
 from qviz.operators.spectral import principal_axes, unit_rows
+from qviz.sampling import sample
 
 Vectors: TypeAlias = Array | pd.DataFrame
 DISTANCES_AT_ONCE = 2**21
 AXES_SAMPLE = 20_000
 
 
-def checked(vectors: Vectors, name: str = "vectors") -> Array:
+def checked(vectors: Vectors) -> Array:
     """A finite, non-empty float array with a row for each point."""
     try:
         array = np.asarray(vectors)
@@ -24,27 +26,22 @@ def checked(vectors: Vectors, name: str = "vectors") -> Array:
             raise TypeError
         array = array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
     except (TypeError, ValueError):
-        raise InputError(f"{name} must be a table of real numbers. Move ids and text into the index.") from None
+        raise InputError("vectors must be a table of real numbers. Move ids and text into the index.") from None
     if array.ndim != 2 or not array.size:
-        raise InputError(f"{name} must have a row for each point and a column or more, but has shape {array.shape}.")
+        raise InputError(f"vectors must have a row for each point and a column or more, but has shape {array.shape}.")
     finite = np.isfinite(array).all(axis=1)
     if not finite.all():
-        raise InputError(f"Row {finite.argmin()} of {name} holds NaN or infinity. Drop such rows or fill them in.")
+        raise InputError(f"Row {finite.argmin()} of vectors holds NaN or infinity. Drop such rows or fill them in.")
     return array
 
 
-def standardised(vectors: Array) -> tuple[Array, Array, float]:
-    """(vectors − centre) / size in float32, with that centre and size: single precision then suits any unit."""
+def standardised(vectors: Array) -> tuple[Array, float]:
+    """(vectors − centre) / size in float32, with that size: single precision then suits any unit."""
     centre = vectors.mean(axis=0, dtype=np.float64).astype(vectors.dtype)
     centred = vectors - centre
     size = float(max(centred.max(), -centred.min())) or 1.0
     centred /= size
-    return np.ascontiguousarray(centred, np.float32), centre, size
-
-
-def sample(n: int, most: int, seed: int = 0) -> Array:
-    """Up to `most` of n row numbers, in order."""
-    return np.arange(n) if n <= most else np.sort(np.random.default_rng(seed).choice(n, most, replace=False))
+    return np.ascontiguousarray(centred, np.float32), size
 
 
 def leading_axes(centred: Array, count: int) -> Array:

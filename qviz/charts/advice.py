@@ -35,7 +35,9 @@ def modes_chart(model: OperatorModel, advice: Advice) -> Chart:
     assert modes is not None
     lifts = modes.lifts(model, advice.items)
     shown = np.sort(np.argsort(-np.abs(lifts).sum(axis=0))[:MODES_SHOWN])
-    table = pd.DataFrame(lifts[:, shown], pd.Index(advice.table["Item"]), [f"Taste {mode + 1}" for mode in shown])
+    table = pd.DataFrame(
+        lifts[:, shown], pd.Index(advice.table["Item"]), [f"Taste {modes.numbers[mode]}" for mode in shown]
+    )
     if lifts.shape[1] > len(shown):
         table["Other tastes"] = lifts.sum(axis=1) - lifts[:, shown].sum(axis=1)
     colours = [*(colour(-1 - number) for number in range(len(shown))), MUTED]

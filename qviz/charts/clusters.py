@@ -5,13 +5,13 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from qviz.analysis.vectors import pair_distances, random_pairs
-from qviz.charts.theme import ACCENT, CONTRAST, MUTED, PALE, PALETTE, Chart, colour, faded, figure, literal
+from qviz.charts.theme import ACCENT, CONTRAST, MUTED, PALE, PALETTE, Chart, colour, faded, figure, literal, paths
 from qviz.dataset import Array
 from qviz.models.base import Model
-from qviz.study.atlas import counted
 from qviz.study.groups import Groups, clustered_vectors, groups
 from qviz.study.memo import remembered
 from qviz.study.validity import Validity
+from qviz.words import counted
 
 SETS = {
     "Canopies": (MUTED, "x-thin-open"),
@@ -98,10 +98,8 @@ def validity_chart(test: Validity) -> Chart:
     """The four sets of centres in one MDS space. The test must have run: its verdict is not UNTESTED."""
     traces, home = [], test.points["Training"]
     for name in ("Random", "Test"):
-        ends = np.stack([home, test.points[name], np.full_like(home, np.nan)], axis=1).reshape(-1, 2)
         line = {"color": faded(SETS[name][0], 0.9 if name == "Test" else 0.3), "width": 2 if name == "Test" else 1}
-        style = {"mode": "lines", "line": line, "hoverinfo": "skip", "showlegend": False, "legendgroup": name}
-        traces.append(go.Scatter(x=ends[:, 0], y=ends[:, 1], **style))
+        traces.append(paths(zip(home, test.points[name], strict=True), line, legendgroup=name))
     for name, (shade, symbol) in SETS.items():
         x, y = test.points[name].T
         marker = {"color": shade, "symbol": symbol, "size": 11, "line": {"width": 2, "color": shade}}

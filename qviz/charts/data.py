@@ -19,8 +19,7 @@ def values_chart(data: Dataset) -> Chart:
     scale, distinct = data.scale, pd.Series(data.values).value_counts().sort_index()
     noun = {"ratings": "rating", "counts": "count", "answers": "answer"}[scale.kind]
     if len(distinct) <= MOST_BARS:
-        places = np.rint((distinct.index - scale.low) / (scale.step or 1)).astype(int)
-        labels = [scale.labels[place] for place in places] if scale.labels else [f"{v:,.6g}" for v in distinct.index]
+        labels = scale.words(distinct.index.to_numpy())
         heights = distinct.to_numpy()
         title = f"The commonest {noun} is {labels[heights.argmax()]} ({heights.max() / len(data):.0%} of all)"
     else:

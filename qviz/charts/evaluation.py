@@ -23,7 +23,7 @@ def _colour_of(name: str) -> str:
     return next((colour(number) for number, kind in enumerate(KINDS.values()) if name.startswith(kind)), MUTED)
 
 
-def leaderboard_chart(comparison: Comparison, height: int | None = None) -> Chart:
+def leaderboard_chart(comparison: Comparison) -> Chart:
     results = comparison.results[::-1]
     values = np.array([result.main.value for result in results])
     margins = np.array([result.main.margin for result in results])
@@ -42,7 +42,7 @@ def leaderboard_chart(comparison: Comparison, height: int | None = None) -> Char
     )  # fmt: skip
     better = "higher" if comparison.goal == "ranking" else "lower"
     picture = figure(
-        dots, labels, x=f"{comparison.metric} ({better} is better)", height=height or 90 + 36 * len(results),
+        dots, labels, x=f"{comparison.metric} ({better} is better)", height=90 + 36 * len(results),
         showlegend=False, margin={"t": 4, "r": 48},
     )  # fmt: skip
     caption = (

@@ -8,10 +8,11 @@ import plotly.graph_objects as go
 
 from qviz.analysis.corners import cube_corners, simplex_corners
 from qviz.analysis.hashing import CornerIndex
-from qviz.analysis.vectors import distances, sample
-from qviz.charts.theme import ACCENT, CONTRAST, GRID, MUTED, PALE, PALETTE, Chart, colour, faded, figure, literal
+from qviz.analysis.vectors import distances
+from qviz.charts.theme import ACCENT, CONTRAST, GRID, MUTED, PALE, PALETTE, Chart, colour, faded, figure, literal, paths
 from qviz.dataset import Array
 from qviz.models.base import Model
+from qviz.sampling import sample
 from qviz.study.atlas import atlas
 from qviz.study.cluster_names import short_names
 from qviz.study.corner_hashing import AUTOMATIC, CornerTrials, Grid, item_index, recall_curves
@@ -20,10 +21,8 @@ TAUGHT, CELLS = 24, 4
 SIDES = {"cube": 1.0, "simplex": 0.85}  # widths at which squares and triangles look about as large
 
 
-def _lines(paths: Array, shade: str, width: float) -> go.Scatter:
-    """Separate paths (count, steps, 2) as one trace."""
-    x, y = np.pad(paths, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2).T.round(3)
-    return go.Scatter(x=x, y=y, mode="lines", line={"color": shade, "width": width}, hoverinfo="skip", showlegend=False)
+def _lines(points: Array, shade: str, width: float) -> go.Scatter:
+    return paths(points, {"color": shade, "width": width})
 
 
 def corner_chart(model: Model, shape: str = "simplex", item: int | None = None, height: int = 380) -> Chart:

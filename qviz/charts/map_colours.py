@@ -27,15 +27,8 @@ class Paint:
     logarithmic: bool = False
 
 
-@remembered
-def common_tags(data: Dataset, side: Side = "items") -> pd.Index:
-    """Tags, the most used first."""
-    tags, carried = data.tag_matrix(side)
-    return tags[np.argsort(-np.diff(carried.indptr), kind="stable")]
-
-
 def tag_colour(data: Dataset, tag: str, side: Side = "items") -> str:
-    return colour(common_tags(data, side).get_loc(tag))
+    return colour(data.common_tags(side).get_loc(tag))
 
 
 @remembered
@@ -44,7 +37,7 @@ def attributes(data: Dataset) -> dict[str, tuple[Side, list[str]]]:
     found: dict[str, tuple[Side, list[str]]] = {}
     sides: tuple[Side, ...] = ("items", "users")
     for side in sides:
-        tags = common_tags(data, side)
+        tags = data.common_tags(side)
         tags = tags[tags.astype("str").str.contains(": ", regex=False)]
         for name, values in tags.groupby(pd.Index([tag.split(": ")[0] for tag in tags])).items():
             if len(values) > 1 and len(found) < 30:
@@ -72,7 +65,7 @@ def paint(scene: Scene, by: str = CLUSTER, tags: tuple[str, ...] = ()) -> Paint:
         meaning = "Colours are clusters." if side == "items" else "A user has the colour of the nearest item cluster."
         return Paint(by, meaning, scene.clusters, scene.regions, scene.colours)
     if by == TAG:
-        common = common_tags(data, side)
+        common = data.common_tags(side)
         tags = tuple(tag for tag in tags if tag in common) or tuple(common[: len(PALETTE)])
         meaning = "A point with several of these tags has the colour of the rarest."
         return Paint(by, meaning, _rarest(data, side, tags), tags, tuple(common.get_indexer(list(tags))))

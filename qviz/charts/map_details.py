@@ -13,7 +13,7 @@ from qviz.study.cluster_names import tag_contrast
 BARS = 8
 
 
-def against_whole(table: pd.DataFrame, colours: list[str], row_height: int = 34) -> go.Figure:
+def against_whole(table: pd.DataFrame, colours: list[str]) -> go.Figure:
     """Dark bars over pale ones, each under its name. The columns are a name, a count and a total."""
     names, counts, totals = (table.iloc[:, column] for column in range(3))
     shared = {"y": np.arange(len(table)), "orientation": "h", "width": 0.3, "showlegend": False, "hoverinfo": "x"}
@@ -26,7 +26,7 @@ def against_whole(table: pd.DataFrame, colours: list[str], row_height: int = 34)
     return figure(
         go.Bar(x=totals, marker_color=PALE, **shared),
         go.Bar(x=counts, marker_color=colours, **shared),
-        height=max(row_height * len(table), 10) + 22,
+        height=max(34 * len(table), 10) + 22,
         barmode="overlay",
         annotations=texts,
         margin={"l": 0, "r": 0, "t": 18, "b": 0},

@@ -11,8 +11,9 @@ import numpy as np
 
 from qviz.charts.theme import literal
 from qviz.dataset import Array
+from qviz.words import width_in_letters
 
-LETTER = 0.56  # the width of a letter, in font sizes
+LETTER = 0.535  # the width of a letter, in font sizes
 ITEM_FONT, ITEM_LETTERS = 11, 26
 LIFT = 11  # every name stands this far above its spot, so that their boxes compare as if centred
 ITEM_AIR = (24, 22)  # room around an item's name, so that names do not hide the points
@@ -62,8 +63,7 @@ class Label:
 
 
 def _width(text: str, font: int) -> float:
-    """East Asian letters are about twice as wide, and capitals somewhat wider."""
-    return font * LETTER * sum(1.8 if letter > "\u2e7f" else 1.2 if letter.isupper() else 0.95 for letter in text)
+    return font * LETTER * width_in_letters(text)
 
 
 def item_label(spot: Array, name: str, *, urgent: bool = False) -> Label:

@@ -6,20 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qviz.analysis.vectors import sample
 from qviz.charts.map_colours import CLUSTER, Paint, paint
 from qviz.charts.map_labels import Frame, Label, item_label, least_scales, pill, region_labels
-from qviz.charts.theme import MUTED, PALETTE, SEQUENTIAL, Chart, colour, figure, literal
+from qviz.charts.theme import MARK, MUTED, PALETTE, SEQUENTIAL, Chart, colour, figure, literal
 from qviz.dataset import Array
 from qviz.models.base import Model
-from qviz.study.atlas import counted
+from qviz.sampling import sample
 from qviz.study.groups import Groups, groups
 from qviz.study.map_exports import listing
 from qviz.study.map_scene import Scene, rows_of, scene
+from qviz.words import counted
 
 Trace = dict[str, Any]
 STILL_POINTS, LIVE_NAMES, LIT_NAMES = 4000, 700, 40
-MARK = "#e0233c"
 SYMBOLS = ("circle", "square", "diamond", "cross")  # for categories that must share a colour
 NOTHING = np.zeros(0, np.int64)
 

@@ -57,7 +57,7 @@ def spectrum_chart(model: OperatorModel, side: Side, row: int) -> Chart:
 def bloch_chart(model: OperatorModel, side: Side, row: int) -> Chart:
     """For a quantum model of dimension 2, whose three free coordinates are the Bloch vector's, up to √2."""
     factors = model.item_factors if side == "items" else model.user_factors
-    shown = np.append(np.argsort(-model.data.counts(side), kind="stable")[:BALL_POINTS], row)
+    shown = np.append(model.data.most_rated(side)[:BALL_POINTS], row)
     points = np.sqrt(2) * factors[shown][:, [2, 3, 1]] * [1, -1, -1]
     table = pd.DataFrame(points, columns=["x", "y", "z"]).assign(Name=model.data.names(side)[shown])
     names = [literal(name) for name in table["Name"]]

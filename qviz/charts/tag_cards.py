@@ -5,8 +5,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from qviz.analysis.inclusion import fans
-from qviz.analysis.vectors import sample
 from qviz.charts.theme import ACCENT, CONTRAST, MUTED, Chart, figure, literal
+from qviz.sampling import sample
 from qviz.study.tag_cards import spectrum
 from qviz.study.tag_sets import TagSet
 from qviz.study.tags import TagTree

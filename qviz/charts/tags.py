@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from qviz.charts.maps import MARK
-from qviz.charts.theme import MUTED, PALE, Chart, colour, faded, figure, literal
+from qviz.charts.theme import MARK, MUTED, PALE, Chart, colour, faded, figure, literal, paths
 from qviz.charts.tree_layout import ROW, Box, label_of, place, width_of
 from qviz.study.tag_exports import inclusion_graph
 from qviz.study.tags import FIRM, TagTree
@@ -174,8 +173,11 @@ def matrix_chart(tree: TagTree, *, height: int = 460, top: int = -1, marked: int
 
 
 def _colours(tree: TagTree, rows: list[int]) -> list[str]:
-    """One for each branch, and grey for a tag with no link."""
-    roots = {root: colour(number) for number, root in enumerate(tree.children[-1]) if tree.children[root]}
+    """A branch has the colour that its root has on the map, and a tag with no link is grey."""
+    places = tree.tags.model.data.common_tags(tree.tags.side).get_indexer(tree.names)
+    roots = {
+        root: colour(places[root] if places[root] >= 0 else root) for root in tree.children[-1] if tree.children[root]
+    }
     return [roots.get(tree.path(row)[-1], MUTED) for row in rows]
 
 
@@ -191,16 +193,9 @@ def _elbow(parent: Box, child: Box) -> list[tuple[float, float]]:
     return [(start, parent.middle), (bend, parent.middle), (bend, child.middle), (child.left, child.middle)]
 
 
-def _lines(paths: list[list[tuple[float, float]]], **line: Any) -> go.Scatter:
-    x, y = np.array([point for path in paths for point in (*path, (np.nan, np.nan))]).reshape(-1, 2).T
-    style = {"color": MUTED, "width": 1.5, **line}
-    return go.Scatter(
-        x=x,
-        y=y,
-        mode="lines",
-        line=style | ({"dash": "2px,2px"} if style.get("dash") == "dot" else {}),
-        hoverinfo="skip",
-    )
+def _lines(points: list[list[tuple[float, float]]], **line: Any) -> go.Scatter:
+    dots = {"dash": "2px,2px"} if line.get("dash") == "dot" else {}
+    return paths(points, {"color": MUTED, "width": 1.5, **line, **dots})
 
 
 def _diagram(

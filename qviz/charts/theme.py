@@ -1,11 +1,15 @@
 """One look for every chart. Colours are chosen to read on both light and dark, so figures carry no theme."""
 
 import html
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+
+from qviz.words import clipped
 
 # Okabe and Ito's and Paul Tol's colour-blind-safe hues, without those too dark or pale for one of the themes.
 PALETTE = (
@@ -13,6 +17,7 @@ PALETTE = (
     "#8f73d9", "#999933", "#ee3377", "#44bb99", "#a6761d", "#aa4499",
 )  # fmt: skip
 ACCENT, CONTRAST = PALETTE[:2]
+MARK = "#e0233c"  # for the one thing that was asked about
 MUTED = "#8a919c"
 PALE = "rgba(138,145,156,0.35)"
 GRID = "rgba(138,145,156,0.2)"
@@ -47,8 +52,13 @@ def faded(hex_colour: str, opacity: float) -> str:
 
 def literal(text: object, most: int | None = None) -> str:
     """Users' text for a figure, where Plotly would otherwise read it as HTML; cut to `most` characters."""
-    text = str(text)
-    return html.escape(text if most is None or len(text) <= most else text[: most - 1].rstrip() + "…", quote=False)
+    return html.escape(clipped(str(text), most) if most else str(text), quote=False)
+
+
+def paths(points: Iterable[Any], line: dict[str, Any], **options: Any) -> go.Scatter:
+    """Separate paths, each a sequence of (x, y), as one silent trace."""
+    x, y = np.array([point for path in points for point in (*path, (np.nan, np.nan))]).reshape(-1, 2).T.round(4)
+    return go.Scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip", showlegend=False, **options)
 
 
 def figure(*traces: Any, x: str = "", y: str = "", height: int = 340, **layout: Any) -> go.Figure:
@@ -63,6 +73,7 @@ def figure(*traces: Any, x: str = "", y: str = "", height: int = 340, **layout: 
         "font": {"size": 13},
         "margin": {"l": 8, "r": 8, "t": 24, "b": 8},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "bgcolor": "rgba(0,0,0,0)"},
+        "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": PALE, "activecolor": MUTED},
         "hoverlabel": {"namelength": -1},
         "xaxis": {**axis, "title": {"text": x}},
         "yaxis": {**axis, "title": {"text": y}},

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qviz.study.tags import TagTree
+from qviz.words import clipped, width_in_letters
 
 ROW, GAP, LETTER, PADDING, LONGEST = 19, 16, 6.3, 12, 32
 STRAGGLERS = 50
@@ -23,15 +24,14 @@ class Box:
 
 def label_of(tree: TagTree, row: int, hidden: int = 0) -> str:
     name, parent = tree.names[row], tree.links.parents[row]
-    name = name if len(name) <= LONGEST else name[: LONGEST - 1].rstrip() + "…"
+    name = clipped(name, LONGEST)
     return (
         ("≈ " if parent >= 0 and tree.links.equivalent[row, parent] else "") + name + (f" +{hidden}" if hidden else "")
     )
 
 
 def width_of(label: str) -> float:
-    # Past U+2E80 lie the East Asian scripts, whose letters are twice as wide.
-    return PADDING + LETTER * sum(2 if ord(letter) > 0x2E80 else 1.2 if letter.isupper() else 1 for letter in label)
+    return PADDING + LETTER * width_in_letters(label)
 
 
 def place(tree: TagTree, top: int, wanted: int, width: int, rows: float | None) -> list[Box]:

@@ -13,7 +13,8 @@ from qviz.evaluation.splits import Split
 from qviz.models import check_goal, fit_model
 from qviz.models.base import Model
 from qviz.models.operator_model import CategoricalModel
-from qviz.models.settings import Progress, Settings, part, quiet
+from qviz.models.settings import Settings
+from qviz.progress import Progress, part, quiet
 
 ERRORS = {"ranking": "1 − nDCG@10", "rating": "RMSE", "distribution": "Log-loss"}
 SPARSE_USERS, SPARSE_PER_USER = 1000, 5
@@ -22,7 +23,7 @@ SPARSE_USERS, SPARSE_PER_USER = 1000, 5
 def dimensions(settings: Settings) -> list[int]:
     """The dimensions worth trying."""
     sides = [2, 3, 4, 6, 8, 10, 12] if settings.goal == "ranking" else [2, 3, 4, 5, 6]
-    if settings.kind in ("quantum", "unconstrained"):
+    if settings.kind in ("quantum", "unconstrained") or settings.method == "recovered":
         return sides
     if settings.kind == "semantic":
         return [32, 64, 128, 256, 512, 1024]

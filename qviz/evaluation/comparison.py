@@ -7,15 +7,17 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from qviz.checks import check_choice, check_whole
 from qviz.dataset import Array, Dataset, InputError, Side
 from qviz.evaluation import metrics
 from qviz.evaluation.metrics import Estimate
 from qviz.evaluation.splits import Split
 from qviz.models import check_goal, fit_model, warm_up
 from qviz.models.operator_model import CategoricalModel, answer_frequencies, answer_numbers, answers_of
-from qviz.models.settings import GOALS, Progress, Settings, check_choice, check_whole, part, quiet
+from qviz.models.settings import GOALS, Settings
+from qviz.progress import Progress, part, quiet
 
-BASELINES = ("popularity", "means", "puresvd", "svd++")
+BASELINES = ("unconstrained", "popularity", "means", "puresvd", "svd++")
 HABITS: dict[str, Side] = {"Each item's frequencies": "items", "Each user's frequencies": "users"}
 HABIT_PRIOR = 10  # ratings' worth of the overall frequencies
 LONGEST_LIST = 50
@@ -86,8 +88,8 @@ class Comparison:
         if level:
             parts.append(f"its lead over {' and '.join(level)} could be chance")
         if behind:
-            rival = next((other for other in behind if other.baseline != best.baseline), behind[0])
-            parts.append(f"its lead over {rival.name} ({rival.main.value:.3f}) is real")
+            rest = "the rest, of which the best is " * (len(behind) > 1)
+            parts.append(f"it is really ahead of {rest}{behind[0].name} ({behind[0].main.value:.3f})")
         return "; ".join(parts) + "."
 
 

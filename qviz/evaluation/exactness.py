@@ -6,8 +6,8 @@ import pandas as pd
 from qviz.dataset import InputError
 from qviz.models.base import Model
 from qviz.models.operator_model import OperatorModel, StateRule
-from qviz.models.settings import Progress, quiet
 from qviz.operators.feasible import States
+from qviz.progress import Progress, quiet
 
 
 def check_fit(model: Model, rows: int = 12, progress: Progress = quiet) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from qviz.dataset import Array, Dataset, InputError
 from qviz.models.base import Model
 from qviz.models.operator_model import answer_numbers, answers_of
 from qviz.models.preferences import liked
+from qviz.sampling import sample
 
 MOST_RANKED_USERS = 10_000
 Z95 = 1.96
@@ -69,8 +70,7 @@ def ranking_scores(model: Model, test: Dataset, n: int, longest: int = 0, *, hid
     users = np.flatnonzero(relevant.user_counts)
     if not len(users):
         raise InputError("No held-out rating is a like, so there is nothing to rank. Use the goal 'rating'.")
-    if len(users) > MOST_RANKED_USERS:
-        users = np.sort(np.random.default_rng(0).choice(users, MOST_RANKED_USERS, replace=False))
+    users = users[sample(len(users), MOST_RANKED_USERS)]
     seen = model.data.matrix()[users]
     top = model.top(model.user_factors[users], seen if hide_rated else type(seen)(seen.shape), max(n, longest))[0]
     return judge_lists(top, users, relevant, n)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qviz.checks import check_choice, check_whole
 from qviz.dataset import Array, Dataset, InputError
-from qviz.models.settings import check_choice, check_whole
 
 SPLITS = ("random", "kfold", "time")
 FEWEST_RATINGS = 20

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from qviz.checks import check_whole
 from qviz.dataset import Array, Dataset, Ids, InputError, Side
 from qviz.models.embedding import Embedding
-from qviz.models.settings import Settings, check_whole
+from qviz.models.settings import Settings
 from qviz.operators import kernels
 from qviz.operators.parallel import in_blocks
 

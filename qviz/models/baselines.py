@@ -9,11 +9,12 @@ from scipy import sparse
 from qviz.dataset import Array, Dataset, InputError, Scale
 from qviz.models.base import Constant, Model, Rule
 from qviz.models.preferences import biases, unsigned
-from qviz.models.settings import Progress, Settings
+from qviz.models.settings import Settings
 from qviz.models.variational import Beliefs, Evidence, Prior, row_problems
 from qviz.operators.parallel import in_blocks, product
 from qviz.operators.solver import solve
 from qviz.operators.spectral import leading
+from qviz.progress import Progress
 
 MOST_FOR_SVDPP = 2 * 10**9  # Σ (a user's ratings)², to which its time is proportional
 
@@ -41,7 +42,7 @@ class Ridge(Rule):
 
 
 @dataclass(frozen=True, eq=False)
-class Projection(Rule):
+class OntoAxes(Rule):
     scale: Scale
     axes: Array  # (items, K)
 
@@ -74,7 +75,7 @@ def fit_puresvd(data: Dataset, settings: Settings, progress: Progress) -> Model:
     rank = settings.dimension or int(np.clip(min(np.sqrt(len(data)) / 25, data.shorter_side / 20), 1, 64))
     ratings = unsigned(data.matrix(), data.scale)
     axes = leading(ratings, ratings.T.tocsr(), rank, np.random.default_rng(settings.seed), passes=8)[2]
-    rule = Projection(data.scale, np.ascontiguousarray(axes))
+    rule = OntoAxes(data.scale, np.ascontiguousarray(axes))
     return Model(data, settings, rank, rule.place(data.matrix()), rule.axes, rule)
 
 

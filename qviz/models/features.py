@@ -64,7 +64,7 @@ def describe_rows(
 
     def fit(side: Side, ratings: sparse.csr_array, patterns: Array) -> tuple[Features, Array]:
         patterns = np.ascontiguousarray(patterns, np.float32)
-        raw = _raw(with_entries(ratings, ones), patterns, common_tags(data, side))
+        raw = _raw(with_entries(ratings, ones), patterns, tag_features(data, side))
         centre = raw[data.counts(side) > 0].mean(axis=0)
         centre[0] = 0
         return Features(patterns, centre), raw - centre
@@ -73,7 +73,7 @@ def describe_rows(
     return rule, user_features, fit("items", by_item, left * user_weights[:, None])[1]
 
 
-def common_tags(data: Dataset, side: Side) -> Array:
+def tag_features(data: Dataset, side: Side) -> Array:
     """(rows, tags) for the tags that most rated rows carry, sized to weigh about as much as one pattern."""
     carried = data.tag_matrix(side)[1]
     sizes = carried @ (data.counts(side) > 0).astype(np.float32)

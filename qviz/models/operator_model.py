@@ -18,6 +18,7 @@ from qviz.operators.solver import RowProblems, solve
 from qviz.operators.space import Space
 
 FINAL_STEPS = 40
+WATCHED = 5000  # ratings on which a fit follows its training error
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,15 +10,17 @@ import numpy as np
 from scipy import sparse
 
 from qviz.dataset import Array, Dataset, Scale
-from qviz.models.operator_model import StateRule
+from qviz.models.operator_model import WATCHED, StateRule
 from qviz.models.preferences import paper_read_out, unsigned
-from qviz.models.settings import Progress, Settings
+from qviz.models.settings import Settings
 from qviz.models.variational import Beliefs, Evidence, Prior, row_problems
 from qviz.operators.feasible import Effects, States
 from qviz.operators.parallel import in_blocks, product
 from qviz.operators.solver import RowProblems, refine
 from qviz.operators.space import Space
 from qviz.operators.spectral import gram
+from qviz.progress import Progress
+from qviz.sampling import sample
 
 SWEEPS = 16
 ZERO_FILLED_SWEEPS = 2
@@ -77,14 +79,14 @@ def fit_published(data: Dataset, settings: Settings, space: Space, progress: Pro
     draws = rng.standard_normal((data.n_users, space.dimension, 2)) @ [1, 1j]
     users = np.concatenate(in_blocks(pure_states, data.n_users, 128))
     items = np.tile(space.identity / 2, (data.n_items, 1))
-    sample = np.unique(np.linspace(0, len(data) - 1, 5000).astype(int))
+    watched = sample(len(data), WATCHED)
     sweeps, history = settings.sweeps or SWEEPS, []
     for sweep in range(sweeps):
         progress(sweep / sweeps, f"Sweep {sweep + 1}")
         zero_fill = settings.goal == "ranking" or sweep < ZERO_FILLED_SWEEPS
         items = half_sweep(by_item, users, items, Effects(space), zero_fill)
         users = half_sweep(by_user, items, users, States(space), zero_fill)
-        errors = np.vecdot(users[data.user_rows[sample]], items[data.item_rows[sample]]) - by_user.data[sample]
+        errors = np.vecdot(users[data.user_rows[watched]], items[data.item_rows[watched]]) - by_user.data[watched]
         history.append(slope * float(np.sqrt(np.mean(errors**2))))
     rule = LeastSquares(space, True, data.scale, _summary(items, zero_fill), zero_fill)
     return {

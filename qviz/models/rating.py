@@ -7,15 +7,17 @@ import numpy as np
 from scipy import sparse
 
 from qviz.dataset import Array, Dataset, Scale
-from qviz.models.features import Features, common_tags, describe_rows
-from qviz.models.operator_model import StateRule, answer_frequencies, answer_numbers, answers_of, expectation
+from qviz.models.features import Features, describe_rows, tag_features
+from qviz.models.operator_model import WATCHED, StateRule, answer_frequencies, answer_numbers, answers_of, expectation
 from qviz.models.preferences import biases, preferences, scaled, with_entries
-from qviz.models.settings import Progress, Settings
+from qviz.models.settings import Settings
 from qviz.models.variational import Beliefs, Evidence, Prior, Rows, row_problems
 from qviz.operators.feasible import Effects, Measurements, States
 from qviz.operators.solver import RowProblems
 from qviz.operators.space import Space
 from qviz.operators.spectral import leading
+from qviz.progress import Progress
+from qviz.sampling import sample
 
 # The share of [0, 1] that the rating scale takes up. Spread over all of it, the effects of well-liked items
 # press against E ⪯ I and cannot tell users apart.
@@ -55,7 +57,7 @@ class Posterior(StateRule):
     prior: Prior
 
     def user_tags(self, data: Dataset) -> Array:
-        return common_tags(data, "users")
+        return tag_features(data, "users")
 
     def problems(self, ratings: sparse.csr_array, tags: Array | None = None) -> RowProblems:
         sums = self.targets.evidence(ratings).sums(self.items, slice(0, ratings.shape[0]))
@@ -82,16 +84,16 @@ def fit_variational(data: Dataset, settings: Settings, space: Space, progress: P
     items = Rows(by_item, item_features, item_prior, effects if constrained else None)
 
     freedom, most = len(data) * max(outcomes - 1, 1), settings.sweeps or MOST_SWEEPS
-    sample = np.unique(np.linspace(0, len(data) - 1, 5000).astype(int))
-    sample_users = np.searchsorted(data.user_starts, sample, side="right") - 1
-    sample_columns, wanted = by_user.targets.indices[sample], by_user.targets.data[sample]
+    watched = sample(len(data), WATCHED)
+    watched_users = np.searchsorted(data.user_starts, watched, side="right") - 1
+    watched_columns, wanted = by_user.targets.indices[watched], by_user.targets.data[watched]
     user_beliefs = Beliefs.certain(States(space).whole(start.states))
     tolerance = SETTLED * np.sqrt(start.variance / outcomes)
-    before, history = np.zeros(len(sample)), []
+    before, history = np.zeros(len(watched)), []
     for sweep in range(1, most + 1):
         progress(0.1 + 0.85 * max(sweep / most, sweep / (sweep + 5)), f"Sweep {sweep}")
         item_beliefs = items.update(user_beliefs, freedom, STEPS * (1 + categorical))
-        now = np.vecdot(user_beliefs.means[sample_users], item_beliefs.means[sample_columns])
+        now = np.vecdot(user_beliefs.means[watched_users], item_beliefs.means[watched_columns])
         history.append(_root_mean_square(now - wanted) * (1 if categorical else slope))
         settled = not settings.sweeps and _root_mean_square(now - before) < tolerance
         if settled or sweep == most:

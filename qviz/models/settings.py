@@ -1,13 +1,9 @@
 """What to fit: the one set of options that the page, the command and `qviz.fit` share."""
 
-from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from numbers import Integral
 
+from qviz.checks import check_choice, check_whole
 from qviz.dataset import InputError
-
-# Called as work goes on, with the share done and a few words. It may raise, to cancel the work.
-Progress = Callable[[float, str], None]
 
 KINDS = {
     "quantum": "Quantum",
@@ -45,25 +41,6 @@ METHOD_NAMES = {
 }
 POSITIONS = ("normal", "uniform")
 METRICS = ("euclidean", "manhattan")
-
-
-def quiet(share: float, doing: str) -> None:
-    """A Progress that tells nobody."""
-
-
-def part(progress: Progress, index: int, count: int, label: str) -> Progress:
-    """The Progress for step `index` of `count`."""
-    return lambda share, doing: progress((index + share) / count, label)
-
-
-def check_choice(name: str, value: object, choices: Collection[object]) -> None:
-    if value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, but is {value!r}.")
-
-
-def check_whole(name: str, value: object, low: int, high: int) -> None:
-    if not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, but is {value!r}.")
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,10 +13,11 @@ from qviz.reading.choosing import named_tables
 from qviz.reading.columns import Column
 from qviz.reading.joining import join, tag_names
 from qviz.reading.options import Options
-from qviz.reading.outcome import Question, Role, counted, listed
+from qviz.reading.outcome import Question, Role
 from qviz.reading.roles import Roles, best
 from qviz.reading.tables import Table
 from qviz.reading.times import looks_like_time
+from qviz.words import counted, listed
 
 
 class Catalogue:
@@ -202,11 +202,8 @@ class Catalogue:
             self.notes.append(f"Left out the tags of {counted(unrated, 'item')} with no ratings.")
 
     def item_names(self) -> pd.Series:
-        """An item with no name goes by its id. Exports of web shops leave "&amp;" in titles."""
-        titles = self.titles.fillna(self.titles.index.to_series())
-        escaped = self.titles.str.contains(r"&(?:amp|quot|lt|gt|#\d+);", na=False)
-        titles[escaped] = titles[escaped].map(html.unescape).astype("str")
-        return titles
+        """An item with no name goes by its id."""
+        return self.titles.fillna(self.titles.index.to_series())
 
 
 def _links_both(item: str, user: str, roles: Roles) -> bool:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from qviz.dataset import Array
+from qviz.sampling import sample
 
 # These mean "no value" among ratings and attributes. As ids they are ordinary names.
 BLANKS = frozenset(
@@ -127,8 +128,7 @@ class Column:
 
     @cached_property
     def _spread(self) -> Column:
-        rows = np.random.default_rng(0).choice(len(self), _SAMPLE, replace=False)
-        return self.take(np.sort(rows))
+        return self.take(sample(len(self), _SAMPLE))
 
     @property
     def sample(self) -> Column:

@@ -16,8 +16,9 @@ from pyarrow import csv as arrow_csv
 from qviz.dataset import InputError
 from qviz.reading.columns import Column
 from qviz.reading.files import NotATable
-from qviz.reading.outcome import Question, counted
+from qviz.reading.outcome import Question
 from qviz.reading.tables import Table, from_grid
+from qviz.words import counted
 
 SEPARATORS = {"tab": "\t", "::": "::", "semicolon": ";", "comma": ",", "pipe": "|", "spaces": " "}
 _UNIT = "\x1f"  # stands in for a separator of several characters, which parsers do not take

@@ -177,6 +177,8 @@ class _Unpacker:
     def unzip(self, entry: Entry) -> Iterator[Entry]:
         archive = zipfile.ZipFile(io.BytesIO(entry.load()))
         self.spend(sum(member.file_size for member in archive.infolist()), entry.name)
+        if {"manifest.json", "arrays/0.npy"} <= set(archive.namelist()):
+            raise InputError(f"{entry.name} was saved by qviz. Open it alone, named *.qviz, or with qviz.load.")
         if _WORKBOOK_PARTS & set(archive.namelist()):
             limits.check_unpacked(_largest_sheet(archive), entry.name)
             yield entry

@@ -146,11 +146,17 @@ def _parquet(entry: Entry) -> Table:
     from pyarrow import parquet
 
     try:
-        file = parquet.ParquetFile(pa.BufferReader(entry.load()))
+        file = parquet.ParquetFile(pa.BufferReader(raw := entry.load()))
         limits.check_ratings(file.metadata.num_rows, entry.name)
         groups = map(file.metadata.row_group, range(file.num_row_groups))
-        limits.check_unpacked(sum(group.total_byte_size for group in groups), entry.name)
-        return _arrow_table(entry.name, file.read())
+        chunks = [group.column(number) for group in groups for number in range(group.num_columns)]
+        # A value that is stored once may stand in every row. Text stays so encoded; numbers are counted as unpacked.
+        texts = [field.name for field in file.schema_arrow if field.type in (pa.string(), pa.large_string())]
+        limits.check_unpacked(
+            sum(max(chunk.total_uncompressed_size, 4 * chunk.num_values) for chunk in chunks), entry.name
+        )
+        table = parquet.ParquetFile(pa.BufferReader(raw), read_dictionary=texts).read()
+        return _arrow_table(entry.name, table.unify_dictionaries())
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{entry.name} is damaged or cut short ({error}). Export it again.") from error
 

@@ -12,9 +12,10 @@ import pandas as pd
 from qviz.dataset import Array, InputError, Scale
 from qviz.reading.columns import Column
 from qviz.reading.options import Options
-from qviz.reading.outcome import Question, counted, listed
+from qviz.reading.outcome import Question
 from qviz.reading.scales import Locate, interpret
 from qviz.reading.triples import Triples, locate
+from qviz.words import counted, listed
 
 _MERGED = {
     "latest": "the latest was kept",

@@ -20,12 +20,12 @@ _IGNORED = 'The "ignore" option names it.'
 
 
 @dataclass(frozen=True)
-class Opened:
+class OpenTables:
     tables: list[Table]
     from_documents: bool  # then the one table has a row for each file
 
 
-def open_all(parts: Sequence[Part], options: Options, readings: dict[str, TableReading]) -> Opened:
+def open_all(parts: Sequence[Part], options: Options, readings: dict[str, TableReading]) -> OpenTables:
     """Every table in the source. `readings` gets an entry for each, and for each file left out."""
     entries = gather(parts)
     frames = [part for part in parts if isinstance(part, pd.DataFrame)]
@@ -70,4 +70,4 @@ def open_all(parts: Sequence[Part], options: Options, readings: dict[str, TableR
     if not tables:
         why = " ".join(reading.detail for reading in list(readings.values())[:3])
         raise InputError(f"Found no table of ratings. {why or 'Give at least one file with ratings in it.'}")
-    return Opened(tables, from_documents)
+    return OpenTables(tables, from_documents)

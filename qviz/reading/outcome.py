@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from qviz.dataset import Dataset, InputError
 from qviz.reading.options import Options
+from qviz.words import listed
 
 Role = Literal["ratings", "items", "users", "tags", "tag names", "documents", "left out", "undecided"]
 
@@ -62,14 +63,3 @@ class Question(InputError):
 
     def answered(self, options: Options, candidate: str) -> Options:
         return replace(options, **self.answers[candidate])
-
-
-def listed(values: Iterable[object], most: int = 5) -> str:
-    """The first few values in quotes, for a message."""
-    texts = [str(value) for value in values]
-    shown = ", ".join(f'"{text}"' if len(text) <= 70 else f'"{text[:67]}…"' for text in texts[:most])
-    return shown + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

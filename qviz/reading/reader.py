@@ -18,10 +18,11 @@ from qviz.reading.formats import from_frame
 from qviz.reading.merging import Pairs, combine
 from qviz.reading.opening import open_all
 from qviz.reading.options import Options
-from qviz.reading.outcome import Question, Reading, Role, TableReading, counted, listed
+from qviz.reading.outcome import Question, Reading, Role, TableReading
 from qviz.reading.roles import Roles, assign
 from qviz.reading.tables import Table
 from qviz.reading.triples import distinct_parts, extract, row_ids
+from qviz.words import counted, listed
 
 
 def read(source: Source, *, item_tags: pd.DataFrame | None = None, **options: Any) -> Dataset:

@@ -12,7 +12,8 @@ from qviz.dataset import Array, InputError, Scale
 from qviz.reading import names
 from qviz.reading.columns import Column, number_texts, to_numbers
 from qviz.reading.options import Options
-from qviz.reading.outcome import Question, counted, listed
+from qviz.reading.outcome import Question
+from qviz.words import counted, listed
 
 # Each runs from low to high. Words joined by "/" share a rung.
 _LADDERS = [
@@ -36,7 +37,7 @@ _LADDERS = [
 _RUNGS = [
     {word: rung for rung, words in enumerate(ladder.split(", ")) for word in words.split("/")} for ladder in _LADDERS
 ]
-_MOST_ANSWERS = 12
+MOST_ANSWERS = 12
 Locate = Callable[[Array], str]
 
 
@@ -85,7 +86,17 @@ def interpret(column: Column, name: str, options: Options, where: Locate, notes:
             'rating. If 0 means "not rated", add it to the "missing" option.'
         )
     steps = (s for s in (1, 0.5, 0.25, 0.1) if np.allclose((distinct - low) / s, np.round((distinct - low) / s), 0))
-    return values, Scale("ratings", low, high, float(given[2] if len(given) == 3 else next(steps, 0)))
+    step = float(given[2] if len(given) == 3 else next(steps, 0))
+    if not given and 1 < low < high:
+        # Were the lowest value found taken for the bottom of the scale, a list of 4s and 5s would be half dislikes.
+        if high <= 10:
+            low, high = 1.0, max(high, 5.0)
+            step = step if step and (distinct[0] - low) / step == round((distinct[0] - low) / step) else 0.0
+        notes.append(
+            f"The ratings run from {distinct[0]:g} to {distinct[-1]:g}, and were taken to be on a scale from {low:g} "
+            f'to {high:g}, whose bottom is a dislike. If that is wrong, set the "scale" option.'
+        )
+    return values, Scale("ratings", low, high, step)
 
 
 def _words(labels: pd.Index) -> pd.Index:
@@ -158,7 +169,7 @@ def _from_words(
     ordered = rungs is not None
     if rungs is None:
         rungs = {word: n for n, word in enumerate(sorted(set(words[rated])))}
-        if len(rungs) > _MOST_ANSWERS and options.scale != "answers":
+        if len(rungs) > MOST_ANSWERS and options.scale != "answers":
             raise Question(
                 f"{name} holds {len(rungs):,} different texts, such as {listed(column.labels[rated], 3)}. "
                 'Set the "rating" option to another column, or the "scale" option to "answers".',
@@ -172,7 +183,7 @@ def _from_words(
     used = np.unique(found[rated]) if not order else np.arange(len(order))
     labels = tuple(map(str, options.scale or ())) if order else tuple(min(column.labels[found == r]) for r in used)
     how = "as ratings, from low to high" if ordered else "as answers with no order"
-    notes.append(f"Read the words {how}: {listed(labels, _MOST_ANSWERS)}.")
+    notes.append(f"Read the words {how}: {listed(labels, MOST_ANSWERS)}.")
     values = np.where(rated, np.searchsorted(used, found), np.nan)
     return values, Scale("ratings" if ordered else "answers", 0.0, len(labels) - 1.0, 1.0, labels)
 

@@ -12,7 +12,8 @@ from qviz.dataset import Array, InputError
 from qviz.reading import layouts, names
 from qviz.reading.columns import BLANKS, Column, number_texts, to_numbers
 from qviz.reading.files import NotATable
-from qviz.reading.outcome import Question, Role, TableReading, counted, listed
+from qviz.reading.outcome import Question, Role, TableReading
+from qviz.words import counted, listed
 
 _HEAD = 60
 _PREVIEW = 8

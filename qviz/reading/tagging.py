@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from qviz.dataset import Array
+from qviz.dataset import Array, no_tags
 from qviz.reading import names
 from qviz.reading.columns import BLANKS, Column
 
@@ -57,7 +57,7 @@ def user_tags(title: str, column: Column) -> pd.DataFrame:
 def tidy_tags(frames: Sequence[pd.DataFrame], owner: str) -> pd.DataFrame:
     """One row for each owner and tag, sorted. Spellings that differ in case merge into the commonest."""
     if not frames:
-        return pd.DataFrame({owner: [], "tag": []}, dtype="str")
+        return no_tags(owner)
     tags = pd.concat(frames, ignore_index=True).astype({"owner": "str", "tag": "str"})
     spellings = tags["tag"].value_counts().sort_index().sort_values(ascending=False, kind="stable").index
     usual = pd.Series(spellings, spellings).groupby(spellings.str.lower()).transform("first")

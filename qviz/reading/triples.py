@@ -13,10 +13,10 @@ from qviz.dataset import Array, InputError
 from qviz.reading import limits, wide
 from qviz.reading.columns import Column
 from qviz.reading.options import Options
-from qviz.reading.outcome import counted
 from qviz.reading.roles import Roles
 from qviz.reading.tables import Table
 from qviz.reading.times import seconds
+from qviz.words import counted
 
 _ROUNDED_ID = r"\d[.,]\d+[eE]\+\d\d"
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from qviz.reading import names
-from qviz.reading.scales import ladder_of
+from qviz.reading.scales import MOST_ANSWERS, ladder_of
 from qviz.reading.tables import Table
 from qviz.reading.times import looks_like_time
 
@@ -17,7 +17,6 @@ _NOT_ITEMS = names.ATTRIBUTE | names.PRIVATE | names.SUMMARY | names.TIME | name
 _BOOKKEEPING = {"year", "duration", "progress", "finished", "siblings", "children"}
 _ASIDES = _NOT_ITEMS | _BOOKKEEPING | {"seconds", "group", "rating", "score", "in", "of", "latitude", "longitude"}
 _RATEABLE = {"location", "price", "cost", "time", "country", "city", "phone", "email"}  # or facts about people
-_MOST_ANSWERS = 12
 
 
 def id_column(table: Table) -> str | None:
@@ -53,7 +52,7 @@ def item_columns(table: Table, user: str | None) -> list[str]:
             continue
         if sample.share(np.isfinite(sample.numbers)) >= 0.5:
             groups.setdefault("numbers", []).append(title)
-        elif len(words) <= _MOST_ANSWERS:
+        elif len(words) <= MOST_ANSWERS:
             ladder = ladder_of(sample) or {}
             shared = next((v for v in vocabularies if len(words & v) >= len(words) / 2), None)
             if shared is None:

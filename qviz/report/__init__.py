@@ -10,12 +10,12 @@ from importlib.metadata import version
 from pathlib import Path
 
 from qviz.charts.theme import CONFIG, Chart
-from qviz.dataset import InputError
+from qviz.dataset import Dataset, InputError
 from qviz.models.base import Model
-from qviz.storage.file import PathLike, replacing
+from qviz.progress import Progress, part, quiet
+from qviz.storage.atomic import PathLike, replacing
 from qviz.study.tag_sets import FEWEST_PEOPLE
 
-__all__ = ["FEWEST_PEOPLE", "render", "write_report"]
 WIDTH = 700  # pixels; fits A4 and Letter, so printing needs no redrawing
 
 
@@ -29,28 +29,35 @@ class Part:
 
 def write_report(path: PathLike, model: Model, *, with_users: bool = False) -> None:
     """Write the report of a model and its data. `with_users` adds a map of the users, with their ids."""
-    page = render(model, with_users=with_users)
+    page = render(model, with_users)
     with replacing(path) as stream:
         stream.write(page.encode())
 
 
-def render(model: Model, *, with_users: bool = False) -> str:
+def risk_to_users(data: Dataset) -> str:
+    """Why a report on this data cannot keep its users out; empty if it can."""
+    if data.swapped:
+        return "Users and items were swapped, so the items that a report names may be people."
+    return f"A report on fewer than {FEWEST_PEOPLE} people would give their ratings away." * (
+        data.n_users < FEWEST_PEOPLE
+    )
+
+
+def render(model: Model, with_users: bool = False, progress: Progress = quiet) -> str:
     from jinja2 import Environment, FileSystemLoader
     from plotly.offline import get_plotlyjs
 
     from qviz.study import findings
 
-    if model.data.n_users < FEWEST_PEOPLE and not with_users:
-        raise InputError(
-            f"A report on fewer than {FEWEST_PEOPLE} people would give their ratings away. If that is fine, ask for "
-            "one with users."
-        )
+    if not with_users and (risk := risk_to_users(model.data)):
+        raise InputError(f"{risk} If that is fine, ask for one with users.")
+    finders = (findings.taste_groups, findings.tag_relations, findings.accuracy)
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
     return templates.get_template("report.html").render(
         data=model.data,
         model=model,
-        findings=[find(model) for find in (findings.taste_groups, findings.tag_relations, findings.accuracy)],
-        parts=_parts(model, with_users),
+        findings=[find(model, part(progress, n, 6, "Findings")) for n, find in enumerate(finders)],
+        parts=_parts(model, with_users, part(progress, 1, 2, "Pictures")),
         with_users=with_users,
         width=WIDTH,
         config={**CONFIG, "responsive": False},
@@ -59,18 +66,17 @@ def render(model: Model, *, with_users: bool = False) -> str:
     )
 
 
-def _parts(model: Model, with_users: bool) -> list[Part]:
+def _parts(model: Model, with_users: bool, progress: Progress) -> list[Part]:
     from qviz.charts import clusters, evaluation, hashing, maps
-    from qviz.charts.tag_trees import tree_chart
+    from qviz.charts.tags import tree_chart
     from qviz.evaluation.comparison import compare, contenders
     from qviz.evaluation.splits import Split
     from qviz.study import findings
     from qviz.study.validity import validity
 
     def leaderboard() -> Chart:
-        return evaluation.leaderboard_chart(
-            compare(model.data, [model.settings, *contenders(model.settings.goal)], Split())
-        )
+        models = [model.settings, *contenders(model.settings.goal)]
+        return evaluation.leaderboard_chart(compare(model.data, models, Split(), progress=progress))
 
     relations, test = findings.tag_relations(model), validity(model)
     tree = relations.tree
@@ -79,7 +85,7 @@ def _parts(model: Model, with_users: bool) -> list[Part]:
         _part(
             "Clusters", lambda: clusters.cluster_chart(model), f"Verdict: {test.verdict}. {test.sentence}", table=True
         ),
-        _part("Tags", lambda: tree_chart(tree), " ".join(tree.relations(3) + tree.notes))
+        _part("Tags", lambda: tree_chart(tree, height=640, width=WIDTH), " ".join(tree.relations(3)))
         if tree
         else Part("Tags", None, relations.detail),
         _part("Accuracy", leaderboard, table=True),

@@ -13,7 +13,7 @@ import pandas as pd
 
 from qviz.dataset import Array, Dataset, Scale
 from qviz.models.base import Constant, Model
-from qviz.models.baselines import Projection, Ridge
+from qviz.models.baselines import OntoAxes, Ridge
 from qviz.models.derived import Imitation
 from qviz.models.features import Features
 from qviz.models.operator_model import CategoricalModel, OperatorModel
@@ -40,7 +40,7 @@ TYPES: dict[str, Any] = {
     "imitation": Imitation,
     "weighted sum": WeightedSum,
     "ridge": Ridge,
-    "projection": Projection,
+    "projection": OntoAxes,
     "constant": Constant,
     "targets": Targets,
     "features": Features,

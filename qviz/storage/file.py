@@ -3,11 +3,9 @@
 import json
 import math
 import os
-import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -18,6 +16,7 @@ from qviz.dataset import Array, Dataset, InputError
 from qviz.models.base import Model
 from qviz.models.operator_model import CategoricalModel, OperatorModel
 from qviz.reading.limits import MAX_RATINGS
+from qviz.storage.atomic import PathLike, replacing
 from qviz.storage.codec import decode, encode
 
 VERSION = 1
@@ -25,11 +24,6 @@ MANIFEST = "manifest.json"
 MAX_UNPACKED_BYTES = 8 * 2**30
 MAX_MANIFEST_BYTES = 2**30
 MAX_EXPANSION = 100  # qviz writes arrays uncompressed; this leaves room for a file that someone zipped again
-PathLike = str | os.PathLike[str]
-
-
-class DamagedFile(InputError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -55,28 +49,6 @@ def load(path: PathLike) -> tuple[Dataset, Model | None]:
     """The data and the first model, or None. `load_all` gives every model and the settings."""
     contents = load_all(path)
     return contents.data, contents.models[0] if contents.models else None
-
-
-@contextmanager
-def replacing(path: PathLike) -> Iterator[IO[bytes]]:
-    """A stream whose content takes the place of `path` in one step, once it is all on disk."""
-    path = Path(path).expanduser()
-    try:
-        with tempfile.TemporaryDirectory(prefix=".qviz-partial-", dir=path.parent) as folder:
-            partial = Path(folder, "file")
-            with partial.open("wb") as stream:
-                yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
-            if path.is_file():
-                partial.chmod(path.stat().st_mode)
-            partial.replace(path)
-    except OSError as error:
-        raise unwritable(path, error) from error
-
-
-def unwritable(path: Path, error: OSError) -> InputError:
-    return InputError(f"Could not write {path.name}: {error.strerror}. Check the folder and its free space.")
 
 
 def write(stream: IO[bytes], contents: Contents, *, with_data: bool = True) -> None:
@@ -120,7 +92,7 @@ def load_all(source: PathLike | IO[bytes], *, data: Dataset | None = None, name:
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"Could not open {name}: {error.strerror}. Check the path.") from error
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, *_MALFORMED) as error:
-        raise DamagedFile(f"{name} is damaged, or is not a .qviz file ({error}). Use another copy.") from error
+        raise InputError(f"{name} is damaged, or is not a .qviz file ({error}). Use another copy.") from error
 
 
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError)

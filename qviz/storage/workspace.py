@@ -10,7 +10,7 @@ import re
 import shutil
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,8 @@ from qviz.dataset import Dataset, InputError
 from qviz.models.base import Model
 from qviz.models.settings import Settings
 from qviz.reading import File, Options, Reading, TableReading
-from qviz.storage.file import Contents, load_all, replacing, save, unwritable, write
+from qviz.storage.atomic import replacing, unwritable
+from qviz.storage.file import Contents, load_all, save, write
 
 Sources = Sequence[File | Path]
 
@@ -30,7 +31,7 @@ def home() -> Path:
 
 
 @dataclass(frozen=True)
-class Entry:
+class SavedData:
     """What the list of earlier work shows, without opening the data."""
 
     digest: str
@@ -60,13 +61,13 @@ class Workspace:
         """Named by a hash, so that a listing of the server's disk gives away no key."""
         return cls(home() / "team" / hashlib.sha256(key.encode()).hexdigest()[:32])
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[SavedData]:
         found = (self.entry(path.parent.name) for path in self.folder.glob("*/about.json"))
         return sorted(filter(None, found), key=lambda entry: -entry.saved)
 
-    def entry(self, digest: str) -> Entry | None:
+    def entry(self, digest: str) -> SavedData | None:
         about = self._read_json(self._project(digest) / "about.json")
-        return Entry(**about) if about else None
+        return SavedData(**about) if about else None
 
     def add(
         self, data: Dataset, reading: Reading | None = None, sources: Sources = (), given: Options | None = None
@@ -74,7 +75,7 @@ class Workspace:
         folder = self._made(self._project(data.digest))
         kept = [self._keep(source) for source in sources]
         save(folder / "data.qviz", data)
-        entry = Entry(
+        entry = SavedData(
             data.digest,
             data.name,
             data.describe(),
@@ -84,12 +85,16 @@ class Workspace:
             reading.options.given() if reading else {},
             [asdict(table) for table in reading.tables] if reading else [],
         )
+        if not reading and (
+            earlier := self.entry(data.digest)
+        ):  # a saved copy of known data adds nothing about its files
+            entry = replace(earlier, name=entry.name, saved=entry.saved)
         self._write_json(folder / "about.json", asdict(entry))
 
     def data(self, digest: str) -> Dataset:
         return load_all(self._project(digest) / "data.qviz", name="The saved copy of this data").data
 
-    def sources(self, entry: Entry) -> Sources:
+    def sources(self, entry: SavedData) -> Sources:
         try:
             return [
                 Path(source["path"])
@@ -118,12 +123,13 @@ class Workspace:
             self._model_path(data, settings).with_suffix(suffix).unlink(missing_ok=True)
 
     def delete(self, digest: str) -> None:
-        entry = self.entry(digest)
+        """Remove some data, its models, and every upload that nothing else was read from."""
         if self._project(digest).exists():
             shutil.rmtree(self._project(digest))
         needed = {source.get("upload") for other in self.entries() for source in other.sources}
-        for upload in {source["upload"] for source in (entry.sources if entry else ()) if "upload" in source} - needed:
-            (self.folder / "uploads" / upload).unlink(missing_ok=True)
+        for upload in self.folder.glob("uploads/*"):
+            if upload.is_file() and upload.name not in needed:
+                upload.unlink()
 
     def last_view(self) -> tuple[str, Settings] | None:
         """The data and model that were last in view, if that data is still here."""

@@ -10,8 +10,9 @@ from qviz.analysis.trust import Trust
 from qviz.analysis.vectors import nearest
 from qviz.dataset import Array, Dataset, Side
 from qviz.models.base import Model
-from qviz.models.settings import Progress, quiet
+from qviz.progress import Progress, quiet
 from qviz.study.memo import remembered
+from qviz.words import counted
 
 ENOUGH_RATINGS = 10
 RATINGS_COVERED = 0.75
@@ -29,12 +30,7 @@ def fewest_ratings(data: Dataset, side: Side = "items") -> int:
 def well_rated(data: Dataset, side: Side = "items") -> Array:
     """Rows with enough ratings to be placed well, the most rated first."""
     counts = data.counts(side)
-    return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= fewest_ratings(data, side))]
-
-
-def counted(n: int, side: str) -> str:
-    """A number with its noun: 1 item, 3,706 items."""
-    return f"{n:,} {side.removesuffix('s') if n == 1 else side}"
+    return data.most_rated(side)[: np.count_nonzero(counts >= fewest_ratings(data, side))]
 
 
 def rare_note(side: Side, count: int, fewest: int) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from qviz.dataset import Array, Dataset, Side
 from qviz.study.memo import remembered
+from qviz.words import clipped
 
 LEAST_SHARE, LEAST_SIGMAS = 0.15, 3.0
 SECOND_SCORE, SECOND_SHARE = 0.3, 0.4  # a second tag needs this much of the first one's score, and of the group
@@ -116,5 +117,5 @@ def _letters(tag: str) -> str:
     return "".join(filter(str.isalnum, tag.casefold()))
 
 
-def _clipped(text: str, most: int = 24) -> str:
-    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+def _clipped(text: str) -> str:
+    return clipped(text, 24)

@@ -13,12 +13,13 @@ from qviz.analysis.hashing import GRIDS, CornerIndex, corner_index
 from qviz.analysis.vectors import neighbours, paired
 from qviz.dataset import Array, InputError
 from qviz.models.base import Model
-from qviz.models.settings import Progress, quiet
 from qviz.operators.parallel import in_blocks
-from qviz.study.atlas import counted, well_rated
+from qviz.progress import Progress, quiet
+from qviz.study.atlas import well_rated
 from qviz.study.groups import groups
 from qviz.study.memo import remembered
 from qviz.study.validity import halves
+from qviz.words import counted
 
 SCHEMES = {"simplex": "Simplex corners", "cube": "Cube corners"}
 BITS = (60, 44, 34, 27, 22, 19, 16, 14, 12, 10, 8, 7, 6, 5, 4, 3, 2, 1)

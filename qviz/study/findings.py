@@ -10,7 +10,8 @@ from qviz.evaluation.splits import Split
 from qviz.models import fit_model
 from qviz.models.base import Model
 from qviz.models.operator_model import OperatorModel
-from qviz.models.settings import Progress, Settings, quiet
+from qviz.models.settings import Settings
+from qviz.progress import Progress, quiet
 from qviz.study.groups import groups, supported
 from qviz.study.memo import remembered
 from qviz.study.tags import TagTree, tag_tree

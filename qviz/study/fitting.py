@@ -3,11 +3,13 @@
 from dataclasses import fields
 from typing import Any, Literal
 
+from qviz.checks import check_choice
 from qviz.dataset import Dataset, InputError
 from qviz.evaluation.capacity import cross_validate
 from qviz.models import fit_model
 from qviz.models.base import Model
-from qviz.models.settings import Progress, Settings, check_choice, quiet
+from qviz.models.settings import Settings
+from qviz.progress import Progress, quiet
 
 
 def fit(

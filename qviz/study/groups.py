@@ -16,16 +16,16 @@ from qviz.analysis.clustering import (
     silhouettes,
     usual_count,
 )
-from qviz.analysis.vectors import paired, sample
+from qviz.analysis.vectors import paired
+from qviz.checks import check_choice
 from qviz.dataset import Array, InputError
 from qviz.models.base import Model
-from qviz.models.settings import Progress, check_choice, quiet
+from qviz.progress import Progress, quiet
+from qviz.sampling import sample
 from qviz.study.atlas import well_rated
 from qviz.study.cluster_names import distinctive, name_groups, short_names, tag_contrast
 from qviz.study.memo import remembered
-from qviz.study.validity import Validity, validity
-
-__all__ = ["METHODS", "Groups", "Validity", "groups", "supported", "validity"]
+from qviz.study.validity import validity
 
 METHODS = {"kmeans": "KMeans", "canopy": "Canopy", "canopy-kmeans": "KMeans from canopies"}
 MOST_GROUPS, MOST_CLUSTERED = 60, 20_000
@@ -47,10 +47,6 @@ class Groups:
     table: pd.DataFrame  # all of this in words, a row for each cluster
     colours: tuple[int, ...]  # places in the palette: those of the matching default clusters
     canopies: Canopies | None = None
-
-    @property
-    def silhouette(self) -> float:
-        return float(self.silhouettes @ self.sizes / self.sizes.sum())
 
     def members(self, number: int) -> Array:
         """The well rated items of a cluster, the most rated first."""

@@ -19,7 +19,7 @@ TAGS_LISTED = 8
 def tag_lists(data: Dataset, side: Side) -> Array:
     """Each row's most used tags, as one text."""
     tags, carried = data.tag_matrix(side)
-    order = np.argsort(-np.diff(carried.indptr), kind="stable")
+    order = tags.get_indexer(data.common_tags(side))
     by_row = carried[order].T.tocsr()
     words, starts = tags.to_numpy(dtype=object)[order][by_row.indices].tolist(), by_row.indptr.tolist()
     texts = (

@@ -13,10 +13,12 @@ import pandas as pd
 from qviz.analysis.clustering import assign
 from qviz.analysis.projection import aligned
 from qviz.analysis.trust import local_errors
-from qviz.analysis.vectors import distances, sample
+from qviz.analysis.vectors import distances
+from qviz.checks import check_choice
 from qviz.dataset import Array, Dataset, Side
 from qviz.models.base import Model
-from qviz.models.settings import Progress, check_choice, quiet
+from qviz.progress import Progress, quiet
+from qviz.sampling import sample
 from qviz.study.atlas import Atlas, atlas, fewest_ratings, rare_note, well_rated
 from qviz.study.cluster_names import short_names
 from qviz.study.groups import groups
@@ -150,4 +152,6 @@ def beside(first: Scene, second: Scene) -> tuple[Scene, float]:
     points = second.points.copy()
     entries = np.concatenate([first.solid, first.rare])
     points[entries], disparity = aligned(second.points[entries], first.points[first.solid])
-    return replace(second, points=points, clusters=first.clusters, regions=first.regions), disparity
+    return replace(
+        second, points=points, clusters=first.clusters, regions=first.regions, colours=first.colours
+    ), disparity

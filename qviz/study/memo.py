@@ -4,7 +4,7 @@ import inspect
 import threading
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 from cachetools import LRUCache
 
@@ -12,6 +12,12 @@ P = ParamSpec("P")
 T = TypeVar("T")
 KEPT = 6
 _lock = threading.Lock()
+
+
+class _Slot:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.result: list[Any] = []
 
 
 def remembered(function: Callable[P, T]) -> Callable[P, T]:
@@ -28,12 +34,11 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
         owner, *rest = (value for name, value in bound.arguments.items() if name != "progress")
         key = tuple(rest)
         with _lock:
-            results: LRUCache[Any, T] = vars(owner).setdefault("_memo", {}).setdefault(function, LRUCache(KEPT))
-            if key in results:
-                return results[key]
-        result = function(*args, **kwargs)
-        with _lock:
-            results[key] = result
-        return result
+            slots: LRUCache[Any, _Slot] = vars(owner).setdefault("_memo", {}).setdefault(function, LRUCache(KEPT))
+            slot = slots.setdefault(key, _Slot())
+        with slot.lock:  # a second caller waits for the first, rather than doing the work again
+            if not slot.result:
+                slot.result.append(function(*args, **kwargs))
+        return cast(T, slot.result[0])
 
     return recall

@@ -1,10 +1,13 @@
 """Opening whatever the user brings, rating files or a saved .qviz file, for the page and the command alike."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from qviz.dataset import Dataset, InputError
+from qviz.models import goals_for
 from qviz.models.base import Model
 from qviz.models.settings import Settings
 from qviz.reading import File, Options, Reading, inspect
@@ -19,6 +22,7 @@ class Opened:
     reading: Reading | None = None
     sources: Sources = ()
     options: Options | None = None
+    settings: Mapping[str, Any] | None = None  # those of a .qviz file
 
     @property
     def own_models(self) -> list[Model]:
@@ -30,7 +34,12 @@ class Opened:
         workspace.add(self.data, self.reading, self.sources, self.options)
         for model in self.own_models:
             workspace.add_model(self.data, model)
-        return self.own_models[0].settings if self.own_models else Settings()
+        return self.own_models[0].settings if self.own_models else first_settings(self.data)
+
+
+def first_settings(data: Dataset) -> Settings:
+    """The model to open on. Ranking sees only who answered what, so unordered answers need the categorical model."""
+    return Settings(goal="distribution") if goals_for(data) == ["ranking", "distribution"] else Settings()
 
 
 def parse_scale(text: str) -> str | tuple[float, ...] | tuple[str, ...] | None:
@@ -55,4 +64,4 @@ def open_sources(sources: Sources, options: Options) -> Opened:
         raise InputError(f"{saved[0].name} is a finished piece of work. Open it alone, with no reading options.")
     source: File | Path = saved[0]
     contents = load_all(io.BytesIO(source.content) if isinstance(source, File) else source, name=source.name)
-    return Opened(contents.data, contents.models)
+    return Opened(contents.data, contents.models, settings=contents.settings)

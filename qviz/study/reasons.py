@@ -1,6 +1,5 @@
 """One person's recommendations, each with reasons taken from the model itself."""
 
-import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -8,12 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from qviz.dataset import Array, Scale
+from qviz.dataset import Array
 from qviz.models.base import Model
-from qviz.models.operator_model import CategoricalModel, OperatorModel, answer_numbers
+from qviz.models.operator_model import CategoricalModel, OperatorModel
 from qviz.models.preferences import preferences
-from qviz.study.atlas import well_rated
 from qviz.study.cluster_names import short_names
+from qviz.study.tastes import favourites, pure_tastes
+from qviz.words import clipped
 
 MOST_LEFT_OUT = 200
 FAVOURITES = 3
@@ -39,13 +39,14 @@ class Person:
 class Modes:
     """A state's eigen-decomposition ρ = Σ λ v v†, strongest first. It splits a score as tr(ρE) = Σ λ v†Ev."""
 
+    numbers: Array
     weights: Array
     states: Array  # (modes, K): each v v†
     favourites: Array  # (modes, 3): the names of the items that each lifts most
 
     def name(self, mode: int) -> str:
         """Short enough for a list."""
-        return f"{mode + 1} (led by {textwrap.shorten(self.favourites[mode, 0], 32, placeholder='…')})"
+        return f"{self.numbers[mode]} (led by {clipped(self.favourites[mode, 0], 32)})"
 
     def lifts(self, model: OperatorModel, items: Array) -> Array:
         """(items, modes): what each mode adds to the score that the state I/D gives."""
@@ -64,13 +65,10 @@ class Advice:
 
 
 def taste_modes(model: OperatorModel, factor: Array) -> Modes:
-    weights, vectors = np.linalg.eigh(model.space.matrices(factor))
-    order = np.argsort(-weights)[: np.count_nonzero(weights > 1e-6)]
-    states = np.array([model.space.coordinates(np.outer(v, v.conj())) for v in vectors.T[order]], np.float32)
-    known = well_rated(model.data)
-    liking = (states - model.space.mixed) @ model.item_factors[known].T
-    best = known[np.argsort(-liking, axis=1)[:, :FAVOURITES]]
-    return Modes(weights[order], states, short_names(model.data)[best])
+    numbers, weights, states = pure_tastes(model, factor)
+    kept = weights > 1e-6
+    best = favourites(model, states[kept], FAVOURITES)
+    return Modes(numbers[kept], weights[kept], states[kept], short_names(model.data)[best])
 
 
 def influences(model: Model, person: Person, items: Array) -> tuple[Array, Array]:
@@ -96,14 +94,16 @@ def advise(model: Model, person: Person, n: int = 10, among: Array | None = None
     items = model.top(person.factor[None], person.ratings, n, among)[0][0]
     items = items[items >= 0]
     scores = model.read_out(everything[items])
-    table = pd.DataFrame({"Item": data.names("items")[items], "Id": data.items.index[items], "Score": scores})
+    table = pd.DataFrame({"Item": data.names("items")[items], "Id": data.items.index[items], "Model score": scores})
     badges, meaning = _badges(model, scores, model.read_out(np.delete(everything, person.ratings.indices)))
 
     tried, moved = influences(model, person, items)
-    reasons = ["No rating raised it: it is a pick for anyone" if len(tried) else "A pick for anyone"] * len(items)
+    reasons = ["No related rating raised it: it is a pick for anyone" if len(tried) else "A pick for anyone"] * len(
+        items
+    )
     for number in np.flatnonzero(moved.max(axis=1, initial=0) > 1e-7):
         reasons[number] = "Raised most by " + _said(model, person, tried[moved[number].argmax()])
-    table["Reason"] = reasons
+    table["Shown as"], table["Reason"] = badges, reasons
 
     modes = chances = None
     if isinstance(model, OperatorModel) and person.ratings.nnz and len(items):
@@ -122,8 +122,7 @@ def advise(model: Model, person: Person, n: int = 10, among: Array | None = None
 def _badges(model: Model, scores: Array, candidates: Array) -> tuple[list[str], str]:
     scale = model.data.scale
     if model.gives_ratings and scale.labels:
-        words = np.array(scale.labels)[answer_numbers(scores, np.linspace(scale.low, scale.high, len(scale.labels)))]
-        return list(words), "Each label is the answer nearest to the predicted rating."
+        return scale.words(scores), "Each label is the answer nearest to the predicted rating."
     if model.gives_ratings:
         starred = scale.high == 5 and scale.low >= 0
         badges = [f"{'★' * round(score):☆<5} {score:.1f}" if starred else f"{score:.3g}" for score in scores]
@@ -141,13 +140,6 @@ def _badges(model: Model, scores: Array, candidates: Array) -> tuple[list[str], 
     )
 
 
-def value_words(values: Array, scale: Scale) -> list[str]:
-    """Ratings as the data gave them."""
-    if scale.labels:
-        return [scale.labels[n] for n in answer_numbers(values, np.linspace(scale.low, scale.high, len(scale.labels)))]
-    return [f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}" for value in values]
-
-
 def _said(model: Model, person: Person, position: int) -> str:
     scale, name = model.data.scale, short_names(model.data)[person.ratings.indices[position]]
     if person.thumbs:
@@ -155,7 +147,7 @@ def _said(model: Model, person: Person, position: int) -> str:
     if scale.low == scale.high:
         return str(name)
     verb = {"ratings": "rated", "counts": "count", "answers": "answered"}[scale.kind]
-    return f"{name} ({verb} {value_words(person.ratings.data[[position]], scale)[0]})"
+    return f"{name} ({verb} {scale.words(person.ratings.data[[position]])[0]})"
 
 
 def history(model: Model, person: Person) -> pd.DataFrame:
@@ -163,4 +155,4 @@ def history(model: Model, person: Person) -> pd.DataFrame:
     data, order = model.data, np.argsort(-person.ratings.data, kind="stable")
     rows, values = person.ratings.indices[order], person.ratings.data[order]
     heading = {"ratings": "Rating", "counts": "Count", "answers": "Answer"}[data.scale.kind]
-    return pd.DataFrame({"Item": data.names("items")[rows], heading: value_words(values, data.scale)})
+    return pd.DataFrame({"Item": data.names("items")[rows], heading: data.scale.words(values)})

@@ -8,10 +8,10 @@ import pandas as pd
 from qviz.analysis import inclusion
 from qviz.dataset import Array, Dataset, InputError
 from qviz.models.operator_model import OperatorModel
-from qviz.study.atlas import well_rated
 from qviz.study.memo import remembered
 from qviz.study.tag_sets import FEWEST_PEOPLE, TagSet
 from qviz.study.tags import compare_tags
+from qviz.study.tastes import favourites, mean_state, pure_tastes
 
 LISTED = 6
 LEAST_WEIGHT = 0.02
@@ -29,7 +29,7 @@ def typical_items(tags: TagSet, row: int) -> Array:
     """A tag's items, those both central and well known first. For a group of people, the items that it favours."""
     model, profiles = tags.model, tags.profiles
     if tags.side == "users":
-        return favourites(model, profiles.operators[row] + _mean_state(model), 100)
+        return favourites(model, profiles.operators[row] + mean_state(model), 100)
     rows = profiles.rows(row)
     merit = profiles.typicality(row) * np.log1p(model.data.item_counts[rows])
     return np.asarray(rows[np.argsort(-merit, kind="stable")])
@@ -73,16 +73,7 @@ def witness(tags: TagSet, inner: int, outer: int) -> Witness:
     if model.space.eigenvalues(first[None]).max() < inclusion.DEVOTED:
         raise InputError(f"Every taste responds alike to {tags.names[inner]}, so there is no worst case.")
     state, worst = inclusion.witness(first, second, model.space)
-    return Witness(worst, tuple(model.data.names("items")[favourites(model, state)]))
-
-
-def favourites(model: OperatorModel, state: Array, count: int = LISTED) -> Array:
-    """The well rated items that a state likes most beyond what the average user does."""
-    rows = well_rated(model.data)
-    lead = model.item_factors[rows] @ (state - _mean_state(model)).astype(np.float32)
-    # Without the division, every list would be of the same few hits.
-    lead /= model.data.item_counts[rows] ** (0.25 if model.settings.goal == "ranking" else -0.25)
-    return np.asarray(rows[np.argsort(-lead, kind="stable")[:count]])
+    return Witness(worst, tuple(model.data.names("items")[favourites(model, state, LISTED)]))
 
 
 @remembered
@@ -91,31 +82,21 @@ def stereotypes(model: OperatorModel, user: int | None = None) -> pd.DataFrame:
 
     In a nonnegative model they are the axes, the same for everyone; in a quantum model, the state's eigenvectors.
     """
-    space = model.space
-    matrix = space.matrices(_mean_state(model) if user is None else model.user_factors[user])
-    weights, vectors = (matrix.diagonal().real, np.eye(len(matrix))) if space.diagonal else np.linalg.eigh(matrix)
-    order = [
-        k for k in np.argsort(-weights, kind="stable") if user is None or weights[k] >= min(LEAST_WEIGHT, weights.max())
-    ]
-    states = np.array([space.coordinates(np.outer(vectors[:, k], vectors[:, k].conj())) for k in order])
+    numbers, weights, states = pure_tastes(model, mean_state(model) if user is None else model.user_factors[user])
+    if user is not None:
+        numbers, weights, states = (
+            part[weights >= min(LEAST_WEIGHT, weights[0])] for part in (numbers, weights, states)
+        )
     tags = compare_tags(model, model.data).tags
     spread = np.maximum(tags.profiles.responses.std(axis=1), 1e-30)
     leads = (states - tags.average) @ tags.profiles.operators.T / spread * tags.profiles.real
     return pd.DataFrame(
         {
-            "Weight": weights[order].clip(0),
+            "Weight": weights,
             f"Favourite {tags.noun}": [
                 ", ".join(tags.names[t] for t in np.argsort(-lead)[:3] if lead[t] > 0) for lead in leads
             ],
             "Favourite items": ["; ".join(model.data.names("items")[favourites(model, state, 4)]) for state in states],
         },
-        pd.Index(
-            np.array(order) + 1 if space.diagonal else np.arange(len(order)) + 1,
-            name="Axis" if space.diagonal else "Taste",
-        ),
+        pd.Index(numbers, name="Taste"),
     )
-
-
-@remembered
-def _mean_state(model: OperatorModel) -> Array:
-    return np.asarray(model.user_factors[model.data.user_counts > 0].mean(axis=0))

@@ -8,13 +8,14 @@ import pandas as pd
 from scipy import sparse
 
 from qviz.analysis.tag_profiles import Profiles
-from qviz.analysis.vectors import sample
+from qviz.checks import check_choice, check_whole
 from qviz.dataset import Array, Dataset, InputError, Side
 from qviz.models.base import Model
 from qviz.models.operator_model import OperatorModel
 from qviz.models.preferences import preferences
-from qviz.models.settings import KINDS, check_choice, check_whole
+from qviz.models.settings import KINDS
 from qviz.operators.spectral import unit_rows
+from qviz.sampling import sample
 from qviz.study.atlas import fewest_ratings, well_rated
 from qviz.study.groups import groups
 

@@ -9,9 +9,10 @@ import pandas as pd
 from qviz.analysis import hierarchy, inclusion
 from qviz.analysis.hierarchy import Hierarchy
 from qviz.analysis.inclusion import MEASURES
+from qviz.checks import check_choice
 from qviz.dataset import Array, Dataset, InputError, Side
 from qviz.models.base import Model
-from qviz.models.settings import Progress, check_choice, quiet
+from qviz.progress import Progress, quiet
 from qviz.study.memo import remembered
 from qviz.study.tag_sets import FEWEST_PEOPLE, TagSet, caveat, tag_set
 

@@ -5,8 +5,8 @@ import pandas as pd
 
 from qviz.dataset import Array
 from qviz.models.operator_model import OperatorModel
-from qviz.models.settings import Progress, quiet
 from qviz.operators.bridges import common_basis, compress
+from qviz.progress import Progress, quiet
 from qviz.study.memo import remembered
 
 PLANTED_SIZE = 1000

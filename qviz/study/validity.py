@@ -11,14 +11,15 @@ import pandas as pd
 
 from qviz.analysis.clustering import agreement, assign, canopies, kmeans, silhouettes, usual_count
 from qviz.analysis.projection import project
-from qviz.analysis.vectors import as_long_as, nearest, paired, random_like, sample
+from qviz.analysis.vectors import as_long_as, nearest, paired, random_like
 from qviz.dataset import Array, Dataset
 from qviz.models import fit_model
 from qviz.models.base import Model
 from qviz.models.preferences import biases, preferences
-from qviz.models.settings import Progress, part, quiet
 from qviz.operators.parallel import product
 from qviz.operators.spectral import principal_axes, transform, unit_rows
+from qviz.progress import Progress, part, quiet
+from qviz.sampling import sample
 from qviz.study.atlas import well_rated
 from qviz.study.memo import remembered
 
@@ -56,6 +57,7 @@ class Halves:
     rows: Array
     training: Array
     test: Array
+    lookalikes: Array
 
 
 @remembered
@@ -67,10 +69,10 @@ def halves(model: Model, scrambled: bool = False, progress: Progress = quiet) ->
     rows = rows[np.minimum(training.item_counts, test.item_counts)[rows] >= FEWEST_RATINGS]
     rows = rows[sample(len(rows), MOST_ITEMS)]
     if len(rows) < FEWEST_ITEMS:
-        return Halves(rows[:0], np.zeros((0, 1)), np.zeros((0, 1)))
+        return Halves(rows[:0], np.zeros((0, 1)), np.zeros((0, 1)), rows[:0])
     fitted = fit_model(training, model.settings, part(progress, 1, 2, "Fitting a model to half of the ratings"))
     vectors = fitted.vectors("items")[rows]
-    return Halves(rows, vectors, _refolded(fitted, test, rows, vectors))
+    return Halves(rows, vectors, _refolded(fitted, test, rows, vectors), _lookalikes(data, rows))
 
 
 def _refolded(fitted: Model, test: Dataset, rows: Array, vectors: Array) -> Array:
@@ -127,7 +129,7 @@ def validity(model: Model, scrambled: bool = False, progress: Progress = quiet) 
     home = runs["Training"]
     landed = assign(split.test, home.centers)
     stayed = (landed == home.labels).astype(float)
-    by_chance = (landed[_lookalikes(model.data, split.rows)] == home.labels[:, None]).mean(axis=1)
+    by_chance = (landed[split.lookalikes] == home.labels[:, None]).mean(axis=1)
 
     reach = np.sqrt(split.training.var(axis=0).sum()) or 1.0
     table = pd.DataFrame(

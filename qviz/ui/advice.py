@@ -9,7 +9,6 @@ import pandas as pd
 import streamlit as st
 
 from qviz.charts.advice import chances_chart, modes_chart
-from qviz.charts.map_colours import common_tags
 from qviz.charts.maps import map_chart
 from qviz.dataset import Array
 from qviz.models.base import Model
@@ -68,9 +67,7 @@ def _details(model: Model, person: Person, advice: Advice, key: str) -> None:
             modes = advice.modes
             weights = [f"{weight:.0%}" for weight in modes.weights]
             columns = {"Weight": weights, "Favourites": list(map("; ".join, modes.favourites))}
-            table(
-                pd.DataFrame(columns, pd.RangeIndex(1, len(weights) + 1, name="Taste")), f"{key}-taste-list", height=215
-            )
+            table(pd.DataFrame(columns, pd.Index(modes.numbers, name="Taste")), f"{key}-taste-list", height=215)
     with right:
         if person.ratings.nnz:
             say(f"History ({person.ratings.nnz:,})", "title")
@@ -82,9 +79,9 @@ def _details(model: Model, person: Person, advice: Advice, key: str) -> None:
 def for_a_person(model: Model) -> None:
     data = model.data
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        typical = int(np.argsort(data.user_counts, kind="stable")[data.n_users * 2 // 3])
+        typical = int(data.most_rated("users")[data.n_users // 3])
         row = pick(data, "users", "person", first=typical)
-        tags = common_tags(data)
+        tags = data.common_tags()
         tag = st.selectbox("Only with the tag", tags, None, placeholder="Any", width=220) if len(tags) else None
         n = st.selectbox("How many", [LIST, 20, 50], width=100)
         selected = selection.rows()

@@ -41,7 +41,7 @@ def inside() -> None:
         st.rerun()
     if model.history:
         show(evaluation.convergence_chart(model), "convergence")
-    key = ("check", model.settings)
+    key = ("check", model.key)
     if st.button(
         "Check this fit", help="Solves some users' problems exactly, with cvxpy."
     ) or session.project().jobs.find(key):

@@ -1,6 +1,7 @@
 """The Data page's ways in: uploads, the reader's questions and choices, downloads, and earlier work."""
 
 import io
+import logging
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -9,12 +10,11 @@ import pandas as pd
 import streamlit as st
 
 from qviz.dataset import InputError
-from qviz.models.settings import Settings
 from qviz.reading import File, Options, Question, TableReading
 from qviz.reading.download import MOVIELENS, fetch
 from qviz.storage.file import Contents, write
-from qviz.storage.workspace import Entry, Sources
-from qviz.study.opening import open_sources
+from qviz.storage.workspace import SavedData, Sources
+from qviz.study.opening import first_settings, open_sources
 from qviz.ui import project, session
 from qviz.ui.choices import reading_form
 from qviz.ui.widgets import download, say
@@ -56,6 +56,10 @@ def uploader() -> None:
             st.rerun()
         except InputError as error:
             pending.failure = error.with_traceback(None)
+        except Exception:
+            # Recorded first, or the same files would be tried again on every visit.
+            pending.failure = InputError("These files could not be read. Save them as CSV UTF-8, and try again.")
+            logging.getLogger("qviz").exception("The reader failed")
     if pending and pending.failure:
         _recover(pending, pending.failure)
 
@@ -86,7 +90,7 @@ def _recover(pending: Attempt, failure: InputError) -> None:
                 st.rerun()
 
 
-def _entry_in_view() -> Entry | None:
+def _entry_in_view() -> SavedData | None:
     return session.workspace().entry(session.digest())
 
 
@@ -145,7 +149,7 @@ def saved_work() -> None:
                 say(f"{entry.summary} · {time.strftime('%d %b %Y, %H:%M', time.localtime(entry.saved))}", "caption")
             here = entry.digest == in_view
             if st.button("In view" if here else "Open", key=f"open {entry.digest}", disabled=here):
-                session.set_view(entry.digest, Settings())
+                session.set_view(entry.digest, first_settings(project.project_of(workspace, entry.digest).data))
                 st.rerun()
             with st.popover("Delete"):
                 if st.button("Delete it and its models for good", key=f"delete {entry.digest}", type="primary"):

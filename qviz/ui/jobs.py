@@ -3,12 +3,12 @@
 import threading
 import time
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 from cachetools import LRUCache
 
-from qviz.models.settings import Progress
+from qviz.progress import Progress
 
 # A hidden browser tab polls once a minute. A job that nobody has asked after for longer has lost its visitor.
 ABANDONED_AFTER = 150
@@ -44,12 +44,18 @@ class Job:
         self.cancelled = True
         self.future.cancel()
 
+    def result(self) -> Any:
+        """Wait for the work, as a visitor who is still here."""
+        while not self.over:
+            wait([self.future], 1)
+        return self.future.result()
+
     def _run(self, work: Callable[[Progress], Any]) -> Any:
         self._report(0, "Starting")
         return work(self._report)
 
     def _report(self, share: float, doing: str) -> None:
-        if self.cancelled or self.abandoned or not threading.main_thread().is_alive():
+        if self.cancelled or self.abandoned:
             raise Cancelled
         self.share, self.doing = min(max(share, 0.0), 1.0), doing
 
@@ -63,7 +69,7 @@ class Jobs:
 
     def __init__(self) -> None:
         self._jobs: LRUCache[Hashable, Job] = LRUCache(FINISHED_KEPT)
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def find(self, key: Hashable) -> Job | None:
         with self._lock:
@@ -73,10 +79,15 @@ class Jobs:
 
     def start(self, key: Hashable, label: str, work: Callable[[Progress], Any]) -> Job:
         """The job with this key, which is started unless it has been already."""
-        known = self.find(key)
         with self._lock:
-            self._jobs[key] = known or Job(label, work, _queue)
+            self._jobs[key] = self.find(key) or Job(label, work, _queue)
             return self._jobs[key]
+
+    def forget_about(self, subject: Hashable) -> None:
+        """Forget the jobs whose key is a tuple that names `subject`."""
+        with self._lock:
+            for key in [key for key in self._jobs if isinstance(key, tuple) and subject in key]:
+                self.forget(key)
 
     def forget(self, key: Hashable) -> None:
         with self._lock:

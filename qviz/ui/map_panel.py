@@ -11,12 +11,12 @@ from qviz.charts.map_colours import mean_ratings
 from qviz.charts.map_details import cluster_bars, shepard_chart, tag_bars
 from qviz.charts.theme import colour
 from qviz.dataset import Array, Side
-from qviz.study.atlas import counted
 from qviz.study.exports import to_csv
 from qviz.study.map_exports import atlas_parquet, listing, projector_zip, tag_lists
 from qviz.study.map_scene import Scene, first_entry, rows_of
 from qviz.ui import selection, widgets
 from qviz.ui.widgets import say
+from qviz.words import counted
 
 LISTED, ROW_HEIGHT = 200, 27
 
@@ -170,5 +170,5 @@ def downloads(view: Scene) -> None:
         "caption",
     )
     for side in view.sides:
-        rows = np.argsort(-view.data.counts(side), kind="stable")
+        rows = view.data.most_rated(side)
         widgets.table(listing(view, side, rows), f"map of {side}")

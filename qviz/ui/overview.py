@@ -6,7 +6,7 @@ import streamlit as st
 
 from qviz.charts.theme import Chart
 from qviz.models.base import Model
-from qviz.report import FEWEST_PEOPLE, render
+from qviz.report import render, risk_to_users
 from qviz.study.findings import Finding
 from qviz.ui import session
 from qviz.ui.app import page_path
@@ -14,7 +14,7 @@ from qviz.ui.widgets import download, plot, say, table
 
 
 def finding(work: Callable[..., Finding], model: Model, label: str) -> Finding | None:
-    found = session.when_ready((label, model.settings), label, lambda progress: work(model, progress), patience=0.2)
+    found = session.when_ready((label, model.key), label, lambda progress: work(model, progress), patience=0.2)
     if found:
         say(found.headline, "title")
         say(found.detail, "caption")
@@ -34,12 +34,15 @@ def picture(chart: Chart | None, key: str, **pages: str) -> None:
 
 
 def report_button(model: Model) -> None:
-    few = model.data.n_users < FEWEST_PEOPLE
-    about = (
-        f"A report on fewer than {FEWEST_PEOPLE} people would give their ratings away."
-        if few
-        else "One HTML file that works offline. It holds no user's id, ratings or place on the map."
-    )
-    download(
-        "Download report", lambda: render(model), "report.html", "text/html", help=about, disabled=few, width="stretch"
-    )
+    jobs, risk = session.project().jobs, risk_to_users(model.data)
+    with_users = bool(risk) and st.checkbox("Report with users", help=risk)
+
+    def content() -> str:
+        key = ("report", model.key, with_users)
+        try:
+            return str(jobs.start(key, "Writing the report", lambda p: render(model, with_users, p)).result())
+        finally:
+            jobs.forget(key)
+
+    about = risk or "One HTML file that works offline. It holds no user's id, ratings or place on the map."
+    download("Download report", content, "report.html", "text/html", help=about, disabled=bool(risk) and not with_users)

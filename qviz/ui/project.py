@@ -8,8 +8,8 @@ from cachetools import LRUCache
 from qviz.dataset import Dataset, InputError
 from qviz.models import fit_model
 from qviz.models.base import Model
-from qviz.models.settings import Progress, Settings
-from qviz.storage.file import DamagedFile
+from qviz.models.settings import Settings
+from qviz.progress import Progress
 from qviz.storage.workspace import Workspace
 from qviz.ui.jobs import Jobs
 
@@ -35,9 +35,9 @@ class Project:
         with self._lock:
             if settings not in self._models and settings in self.workspace.fitted(self.data):
                 try:
-                    self._models[settings] = self.workspace.model(self.data, settings)
-                except DamagedFile:
-                    self.trouble = f"The saved copy of {settings.label} was damaged, so it is fitted again."
+                    self._hold(self.workspace.model(self.data, settings))
+                except InputError:
+                    self.trouble = f"The saved copy of {settings.label} could not be opened, so it was fitted again."
             return self._models.get(settings)
 
     def fit(self, settings: Settings, progress: Progress) -> None:
@@ -49,11 +49,17 @@ class Project:
         except InputError as error:
             self.trouble = f"The model is not saved, and will have to be fitted again after a restart. {error}"
         with self._lock:
-            self._models[settings] = model
+            self._hold(model)
+
+    def _hold(self, model: Model) -> None:
+        if model.settings not in self._models and len(self._models) == MODELS_IN_MEMORY:
+            self.jobs.forget_about(self._models.popitem()[1].key)  # their results would keep the model alive
+        self._models[model.settings] = model
 
     def drop(self, settings: Settings) -> None:
         with self._lock:
-            self._models.pop(settings, None)
+            if model := self._models.pop(settings, None):
+                self.jobs.forget_about(model.key)
             self.workspace.delete_model(self.data, settings)
 
 
@@ -76,9 +82,11 @@ def project_of(workspace: Workspace, digest: str) -> Project:
 
 
 def remember(workspace: Workspace, data: Dataset) -> Project:
-    project = Project(workspace, data)
+    """The project of this data. One that is open already goes on, unless the data has another name or notes now."""
     with _lock:
-        _open[workspace, data.digest] = project
+        project = _open.get((workspace, data.digest))
+        if not project or (project.data.name, project.data.notes) != (data.name, data.notes):
+            project = _open[workspace, data.digest] = Project(workspace, data)
     gc.collect()  # a dropped project is freed only this way, since models and their results refer to each other
     return project
 

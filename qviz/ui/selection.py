@@ -4,9 +4,9 @@ import numpy as np
 import streamlit as st
 
 from qviz.dataset import Array, Side
-from qviz.study.atlas import counted
 from qviz.study.map_scene import rows_of
 from qviz.ui import session, widgets
+from qviz.words import counted
 
 KEY = "selection"
 

@@ -12,7 +12,8 @@ from qviz.dataset import Dataset, InputError
 from qviz.evaluation.comparison import Comparison, compare
 from qviz.evaluation.splits import Split
 from qviz.models.base import Model
-from qviz.models.settings import Progress, Settings
+from qviz.models.settings import Settings
+from qviz.progress import Progress
 from qviz.reading.demo import demo
 from qviz.storage.workspace import Workspace
 from qviz.study.map_scene import scene
@@ -90,8 +91,9 @@ def show(opened: Opened) -> None:
 
 def set_view(digest: str, chosen: Settings) -> None:
     if st.session_state.get("view", (digest,))[0] != digest:
-        # These may name a tag or an item of the other data.
-        st.query_params.clear()
+        # These name users and items of the other data.
+        for name in ("map_item", "map_user"):
+            st.query_params.pop(name, None)
         st.session_state.pop("selection", None)
     st.session_state.view = digest, chosen
     with suppress(InputError):  # the project reports an unwritable workspace
@@ -141,7 +143,8 @@ def comparison(contenders: tuple[Settings, ...], split: Split) -> Comparison:
 def background(key: Hashable, label: str, work: Callable[[Progress], T]) -> T:
     """The result of slow work on the data in view. Until it is ready, this shows progress and ends the page.
 
-    `key` names the work among the project's jobs. `work` must not call Streamlit, and is cancelled through the
+    `key` names the work among the project's jobs; for work on a model, it is a tuple that holds `model.key`.
+    `work` must not call Streamlit, and is cancelled through the
     Progress that it is given.
     """
     result = when_ready(key, label, work)
@@ -170,6 +173,8 @@ def _finished(job: Job, key: Hashable, patience: float = PATIENCE) -> bool:
         return False
     if isinstance(job.future.exception(), Cancelled):
         st.rerun()
+    if job.future.exception() and not isinstance(job.future.exception(), InputError):
+        project().jobs.forget(key)  # it may be a passing fault, such as a lack of memory, so the next visit tries again
     job.future.result()  # raises what the work raised
     return True
 

@@ -7,9 +7,9 @@ import streamlit as st
 from qviz.charts.maps import map_chart
 from qviz.charts.tag_cards import edge_chart, spectrum_chart
 from qviz.study import tag_cards
-from qviz.study.atlas import counted
 from qviz.study.tags import FIRM, TagTree
 from qviz.ui import session, widgets
+from qviz.words import counted
 
 
 def edge_card(tree: TagTree, inner: int) -> None:

@@ -67,7 +67,7 @@ def explain(chart: Chart, key: str, *, numbers: bool = True) -> None:
 def pick(data: Dataset, side: Side, key: str, first: int | None = None) -> int:
     """Choose a user or an item. The list has those with the most ratings; typing reaches all the others."""
     names, ids, noun = data.names(side), data.ids(side), side.removesuffix("s")
-    rows = np.argsort(-data.counts(side), kind="stable")[:CHOICES_SHOWN].tolist()
+    rows = data.most_rated(side)[:CHOICES_SHOWN].tolist()
     rows = rows if first is None else list(dict.fromkeys([first, *rows]))
     twins = pd.Index(names[rows]).duplicated(keep=False)
     labels = {f"{names[row]} ({ids[row]})" if twin else names[row]: row for row, twin in zip(rows, twins, strict=True)}

@@ -101,7 +101,7 @@ def test_the_verdict_names_a_winning_baseline_and_tells_chance_from_real():
     verdict = Comparison("ranking", Split(), results, False).verdict
     assert verdict.startswith("A baseline, Popularity, comes first")
     assert "over Quantum could be chance" in verdict
-    assert "over Semantic (0.5" in verdict
+    assert "really ahead of Semantic (0.5" in verdict
 
 
 @pytest.mark.parametrize(("goal", "last"), [("ranking", "Popularity"), ("rating", "User and item means")])

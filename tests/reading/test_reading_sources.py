@@ -6,7 +6,9 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 from qviz.dataset import InputError
 from qviz.reading import read
@@ -99,3 +101,17 @@ def test_a_failed_download_is_not_cached(server, tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
         fetch(name, cache=tmp_path / "cache")
     assert not list((tmp_path / "cache").iterdir())
+
+
+def test_a_list_of_fours_and_fives_holds_no_dislikes():
+    data = qviz.read(pd.DataFrame({"user": list("aabb"), "item": list("xyxy"), "rating": [4, 5, 5, 4]}))
+    assert (data.scale.low, data.scale.high, data.scale.step) == (1, 5, 1)
+    assert "scale from 1 to 5" in " ".join(data.notes)
+
+
+def test_parquet_text_that_repeats_is_not_unpacked(tmp_path):
+    rows = range(50_000)
+    essays = pa.DictionaryArray.from_arrays(pa.array([0] * len(rows)), ["word " * 200_000])  # 50 GB as plain text
+    table = pa.table({"user": [n // 50 for n in rows], "item": [n % 50 for n in rows], "review": essays})
+    parquet.write_table(table, tmp_path / "r.parquet", store_schema=False, dictionary_pagesize_limit=2**21)
+    assert len(qviz.read(tmp_path / "r.parquet")) == len(rows)

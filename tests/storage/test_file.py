@@ -21,7 +21,7 @@ from qviz.reading import File, Options
 from qviz.storage import codec
 from qviz.storage.file import Contents, write
 from qviz.storage.workspace import Workspace
-from qviz.study.opening import open_sources
+from qviz.study.opening import Opened, open_sources
 from tests.planted import tastes
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -182,6 +182,8 @@ def test_a_workspace_keeps_uploads_and_models_until_they_are_deleted(tmp_path):
         opened.keep_in(workspace)
     workspace.add_model(whole.data, qviz.fit(whole.data, "semantic"))
     workspace.set_view(whole.data.digest, Settings("semantic"))
+
+    Opened(filtered.data).keep_in(workspace)  # as from a .qviz file, which must not hide the upload
 
     again = Workspace(tmp_path / "w")
     digest, settings = again.last_view()

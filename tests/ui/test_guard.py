@@ -1,5 +1,3 @@
-import asyncio
-
 import pytest
 from starlette.responses import HTMLResponse
 
@@ -17,7 +15,8 @@ def ask(headers, client="127.0.0.1", kind="http"):
 
     pairs = [(name.encode(), value.encode()) for name, value in headers.items()]
     scope = {"type": kind, "scheme": "http", "headers": pairs, "client": (client, 1)}
-    asyncio.run(Guard(HTMLResponse("page"))(scope, None, send))
+    with pytest.raises(StopIteration):  # nothing here waits, so it needs no event loop
+        Guard(HTMLResponse("page"))(scope, None, send).send(None)
     return {**sent[0], **{name.decode(): value.decode() for name, value in sent[0].get("headers", ())}}
 
 

@@ -1,0 +1,15 @@
+"""How slow work reports on itself, and is cancelled."""
+
+from collections.abc import Callable
+
+# Called as work goes on, with the share done and a few words. It may raise, to cancel the work.
+Progress = Callable[[float, str], None]
+
+
+def quiet(share: float, doing: str) -> None:
+    """A Progress that tells nobody."""
+
+
+def part(progress: Progress, index: int, count: int, label: str) -> Progress:
+    """The Progress for step `index` of `count`."""
+    return lambda share, doing: progress((index + share) / count, label)

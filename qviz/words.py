@@ -1,0 +1,24 @@
+"""Small helpers for sentences and labels."""
+
+from collections.abc import Iterable
+
+
+def counted(count: int, noun: str) -> str:
+    """For example "1 item" or "3,706 items". The noun may be given with or without its plural s."""
+    return f"{count:,} {noun.removesuffix('s')}{'' if count == 1 else 's'}"
+
+
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+
+
+def listed(values: Iterable[object], most: int = 5) -> str:
+    """The first few values in quotes, for a message."""
+    texts = [str(value) for value in values]
+    shown = ", ".join(f'"{clipped(text, 70)}"' for text in texts[:most])
+    return shown + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+
+
+def width_in_letters(text: str) -> float:
+    """Past U+2E80 lie the East Asian scripts, whose letters are about twice as wide. Capitals are somewhat wider."""
+    return sum(1.9 if letter > "\u2e7f" else 1.25 if letter.isupper() else 1 for letter in text)

@@ -39,9 +39,9 @@ model, state = session.model(), st.session_state
 data = model.data
 try:
     with_operators(model)
-except InputError as error:
-    offer_ranking(str(error))
-    st.stop()
+except InputError:
+    offer_ranking("The model in view has no states and effects, so this tree is that of the quantum ranking model.")
+    model = session.fit(Settings())
 if caveat(model):
     offer_ranking(caveat(model))
 

@@ -21,5 +21,5 @@ def datasets():
 def pytest_sessionfinish(session):
     """With QVIZ_NO_SKIPS set, a skipped test fails the run."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if os.environ.get("QVIZ_NO_SKIPS") and reporter.stats.get("skipped"):
+    if os.environ.get("QVIZ_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED

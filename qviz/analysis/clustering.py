@@ -145,7 +145,8 @@ def natural_count(vectors: Array) -> int:
     scores = {count: score(some, count) for count in counts}
     best = max(counts, key=scores.__getitem__)
     # Any long cloud scores well when cut in two, so the winner must also beat a cloud with no clumps.
-    return best if scores[best] > max(scores[most], score(random_like(some), best)) + CLEAR_LEAD else most
+    rival = max(scores[most], score(random_like(some), best))
+    return best if scores[best] > rival + min(CLEAR_LEAD, (1 - rival) / 4) else most  # near 1, there is less to win by
 
 
 def silhouettes(vectors: Array, labels: Array, metric: str = "euclidean") -> Array:

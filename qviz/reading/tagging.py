@@ -86,7 +86,9 @@ def _split(title: str, labels: pd.Series) -> pd.Series:
         quoted = labels.str.extractall(rf"""{lead}(?P<quote>["'])(?P<tag>.*?)(?P=quote)(?=[,\]}}])""")
         return quoted["tag"].droplevel(1) if len(quoted) else _split(title, labels.str.strip("[]"))
     for mark in "|;>,":
-        if labels.str.contains(mark, regex=False).any():
+        # ">" joins the steps of a category's path, unless it closes markup; ";" also ends an entity such as "&amp;".
+        markup = {">": "<", ";": r"&[a-z]{2,4};|&#\d+;"}.get(mark)
+        if labels.str.contains(mark, regex=False).any() and not (markup and labels.str.contains(markup).any()):
             parts = labels.str.split(mark, regex=False).explode().astype("str").str.strip()
             # A comma may belong to one name ("Home, Garden & Tools"); the parts of real lists recur.
             if (

@@ -92,7 +92,7 @@ def test_names_that_look_like_code_stay_text(serve, visit, tmp_path):
         assert_inert(page)
         assert folder.name in page.inner_text("body")
         if name in ("Overview", "Map", "Clusters", "Tags"):
-            page.get_by_text("<i>tag</i>").first.wait_for()
+            page.get_by_text("<i>tag</i>").filter(visible=True).first.wait_for(timeout=10_000)
     assert set(page.locator(".qviz-list b").all_inner_texts()) <= set(titles)
     history = pd.read_csv(download(page, page.locator(".st-key-person-history-csv button:visible"), tmp_path / "h.csv"))
     assert set(history["Item"]) <= {"'" * title.startswith("=") + title for title in titles}

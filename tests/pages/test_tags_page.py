@@ -43,7 +43,8 @@ def test_strictness_and_measure_change_the_tree(open_page):
 @pytest.mark.parametrize("settings", [Settings("semantic"), Settings(goal="rating"), Settings(goal="distribution")])
 def test_an_unsuited_model_is_replaced_in_a_click(open_page, settings):
     tab = open_page("tags", planted("stars", (3, 2), users=400)[0], settings)
-    assert bool(tab.get("plotly_chart")) == (settings.kind != "semantic")
+    assert tab.get("plotly_chart")
+    assert ("no states and effects" in tab.words) == (settings.kind == "semantic")
     control(tab.button, "Use a quantum ranking").click().run()
     assert "6 of 9 tags lie within another" in tab.words and not tab.button
 

@@ -6,10 +6,12 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
+import qviz
 from qviz.dataset import InputError
 from qviz.reading import read
 from qviz.reading.demo import demo

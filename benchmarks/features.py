@@ -12,7 +12,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
+from statistics import median
 
 import psutil
 
@@ -171,24 +173,25 @@ def through_the_page(browser, files):
 
 
 def starts(browser):
-    results = {}
+    """From the command to the picture, with the browser on the same cores. Later starts are the median of five."""
+    results, context = defaultdict(list), browser.new_context(viewport={"width": 1280, "height": 720})
     with tempfile.TemporaryDirectory() as home:
-        for name in ("first start", "later start"):
-            page = browser.new_page(viewport={"width": 1280, "height": 720})
+        for name in ("first start", *["later start"] * 5):
+            page = context.new_page()
             started, server = time.perf_counter(), Server(home, env={"NUMBA_CACHE_DIR": f"{home}/kernels"})
             try:
                 page.goto(server.url)
                 page.locator(".qviz-header").wait_for()
-                results[f"{name}, page"] = time.perf_counter() - started
+                results[f"{name}, page"].append(time.perf_counter() - started)
                 page.locator(MAP).first.wait_for(timeout=120_000)
-                results[f"{name}, map"] = time.perf_counter() - started
+                results[f"{name}, map"].append(time.perf_counter() - started)
                 settle(page)
             finally:
                 page.close()
                 server.stop()
     started = time.perf_counter()
     subprocess.run([*QVIZ, "--help"], check=True, capture_output=True)
-    return results | {"qviz --help": time.perf_counter() - started}
+    return {name: median(times) for name, times in results.items()} | {"qviz --help": time.perf_counter() - started}
 
 
 def main():

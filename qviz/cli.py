@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -265,6 +266,7 @@ def report(with_users: bool, **options: Any) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at the usual threshold, a fifth of the start goes to collecting among imports
     arguments = sys.argv[1:]
     if not arguments or arguments[0] not in (*commands.commands, "-h", "--help", "--version"):
         arguments = ["open", *arguments]

@@ -2,12 +2,17 @@
 
 import logging
 import sys
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib import import_module
 from typing import Any
 
 import streamlit as st
 from starlette.middleware import Middleware
 
 from qviz.dataset import InputError
+from qviz.models import warm_up
 from qviz.models.settings import Settings
 from qviz.resources import ROOT
 from qviz.ui import session
@@ -36,7 +41,20 @@ def server_options() -> dict[str, Any]:
         "middleware": [Middleware(Guard)],
         "routes": [PLOTLY_ROUTE],
         "on_script_error": _explain,
+        "lifespan": _head_start,
     }
+
+
+@asynccontextmanager
+async def _head_start(app: object) -> AsyncIterator[None]:
+    """While the browser is still opening, load or compile what the first picture needs."""
+
+    def load() -> None:
+        warm_up("quantum", "ranking")
+        import_module("sklearn.cluster")
+
+    threading.Thread(target=load, name="qviz-head-start").start()
+    yield
 
 
 def page_path(name: str) -> str:

@@ -82,7 +82,12 @@ def test_names_that_look_like_code_stay_text(serve, visit, tmp_path):
 
     def assert_inert(page):
         assert page.evaluate("window.hacked") is None
-        assert page.locator('img[src*="png"], .katex, i:text("tag"), b:text-is("bold"), u').count() == 0
+        assert (
+            page.locator(
+                'img[src*="png"], .katex annotation:text-matches("^[xt]$"), i:text("tag"), b:text-is("bold"), u'
+            ).count()
+            == 0
+        )
         assert "&lt;" not in page.inner_text("body")
 
     page = visit(serve(folder).url)

@@ -77,6 +77,8 @@ def main():
             ("memory after each tenth of the time (GB)", ", ".join(memory)),
             ("processor use after everyone has left", f"{idle:.0f}%"),
         ]
+        if "Traceback" in (log := server.log.read_text()):
+            print(log, file=sys.stderr)
         print_table(rows, [f"{VISITORS} visitors, {minutes:g} minutes", "Measured"])
 
 

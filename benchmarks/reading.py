@@ -1,6 +1,6 @@
 """Time the reader against Surprise's loader on MovieLens 1M, and on a large made-up file.
 
-python benchmarks/reading.py PATH/ml-1m/ratings.dat [--rows 10000000]
+python benchmarks/reading.py [--rows 10000000]
 """
 
 import argparse
@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from common import DATASETS
 from pyarrow import csv
 
 from qviz.reading import read
@@ -70,9 +71,8 @@ def large_file(rows: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("ratings", type=Path, help="MovieLens 1M's ratings.dat")
     parser.add_argument("--rows", type=int, default=0, help="also read a made-up CSV file of this many rows")
     arguments = parser.parse_args()
     if arguments.rows:
         large_file(arguments.rows)
-    against_surprise(arguments.ratings)
+    against_surprise(DATASETS / "ml-1m" / "ratings.dat")

@@ -1,20 +1,14 @@
-"""How true and how quick tag trees are.
+"""How true and how quick tag trees are: python benchmarks/tags.py"""
 
-    python -m benchmarks.tags DATASETS
-
-DATASETS is a folder that holds ml-1m and lastfm-2k.
-"""
-
-import sys
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import tag_answers as answers
+from common import DATASETS
 
 import qviz
-from benchmarks import tag_answers as answers
 from qviz.analysis.inclusion import MEASURES
 from qviz.models import Settings, fit_model
 from qviz.resources import ROOT
@@ -96,8 +90,7 @@ def demo():
 
 
 if __name__ == "__main__":
-    folder = Path(sys.argv[1])
     demo()
-    movielens(qviz.read(folder / "ml-1m"))
-    lastfm(qviz.read(folder / "lastfm-2k"))
+    movielens(qviz.read(DATASETS / "ml-1m"))
+    lastfm(qviz.read(DATASETS / "lastfm-2k"))
     planted()

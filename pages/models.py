@@ -20,13 +20,6 @@ if board.open:
         comparison = session.comparison(models, split)
         show(leaderboard_chart(comparison), "leaderboard", numbers=False)
         table(comparison.table, "leaderboard")
-        if any(settings.kind == "unconstrained" for settings in models):
-            say(
-                "“Unconstrained” is the quantum model's own solver with the rules for states and effects switched "
-                "off. Where the two are level, the accuracy comes from the fitting method, and the quantum structure "
-                "adds meaning at no cost.",
-                "caption",
-            )
         if comparison.goal == "ranking":
             show(recall_chart(comparison), "recall")
         if comparison.goal == "distribution":

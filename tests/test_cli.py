@@ -64,7 +64,9 @@ def test_fitting_into_a_saved_file_keeps_its_models(run):
 
 
 def test_evaluate(run):
-    assert "comes first" in run("evaluate ratings.csv --goal rating --model quantum --model means --out board.csv")
+    assert "Quantum comes first" in run(
+        "evaluate ratings.csv --goal rating --model quantum --model means --out board.csv"
+    )
     assert pd.read_csv("board.csv")["Model"].tolist() == ["Quantum", "User and item means"]
 
 

@@ -43,6 +43,7 @@ def modes_chart(model: OperatorModel, advice: Advice) -> Chart:
     colours = [*(colour(-1 - number) for number in range(len(shown))), MUTED]
     picture = _stacked(table, colours, "Added to the score", ".4f")
     leader = lifts.sum(axis=0).argmax()
+    title = f"Taste {modes.numbers[leader]}, whose favourite is {modes.favourites[leader, 0]}, adds most to this list"
     caption = (
         "A person's state is a mixture of pure tastes, and every score splits exactly among them. The bars start from "
         "the score of someone with no leanings."
@@ -50,7 +51,7 @@ def modes_chart(model: OperatorModel, advice: Advice) -> Chart:
     table.insert(
         0, "With no leanings", model.offset + model.slope * model.item_factors[advice.items] @ model.space.mixed
     )
-    return Chart(f"Taste {modes.name(leader)} adds most to this list", caption, picture, table)
+    return Chart(title, caption, picture, table)
 
 
 def chances_chart(chances: pd.DataFrame, names: list[str], ordered: bool) -> Chart:

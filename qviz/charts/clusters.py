@@ -59,7 +59,7 @@ def cluster_chart(model: Model, found: Groups | None = None, selected: Array | N
     )
     title = f"{counted(count, 'clusters')}"
     if count > 1:
-        title += f"; the most distinct is {found.names[found.silhouettes.argmax()]}"
+        title += f"; the most distinct is “{found.names[found.silhouettes.argmax()]}”"
     return Chart(title, caption, picture, table)
 
 

@@ -23,12 +23,14 @@ def values_chart(data: Dataset) -> Chart:
         heights = distinct.to_numpy()
         title = f"The commonest {noun} is {labels[heights.argmax()]} ({heights.max() / len(data):.0%} of all)"
     else:
-        if scale.kind == "counts" and data.values.max() > 100:
-            edges = np.concatenate([[min(data.values.min(), 0)], 10.0 ** np.arange(1, np.log10(data.values.max()) + 1)])
+        if logarithmic := scale.kind == "counts" and data.values.max() > 100:
+            edges = np.concatenate([[min(data.values.min(), 1)], 10.0 ** np.arange(1, np.log10(data.values.max()) + 1)])
         else:
             edges = np.histogram_bin_edges(data.values, 10)
         heights = np.histogram(distinct.index, edges, weights=distinct.to_numpy())[0]
-        labels = [f"{_short(low)} to {_short(high)}" for low, high in pairwise(edges)]
+        labels = [
+            f"{_short(low)}+" if logarithmic else f"{_short(low)} to {_short(high)}" for low, high in pairwise(edges)
+        ]
         low, high = np.quantile(data.values, [0.25, 0.75])
         title = f"Half of the {noun}s lie between {_short(low)} and {_short(high)}"
     bars = go.Bar(x=[literal(label, 24) for label in labels], y=heights, marker_color=ACCENT, name="")
@@ -52,11 +54,7 @@ def tails_chart(data: Dataset) -> Chart:
         traces.append(go.Scatter(x=places, y=heights, name=name, mode=mode, line_color=colour))
     top = max(1, round(data.n_items / 10))
     share = np.sort(data.item_counts)[-top:].sum() / len(data)
-    title = (
-        f"The top tenth of items has {share:.0%} of the ratings"
-        if data.n_items >= 10
-        else "Ratings for each item and user"
-    )
+    title = f"10% of items get {share:.0%} of ratings" if data.n_items >= 10 else "Ratings for each item and user"
     caption = (
         f"The median item has {np.median(data.item_counts):,.0f} and the median user "
         f"{np.median(data.user_counts):,.0f}. Both axes are logarithmic."
@@ -69,7 +67,12 @@ def tails_chart(data: Dataset) -> Chart:
 @remembered
 def density_chart(data: Dataset) -> Chart:
     def bands(counts: Array) -> Array:
-        return np.argsort(np.argsort(-counts, kind="stable")) * min(BANDS, len(counts)) // len(counts)
+        """Ties are broken at random, since the order of ids would draw patterns of its own."""
+        return (
+            np.argsort(np.argsort(np.random.default_rng(0).random(len(counts)) - counts))
+            * min(BANDS, len(counts))
+            // len(counts)
+        )
 
     users, items = bands(data.user_counts), bands(data.item_counts)
     cells = np.outer(np.bincount(users), np.bincount(items))

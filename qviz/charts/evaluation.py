@@ -48,8 +48,13 @@ def leaderboard_chart(comparison: Comparison) -> Chart:
     caption = (
         f"Fitted without {comparison.split.describe()}, and scored on those. {comparison.metric} "
         f"{MEANINGS[comparison.goal]}. Grey marks a baseline; lines are 95% confidence intervals. Two models are "
-        "compared user by user, so a lead can be real even where the lines overlap."
+        "compared user by user; they are level if the gap could be chance or is under half a percent."
     )
+    if KINDS["unconstrained"] in names:
+        caption += (
+            " “Unconstrained” is the quantum fit with the rules for states and effects switched off: where the two are "
+            "level, the accuracy comes from the fitting method, and the quantum structure adds only meaning."
+        )
     if comparison.simulated:
         caption += " These ratings are simulated, so the figures say nothing about real data."
     return Chart(comparison.verdict, caption, picture, comparison.table)

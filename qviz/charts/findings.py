@@ -14,7 +14,9 @@ RELATIONS = 3
 def relations_chart(finding: Finding) -> Chart | None:
     """The strongest firm edges, each against its reverse."""
     tree = finding.tree
-    if tree is None or not (firm := [row for row in tree.strongest if tree.confidences[row] >= FIRM][:RELATIONS]):
+    if tree is None or tree.tags.kind == "clusters":
+        return None
+    if not (firm := [row for row in tree.strongest if tree.confidences[row] >= FIRM][:RELATIONS]):
         return None
     table = tree.table.set_index("Tag").loc[[tree.names[row] for row in firm], ["Parent", "Inclusion", "Reverse"]]
     places = list(range(len(table)))

@@ -69,7 +69,7 @@ def corner_chart(model: Model, shape: str = "simplex", item: int | None = None, 
         xaxis={"visible": False, "range": [middle[0] - reach, middle[0] + reach]},
         yaxis={"visible": False, "range": [middle[1] - reach, middle[1] + reach], "scaleanchor": "x"},
     )
-    font = {"weight": 700, "shadow": "auto"}
+    font = {"weight": 700}
     picture.add_annotation(
         x=points[0, 0], y=points[0, 1], text=literal(names[0], 30), yshift=18, showarrow=False, font=font
     )

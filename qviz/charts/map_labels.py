@@ -58,7 +58,12 @@ class Label:
     @property
     def on_any_page(self) -> dict[str, Any]:
         """With a ground of its own, since a page's text colour may be too faint to read over dots."""
-        chip = {"font": {"size": ITEM_FONT, "color": INK}, "bgcolor": "rgba(255,255,255,0.8)", "borderpad": 0}
+        chip = {
+            "font": {"size": ITEM_FONT, "color": INK},
+            "bgcolor": "rgba(255,255,255,0.8)",
+            "borderpad": 0,
+            "yshift": LIFT + 4,
+        }
         return self.annotation if "bgcolor" in self.style else self.annotation | chip
 
 

@@ -21,6 +21,7 @@ BASELINES = ("unconstrained", "popularity", "means", "puresvd", "svd++")
 HABITS: dict[str, Side] = {"Each item's frequencies": "items", "Each user's frequencies": "users"}
 HABIT_PRIOR = 10  # ratings' worth of the overall frequencies
 LONGEST_LIST = 50
+NEGLIGIBLE = 0.005  # a lead of under half a percent is a tie, however surely it is measured
 
 
 @dataclass(frozen=True)
@@ -78,19 +79,21 @@ class Comparison:
     @property
     def verdict(self) -> str:
         """One sentence: who won, who is level with them, and who is really behind."""
-        best, *others = self.results
+        best = self.results[0]
         score = f"{self.metric} {best.main.value:.3f}"
-        if not others:
+        if len(self.results) == 1:
             return f"{best.name} reaches {score}."
-        level = [other.name for other in others if not best.main.differs_from(other.main)]
-        behind = [other for other in others if other.name not in level]
-        parts = [f"{'A baseline, ' + best.name + ',' if best.baseline else best.name} comes first ({score})"]
-        if level:
-            parts.append(f"its lead over {' and '.join(level)} could be chance")
-        if behind:
-            rest = "the rest, of which the best is " * (len(behind) > 1)
-            parts.append(f"it is really ahead of {rest}{behind[0].name} ({behind[0].main.value:.3f})")
-        return "; ".join(parts) + "."
+        behind = [
+            other
+            for other in self.results
+            if best.main.differs_from(other.main)
+            and abs(other.main.value - best.main.value) > NEGLIGIBLE * best.main.value
+        ]
+        *firsts, last = (r.name + " (a baseline)" * r.baseline for r in self.results if not any(r is b for b in behind))
+        top = f"{', '.join(firsts)} and {last} are level at the top" if firsts else f"{last} comes first"
+        if not behind:
+            return f"{top} ({score}), with no real difference."
+        return f"{top} ({score}); the lead over {behind[0].name} ({behind[0].main.value:.3f}) is real."
 
 
 def contenders(goal: str) -> list[Settings]:

@@ -27,7 +27,8 @@ def short_names(data: Dataset) -> Array:
     """Names for tight spaces: "Lion King, The (1994)" becomes "The Lion King"."""
     names = data.items["name"]
     if years(data) is not None:
-        short = names.str.replace(YEAR, "", regex=True).str.replace(r"^(.+), (The|An|A)$", r"\2 \1", regex=True)
+        short = names.str.replace(r"(?:\s*\([^()]*\))+\s*$", "", regex=True)  # the year, and any other titles
+        short = short.str.replace(r"^(.+), (The|An|A)$", r"\2 \1", regex=True)
         names = short.where(short != "", names)
     return np.asarray(names.to_numpy(dtype=object))
 

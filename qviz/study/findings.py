@@ -37,7 +37,9 @@ def taste_groups(model: Model, progress: Progress = quiet) -> Finding:
     firm = np.flatnonzero(supported(model))
     if not len(firm):
         weak = test.real or test.verdict == WEAK
-        return Finding("The taste groups are weak" if weak else "The ratings show no real taste groups", test.sentence)
+        return Finding(
+            "The taste groups are weak" if weak else "No taste groups stand out beyond popularity", test.sentence
+        )
     names = [f"“{found.names[number]}”" for number in firm[:NAMED_GROUPS]]
     listed = names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
     headline = (
@@ -62,9 +64,10 @@ def tag_relations(model: Model, progress: Progress = quiet) -> Finding:
         tree = tag_tree(model if suited else _default_model(model.data, progress=progress))
     except InputError as error:
         return Finding("There is no tag tree to draw", str(error))
+    if tree.tags.kind == "clusters":  # clusters nest by construction, which is no finding
+        advice = "Add a file of item tags to see which lie within which. Until then, the tree is over clusters."
+        return Finding("The data has no tags", advice, tree)
     sentences = tree.relations(1) or ["No relation is firm enough to report."]
-    if tree.tags.kind == "clusters":
-        sentences.insert(0, "The data has no tags, so clusters stand in for them.")
     if not suited:
         sentences.append("This comes from the quantum ranking model.")
     return Finding(tree.summary, " ".join(sentences), tree=tree)

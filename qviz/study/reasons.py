@@ -13,7 +13,6 @@ from qviz.models.operator_model import CategoricalModel, OperatorModel
 from qviz.models.preferences import preferences
 from qviz.study.cluster_names import short_names
 from qviz.study.tastes import favourites, pure_tastes
-from qviz.words import clipped
 
 MOST_LEFT_OUT = 200
 FAVOURITES = 3
@@ -44,9 +43,8 @@ class Modes:
     states: Array  # (modes, K): each v v†
     favourites: Array  # (modes, 3): the names of the items that each lifts most
 
-    def name(self, mode: int) -> str:
-        """Short enough for a list."""
-        return f"{self.numbers[mode]} (led by {clipped(self.favourites[mode, 0], 32)})"
+    def brief(self, mode: int) -> str:
+        return f"{self.numbers[mode]} ({self.weights[mode]:.0%} of the mix)"
 
     def lifts(self, model: OperatorModel, items: Array) -> Array:
         """(items, modes): what each mode adds to the score that the state I/D gives."""
@@ -109,7 +107,7 @@ def advise(model: Model, person: Person, n: int = 10, among: Array | None = None
     if isinstance(model, OperatorModel) and person.ratings.nnz and len(items):
         modes = taste_modes(model, person.factor)
         lifts = modes.lifts(model, items)
-        met = [modes.name(row.argmax()) if row.max() > 0 else "" for row in lifts]
+        met = [modes.brief(row.argmax()) if row.max() > 0 else "" for row in lifts]
         table["Taste met"] = met
         reasons = [
             f"{reason} · meets taste {mode}" if mode else reason for reason, mode in zip(reasons, met, strict=True)

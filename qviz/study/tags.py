@@ -191,6 +191,8 @@ class TagTree:
         """What the fans say about a pair, whichever measure linked it."""
         forward, backward = self.tags.profiles.shared_fans[[inner, outer], [outer, inner]]
         s, t = self.names[inner], self.names[outer]
+        if self.tags.kind == "clusters":  # their names are lists of items
+            s, t = f"“{s}”", f"“{t}”"
         most = next(words for least, words in _HOW_MANY if forward >= least)
         if self.tags.side == "users":
             claim = f"What “{s}” favours is {most} favoured by “{t}” too ({forward:.0%})"

@@ -99,9 +99,9 @@ def test_the_verdict_names_a_winning_baseline_and_tells_chance_from_real():
         result("Semantic", False, base - 0.01),
     )
     verdict = Comparison("ranking", Split(), results, False).verdict
-    assert verdict.startswith("A baseline, Popularity, comes first")
-    assert "over Quantum could be chance" in verdict
-    assert "really ahead of Semantic (0.5" in verdict
+    assert verdict.startswith("Popularity (a baseline) and Quantum are level at the top")
+    assert verdict.endswith(f"the lead over Semantic ({base.mean() - 0.01:.3f}) is real.")
+    assert Comparison("ranking", Split(), results[::2], False).verdict.startswith("Popularity (a baseline) comes first")
 
 
 @pytest.mark.parametrize(("goal", "last"), [("ranking", "Popularity"), ("rating", "User and item means")])

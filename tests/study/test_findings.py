@@ -22,9 +22,10 @@ def test_nothing_is_claimed_of_noise(goal):
     noise = from_matrix(np.where(rng.random((400, 120)) < 0.2, rng.integers(1, 6, (400, 120)), np.nan))
     tags = pd.DataFrame({"item": noise.items.index, "tag": rng.choice(list("abcdef"), 120)})
     model = qviz.fit(replace(noise, item_tags=tags), goal=goal)
-    assert findings.taste_groups(model).headline == "The ratings show no real taste groups"
+    assert findings.taste_groups(model).headline == "No taste groups stand out beyond popularity"
     assert "No relation" in findings.tag_relations(model).detail
-    assert "beats" not in findings.accuracy(model).headline or goal == "rating"
+    if goal == "ranking":
+        assert "beats" not in findings.accuracy(model).headline
 
 
 def test_the_report_holds_no_user_unless_asked():

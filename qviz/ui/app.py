@@ -88,14 +88,12 @@ def _sidebar() -> None:
         if project.data.simulated:
             say("The ratings are simulated and the tags model-labelled.", "caption")
     choices = list(dict.fromkeys([Settings(), *project.fitted(), chosen]))
-    st.session_state.model_in_view = chosen
-    st.selectbox(
-        "Model in view",
-        choices,
-        format_func=lambda settings: settings.label,
-        key="model_in_view",
-        on_change=lambda: session.choose(st.session_state.model_in_view),
-    )
+    # A new widget for each view: a slow browser can still send the old one's value, which must not count as a choice.
+    key = f"model in view {st.session_state.get('views', 0)}"
+    picked = st.selectbox("Model in view", choices, choices.index(chosen), lambda settings: settings.label, key)
+    if picked != chosen and picked in choices:
+        session.choose(picked)
+        st.rerun()
     if project.trouble:
         say(project.trouble, "problem")
     if project.model(chosen) is None:

@@ -48,7 +48,7 @@ def _view() -> tuple[str, Settings]:
     # Another tab may have deleted the data that this one had in view.
     if "view" not in st.session_state or not exists(workspace(), st.session_state.view[0]):
         if last := workspace().last_view():
-            st.session_state.view = last
+            set_view(*last)
         else:
             _open_first(starter or the_demo())
     digest, settings = st.session_state.view
@@ -96,6 +96,7 @@ def set_view(digest: str, chosen: Settings) -> None:
             st.query_params.pop(name, None)
         st.session_state.pop("selection", None)
     st.session_state.view = digest, chosen
+    st.session_state.views = st.session_state.get("views", 0) + 1
     with suppress(InputError):  # the project reports an unwritable workspace
         workspace().set_view(digest, chosen)
 

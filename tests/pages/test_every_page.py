@@ -118,6 +118,13 @@ def test_two_models_with_different_numbers_of_clusters_go_side_by_side(open_page
     assert "Procrustes" in open_page("map", DATA, beside=other.label).words
 
 
+def test_the_sidebar_switches_between_models(open_page):
+    tab = open_page("recommend", DATA, Settings(goal="rating"))
+    for settings in (Settings(), Settings(goal="rating"), Settings()):
+        tab.sidebar.selectbox[0].set_value(settings).run()
+        assert ("★" in tab.words) == (settings.goal == "rating")
+
+
 def test_an_unwritable_workspace_is_reported_and_the_demo_still_shows(open_page, tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("QVIZ_HOME", str(tmp_path / "file"))

@@ -55,11 +55,15 @@ def ours(kind, goal, tags=True, **options):
     return run
 
 
-def with_surprise(name):
+def with_surprise(name, shuffled=False):
+    """Shuffled rows can help its gradient descent, but scatter its objects in memory and slow it down."""
+
     def run(train, test):
         frame = pd.DataFrame({"user": train.user_rows, "item": train.item_rows, "rating": train.values})
         reader = surprise.Reader(rating_scale=(train.scale.low, train.scale.high))
-        trainset = surprise.Dataset.load_from_df(frame.sample(frac=1, random_state=0), reader).build_full_trainset()
+        trainset = surprise.Dataset.load_from_df(
+            frame.sample(frac=1, random_state=0) if shuffled else frame, reader
+        ).build_full_trainset()
         model, seconds = timed(lambda: SURPRISE[name]().fit(trainset), 3 if name == "SVD" else 1)
         pairs = zip(test.user_rows.tolist(), test.item_rows.tolist(), strict=True)
         return rmse([model.predict(user, item).est for user, item in pairs], test), seconds
@@ -185,7 +189,7 @@ def main():
     others = {name: qviz.read(DATASETS / name) for name in ("ml-latest-small", "food-world-cup")}
     for name, data in (others | {"Very sparse": very_sparse()}).items():
         parts = next(Split().parts(data))
-        peers = {peer: with_surprise(peer)(*parts)[0] for peer in SURPRISE}
+        peers = {peer: with_surprise(peer, shuffled=True)(*parts)[0] for peer in SURPRISE}
         best = min(peers, key=peers.get)
         rows.append((name, f"{ours('quantum', 'rating')(*parts)[0]:.4f}", f"{peers[best]:.4f} ({best})"))
     print_table(rows, ["RMSE, a random 20% held out", "Quantum", "The best of five from Surprise"])

@@ -77,17 +77,13 @@ def test_names_that_look_like_code_stay_text(serve, visit, tmp_path):
     data = tastes(200, 48)
     data.ratings.assign(user="<u>" + data.ratings["user"]).to_csv(folder / "ratings.csv", index=False)
     titles = [f"{NAMES[n % len(NAMES)]} {n}" for n in range(data.n_items)]
-    tags = [["<i>tag</i>", "$t$", "=tag()", "![t](t.png)"][n % 4] for n in range(data.n_items)]
+    tags = [["<i>tag</i>", "$w$", "=tag()", "![t](t.png)"][n % 4] for n in range(data.n_items)]
     pd.DataFrame({"item": data.items.index, "title": titles, "genre": tags}).to_csv(folder / "items.csv", index=False)
 
     def assert_inert(page):
         assert page.evaluate("window.hacked") is None
-        assert (
-            page.locator(
-                'img[src*="png"], .katex annotation:text-matches("^[xt]$"), i:text("tag"), b:text-is("bold"), u'
-            ).count()
-            == 0
-        )
+        rendered = 'img[src*="png"], .katex annotation:text-matches("^[xw]$"), i:text("tag"), b:text-is("bold"), u'
+        assert page.locator(rendered).count() == 0
         assert "&lt;" not in page.inner_text("body")
 
     page = visit(serve(folder).url)

@@ -16,7 +16,7 @@ from common import machine, print_table, simulated
 from playwright.sync_api import sync_playwright
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from tests.browser.harness import CHROMIUM, FLAGS, PAGES, Server, go_to, problems, settle, upload
+from tests.browser.harness import CHROMIUM, FLAGS, PAGES, Server, go_to, problems, settle
 
 VISITORS = 5
 
@@ -28,12 +28,14 @@ def visit(number, url, folder, until):
         context.set_default_timeout(180_000)
         while time.monotonic() < until:
             ratings = simulated(2000, 600, 100_000, seed=[number, tally["uploads"]]).ratings
-            path = Path(folder, f"{marks[number]}.csv")
+            path = Path(folder, f"{marks[number]} {tally['uploads']}.csv")
             ratings.assign(item=marks[number] + ratings["item"]).to_csv(path, index=False)
             page = context.new_page()
             page.goto(f"{url}/data")
             settle(page)
-            upload(page, path)
+            # On a busy machine the file is still on its way when the page looks idle, and leaving would drop it.
+            page.locator('input[type="file"]').set_input_files(path)
+            page.get_by_test_id("stSidebarUserContent").get_by_text(path.stem, exact=True).wait_for()
             tally["uploads"] += 1
             for name in PAGES:
                 if time.monotonic() > until:
@@ -42,7 +44,8 @@ def visit(number, url, folder, until):
                 text = page.inner_text("body")
                 tally["pages"] += 1
                 tally["errors"] += len(problems(page))
-                tally["mix-ups"] += [mark for mark in marks if mark in text] != [marks[number]]
+                tally["mix-ups"] += any(mark in text for mark in marks if mark != marks[number])
+                tally["pages without their own data"] += path.stem not in text
             go_to(page, "Models")
             page.get_by_text("The rating", exact=True).click()
             settle(page)
@@ -72,6 +75,7 @@ def main():
         finally:
             server.stop()
         rows = [(name, tally[name]) for name in ("uploads", "further fits", "pages", "errors", "mix-ups")]
+        rows += [("pages without their own data", tally["pages without their own data"])]
         rows += [
             ("tracebacks in the log", server.log.read_text().count("Traceback")),
             ("memory after each tenth of the time (GB)", ", ".join(memory)),

@@ -10,7 +10,10 @@ from numba import njit
 from qviz.dataset import Array
 
 LANES = 64
-compiled = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+# All of fast math but its estimates of 1/x and 1/√x. Those differ between makes of processor, and one that falls
+# short in its last bit shrinks an eigenvalue at every Jacobi rotation: by 1e-5 in all, at dimension 7.
+FAST_MATH = {"reassoc", "contract", "nsz", "nnan", "ninf"}
+compiled = njit(nogil=True, cache=True, fastmath=FAST_MATH, error_model="numpy")
 
 ONE = np.float32(1)
 HALF = np.float32(0.5)

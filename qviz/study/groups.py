@@ -110,7 +110,7 @@ def supported(model: Model, progress: Progress = quiet) -> Array:
     found, test = groups(model), validity(model, progress=progress)
     labels, count = found.labels[test.rows], len(found.names)
     tested = np.bincount(labels, minlength=count)
-    lead = np.bincount(labels, test.stayed - test.by_chance, count) / np.maximum(tested, 1)
+    lead = np.bincount(labels, test.leads(labels), count) / np.maximum(tested, 1)
     return np.asarray(test.real & (tested >= 3) & (lead >= LEAST_LEAD))
 
 

@@ -34,8 +34,9 @@ class Validity:
     verdict: str  # REAL, WEAK, NONE or UNTESTED
     sentence: str
     rows: Array  # the items tested
-    stayed: Array  # for each, 1 if the held-out ratings put it in the same cluster as the training ratings
-    by_chance: Array  # the same for items that are merely as popular and as well liked
+    trained: Array  # for each, its cluster by the training ratings
+    landed: Array  # and by the held-out ratings
+    lookalikes: Array  # (items, n): positions in `rows` of items that are merely as popular and as well liked
     table: pd.DataFrame  # the numbers, a row for each of training, test and random
     points: dict[str, Array]  # the centres of "Training", "Test", "Random" and "Canopies" in one MDS space
     sizes: dict[str, Array]
@@ -45,9 +46,37 @@ class Validity:
         return self.verdict == REAL
 
     @property
+    def stayed(self) -> Array:
+        """For each item, 1 if the held-out ratings put it in the same cluster as the training ratings."""
+        return _stays(self.trained, self.landed, self.lookalikes)[0]
+
+    @property
+    def by_chance(self) -> Array:
+        """For each item, the share of its lookalikes that the held-out ratings put in its cluster."""
+        return _stays(self.trained, self.landed, self.lookalikes)[1]
+
+    def leads(self, labels: Array) -> Array:
+        """For each item, `stayed` less `by_chance`, as they bear on the clusters that `labels` gives the items.
+
+        The experiment may cut one of those clusters into several pieces, along borders that mean nothing. Each
+        piece goes to the cluster that most of its items are in, so a move between two pieces is no move.
+        """
+        if not len(labels):
+            return np.zeros(0)
+        shared = np.zeros((max(self.trained.max(), self.landed.max()) + 1, labels.max() + 1))
+        np.add.at(shared, (self.trained, labels), 1)
+        whole = shared.argmax(axis=1)
+        stayed, by_chance = _stays(whole[self.trained], whole[self.landed], self.lookalikes)
+        return np.asarray(stayed - by_chance)
+
+    @property
     def finding(self) -> str:
         """The first of the sentences."""
         return self.sentence.split(". ")[0].removesuffix(".") + "."
+
+
+def _stays(trained: Array, landed: Array, lookalikes: Array) -> tuple[Array, Array]:
+    return (landed == trained).astype(float), (landed[lookalikes] == trained[:, None]).mean(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,15 +150,15 @@ def validity(model: Model, scrambled: bool = False, progress: Progress = quiet) 
     split, metric = halves(model, scrambled, progress=progress), model.settings.metric
     if not len(split.rows):
         sentence = f"The test needs {FEWEST_ITEMS} items or more with several ratings each."
-        return Validity(UNTESTED, sentence, split.rows, np.zeros(0), np.zeros(0), pd.DataFrame(), {}, {})
+        none = split.rows
+        return Validity(UNTESTED, sentence, none, none, none, none.reshape(0, 1), pd.DataFrame(), {}, {})
     progress(0.95, "Clustering training, test and random vectors")
     cover = canopies(split.training, metric=metric, wanted=usual_count(len(split.rows)))
     sets = {"Training": split.training, "Test": split.test, "Random": random_like(split.training)}
     runs = {name: kmeans(vectors, cover.centers) for name, vectors in sets.items()}
     home = runs["Training"]
     landed = assign(split.test, home.centers)
-    stayed = (landed == home.labels).astype(float)
-    by_chance = (landed[split.lookalikes] == home.labels[:, None]).mean(axis=1)
+    stayed, by_chance = _stays(home.labels, landed, split.lookalikes)
 
     reach = np.sqrt(split.training.var(axis=0).sum()) or 1.0
     table = pd.DataFrame(
@@ -147,9 +176,8 @@ def validity(model: Model, scrambled: bool = False, progress: Progress = quiet) 
     sizes = {name: np.bincount(run.labels, minlength=len(run.centers)) for name, run in runs.items()}
     verdict, sentence = _judge(stayed, by_chance, *table["Silhouette"].iloc[1:])
     placed = dict(zip(centres, points, strict=True))
-    return Validity(
-        verdict, sentence, split.rows, stayed, by_chance, table.round(3), placed, sizes | {"Canopies": cover.sizes}
-    )
+    sizes["Canopies"] = cover.sizes
+    return Validity(verdict, sentence, split.rows, home.labels, landed, split.lookalikes, table.round(3), placed, sizes)
 
 
 def _lookalikes(data: Dataset, rows: Array) -> Array:

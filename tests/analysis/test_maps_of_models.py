@@ -53,6 +53,9 @@ def test_planted_clusters_are_found_named_and_borne_out(model):
     found = groups(model)
     assert [found.names[label] for label in found.labels] == KINDS * 50
     assert supported(model).all()
+    test = validity(model)
+    leads = pd.Series(test.leads(found.labels[test.rows])).groupby(found.labels[test.rows]).mean()
+    assert leads.min() > 0.5  # chance keeps a quarter of the items in place, so 0.75 is perfect
     assert all((found.labels[rows] == number).all() for number, rows in enumerate(found.typical))
 
 

@@ -1,9 +1,13 @@
+import re
+
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+from qviz.operators import kernels
 from qviz.operators.feasible import Effects, Measurements, States, onto_simplex
 from qviz.operators.parallel import product
 from qviz.operators.reference import solve_exactly
@@ -46,6 +50,12 @@ def test_projections_match_numpys_eigendecomposition(seed, dimension, size):
         spectrum = np.linalg.eigvalsh(found)
         assert spectrum.min() > -1e-5
         assert spectrum.max() < 1 + 1e-5
+
+
+def test_the_eigensolver_uses_no_estimate_that_differs_between_processors():
+    fresh = numba.njit(fastmath=kernels.FAST_MATH, error_model="numpy")(kernels.diagonalise.py_func)
+    fresh(np.ones((1, 4), np.float32), np.empty((1, 2), np.float32), np.empty((1, 2, 4, kernels.LANES), np.float32))
+    assert not re.findall(r"\b(?:v?rsqrt|v?rcp|frsqrte|frecpe)\w*", fresh.inspect_asm(fresh.signatures[0]))
 
 
 @pytest.mark.parametrize("shared", [False, True], ids=["own G", "shared G"])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -41,7 +42,9 @@ reading_options = _all(
     option("--item", metavar="COLUMN", help="The item column."),
     option("--rating", metavar="COLUMN", help="The rating column; 'none' counts each row once."),
     option("--time", metavar="COLUMN", help="The time column, or 'none'."),
-    option("--scale", help="LOW,HIGH[,STEP], words from low to high, 'ratings', 'counts' or 'answers'."),
+    option("--event", metavar="COLUMN", help="The column that tells views from purchases, or 'none'."),
+    option("--event-weights", help="As in view=1,cart=3,purchase=10. Other kinds are left out."),
+    option("--scale", help="LOW-HIGH, LOW,HIGH,STEP, words from low to high, 'ratings', 'counts' or 'answers'."),
     _names("--missing", "A value that means no rating."),
     option("--repeats", help="How repeated pairs merge: latest, mean, sum or max."),
     option("--layout", help="long, wide or text."),
@@ -51,6 +54,8 @@ reading_options = _all(
     _names("--item-tables", "A file or sheet about items."),
     _names("--user-tables", "A file or sheet about users."),
     _names("--ignore", "A file or sheet to leave out."),
+    option("--item-key", metavar="COLUMN", help="The column of a side file that holds the items' ids."),
+    option("--user-key", metavar="COLUMN", help="The column of a side file that holds the users' ids."),
     option("--item-name", metavar="COLUMN", help="The column of item names, or 'none'."),
     _names("--tags", "A column of item tags."),
     _names("--attributes", "A column of user attributes."),
@@ -59,6 +64,7 @@ reading_options = _all(
     option("--decimal", help="The decimal mark, '.' or ','."),
     option("--header", type=int, help="The line that names the columns; 0 for none."),
     option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024."),
+    option("--drop-rounded-ids", is_flag=True, default=None, help="Leave out rows with ids such as 9.78E+12."),
     option("--min-user-ratings", type=int, help="Leave out users with fewer ratings."),
     option("--min-item-ratings", type=int, help="Leave out items with fewer ratings."),
     option("--swap", is_flag=True, default=None, help="Exchange users and items."),
@@ -87,7 +93,8 @@ def _open(options: dict[str, Any]) -> Opened:
 
     from qviz.reading import Options
     from qviz.reading.demo import demo
-    from qviz.study.opening import Opened, open_sources, parse_scale
+    from qviz.study.opening import Opened, open_sources
+    from qviz.study.typed_options import parse_scale, parse_weights
 
     given = _given(options, [field.name for field in fields(Options)])
     if not options["files"]:
@@ -95,9 +102,11 @@ def _open(options: dict[str, Any]) -> Opened:
             raise click.UsageError("Reading options need a file to read.")
         click.echo("No files were named, so this is the demo, whose ratings are simulated.", err=True)
         return Opened(demo())
-    given |= {name: False for name in ("user", "rating", "time", "item_name") if given.get(name) == "none"}
+    given |= {name: False for name in ("user", "rating", "time", "event", "item_name") if given.get(name) == "none"}
     if "scale" in given:
         given["scale"] = parse_scale(given["scale"])
+    if "event_weights" in given:
+        given["event_weights"] = parse_weights(given["event_weights"])
     opened, out = open_sources(options["files"], Options(**given)), options.get("out")
     if out and out.exists() and any(path.exists() and out.samefile(path) for path in _inputs(opened)):
         raise click.UsageError(f"--out would overwrite {out.name}, which is an input.")
@@ -148,7 +157,7 @@ def _emit(table: pd.DataFrame, out: Path | None) -> None:
     if out:
         _write(to_csv(table), out)
     else:
-        click.echo(to_csv(table).decode("utf-8-sig").replace("\r\n", "\n"), nl=False)
+        click.echo(table.to_csv(index=False, lineterminator="\n"), nl=False)  # for programs, so ids stay as they are
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -246,10 +255,11 @@ def evaluate(**options: Any) -> None:
 def recommend(users: tuple[str, ...], n: int, tag: str | None, **options: Any) -> None:
     """List each user's best unrated items."""
     model = _model(_read(options), options)
-    for user in users:
-        if user not in model.data.users.index:
+    for user, row in zip(users, model.data.rows("users", users), strict=True):
+        if row < 0:
             click.echo(f"Note: there is no user {user!r}, so they get a newcomer's list.", err=True)
-    table = model.recommend(list(users) or None, n, tag=tag)
+    with warnings.catch_warnings(action="ignore"):  # the notes above say the same
+        table = model.recommend(list(users) or None, n, tag=tag)
     _emit(table.assign(name=model.data.items["name"].reindex(table["item"]).array), options["out"])
 
 

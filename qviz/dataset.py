@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,11 +14,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from qviz.ids import Ids, as_ids, positions
 from qviz.words import counted
 
 Array = NDArray[Any]
 Side = Literal["items", "users"]
-Ids = Iterable[object] | str | int
 
 
 class InputError(ValueError):
@@ -191,12 +192,18 @@ class Dataset:
 
     def rows(self, side: Side, ids: Ids) -> Array:
         """Row numbers of ids, with -1 for an unknown id."""
-        return np.asarray(self.ids(side).get_indexer(self.as_ids(ids)))
+        return positions(self.ids(side), as_ids(ids))
 
-    @staticmethod
-    def as_ids(ids: Ids) -> pd.Index:
-        """One id or many, as text: the number 42 stands for the id "42"."""
-        return pd.Index(ids if pd.api.types.is_list_like(ids) else [ids]).astype("str")
+    def look_up(self, side: Side, ids: Ids) -> Array:
+        """`rows` for a caller's own ids. If most are unknown they are probably of another kind, so that warns."""
+        rows = self.rows(side, ids)
+        if (unknown := rows < 0).sum() > len(rows) / 2:
+            warnings.warn(
+                f"{unknown.sum():,} of {counted(len(rows), side)} are not in the data, such as "
+                f"{as_ids(ids)[unknown.argmax()]!r}. The data's ids look like {self.ids(side)[0]!r}.",
+                stacklevel=3,
+            )
+        return rows
 
     def tagged(self, tag: str) -> Array:
         """A boolean mask of the items that carry a tag."""

@@ -9,6 +9,7 @@ import pytest
 import qviz
 from qviz import cli
 from qviz.reading import Options
+from qviz.study.typed_options import parse_scale
 from tests.planted import tastes
 
 DATA = tastes(120, 40)
@@ -74,6 +75,7 @@ def test_evaluate(run):
     ("line", "message"),
     [
         ("nowhere.csv", "no file or folder"),
+        ("inspect ratings.csv --scale 0,5,5", "may start at 0 or at 0.5"),
         ("--host 0.0.0.0", "Add --team"),
         ("fit ratings.csv --out nowhere/a.qviz", "Could not write a.qviz"),
         ("fit ratings.csv --dimension many --out a.qviz", "whole number"),
@@ -84,3 +86,21 @@ def test_evaluate(run):
 )
 def test_mistakes_get_a_plain_message(run, line, message):
     assert message in run(line, status=2)
+
+
+@pytest.mark.parametrize(
+    ("text", "scale"),
+    [("1-5", (1, 5)), ("1 to 5", (1, 5)), ("1,5", (1, 5)), ("1, 5", (1, 5)), ("0,5, 5", (0.5, 5)), ("0,5-5", (0.5, 5)),
+     ("-10 – 10", (-10, 10)), ("0,10,0.5", (0, 10, 0.5)), ("0,5; 5; 0,5", (0.5, 5, 0.5)), ("0, 10, 1", (0, 10, 1)),
+     ("so-so, very good", ("so-so", "very good")), ("counts", "counts"), ("", None)],
+)  # fmt: skip
+def test_scales_as_people_type_them(text, scale):
+    assert parse_scale(text) == scale
+
+
+def test_ids_reach_programs_as_they_are_and_come_back_from_a_spreadsheet(run):
+    DATA.ratings.assign(user="@" + DATA.ratings["user"]).to_csv("handles.csv", index=False)
+    assert run("recommend handles.csv -n 1").splitlines()[1].startswith("@u0000,")
+    run("inspect handles.csv --out again.csv")
+    assert pd.read_csv("again.csv")["user"][0] == "'@u0000"
+    assert qviz.read("again.csv").digest == qviz.read("handles.csv").digest

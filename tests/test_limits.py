@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 
+import openpyxl
 import pytest
 
 resource = pytest.importorskip("resource", reason="this system cannot cap a process")
@@ -46,6 +47,25 @@ def too_many_ratings(folder):
     return ["inspect", "a.csv.gz"]
 
 
+def written(name, content):
+    def write(folder):
+        (folder / name).write_bytes(content())
+        return ["inspect", name]
+
+    return write
+
+
+def far_cell(folder):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "user", 1
+    book.save(folder / "a.xlsx")
+    return ["inspect", "a.xlsx"]
+
+
+DEEP = b'{"user":"a","item":"x","more":' + b"[" * 20_000 + b"]" * 20_000 + b"}\n"
+WIDE_HEADER = b",".join(b"c%d" % number for number in range(40_000)) + b"\n"
+
+
 def too_large_a_fit(folder):
     (folder / "a.csv").write_text("user,item\n" + "".join(f"u{n},i{n % 99}\n" for n in range(200_000)))
     return ["fit", "a.csv", "--model", "semantic", "--dimension", "4096", "--out", "a.qviz"]
@@ -59,11 +79,20 @@ def too_large_a_fit(folder):
         (bomb("a.qviz", "arrays/0.npy"), "would unpack to 2,100 MB"),
         (gzip_bomb, "limit of 2 GB"),
         (too_many_ratings, "the limit is 50,000,000"),
+        (written("a.jsonl", lambda: DEEP * 3), "levels of nesting, and the limit is 64"),
+        (written("a.json", lambda: b"[" * 100_000), "levels of nesting, and the limit is 64"),
+        (written("a.jsonl", lambda: b"".join(b'{"k%d":1}\n' % n for n in range(99_000))), "columns, and the limit"),
+        (written("a.csv", lambda: b"1," * 25_000_000), "longer than the limit of 16 MB"),
+        (written("a.csv", lambda: (b"1," * 10**6 + b"1\n") * 3), "columns, and the limit is 50,000"),
+        (written("a.csv", lambda: WIDE_HEADER + b"1,2\n" * 10**6), "cells, and the limit is"),
+        (written("a.csv", lambda: WIDE_HEADER + b"1,2\n" * 10_000), "uneven rows, and the limit is"),
+        (far_cell, "limit of 50,000,000 cells"),
         (too_large_a_fit, "the limit is 8 GB"),
         (lambda folder: ["fit", "--dimension", "1000", "--out", "a.qviz"], "from 2 to 16"),
     ],
-    ids=["input", "zip", "qviz", "gzip", "ratings", "memory", "dimension"],
-)
+    ids=["input", "zip", "qviz", "gzip", "ratings", "deep field", "brackets", "keys", "line", "columns", "cells",
+         "short rows", "far cell", "memory", "dimension"],
+)  # fmt: skip
 def test_a_limit_is_refused_within_a_gigabyte(prepare, message, tmp_path):
     # Every thread reserves memory that counts against the cap, whether it is used or not.
     env = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}

@@ -11,7 +11,8 @@ import pandas as pd
 from scipy import sparse
 
 from qviz.checks import check_whole
-from qviz.dataset import Array, Dataset, Ids, InputError, Side
+from qviz.dataset import Array, Dataset, InputError, Side
+from qviz.ids import Ids, as_ids
 from qviz.models.embedding import Embedding
 from qviz.models.settings import Settings
 from qviz.operators import kernels
@@ -93,18 +94,19 @@ class Model:
         An unknown user counts as a newcomer with no ratings, and an unknown item as the mean of the least
         rated tenth. `fallbacks` says where that happened.
         """
-        return self.predict_rows(*self._pairs(users, items))
+        return self.predict_rows(*paired_rows(self.data.look_up("users", users), self.data.look_up("items", items)))
 
     def fallbacks(self, users: Ids, items: Ids) -> Array:
         """For each pair "", "unknown user", "unknown item" or "unknown user and item"."""
-        user_rows, item_rows = self._pairs(users, items)
+        user_rows, item_rows = paired_rows(self.data.rows("users", users), self.data.rows("items", items))
         reasons = np.array(["", "unknown user", "unknown item", "unknown user and item"])
         return reasons[(user_rows < 0) + 2 * (item_rows < 0)]
 
     def recommend(self, users: Ids | None = None, n: int = 10, *, tag: str | None = None) -> pd.DataFrame:
         """Each user's n best unrated items, optionally among those with a tag: user, rank, item, score."""
-        ids = self.data.users.index if users is None else self.data.as_ids(users)
-        rows = self.data.rows("users", ids)
+        ids = self.data.users.index if users is None else as_ids(users)
+        rows = self.data.look_up("users", ids)
+        ids = ids.where(rows < 0, self.data.users.index.take(rows))  # as the data writes them
         ratings = self.data.matrix()
         with_newcomer = (ratings.data, ratings.indices, np.append(ratings.indptr, ratings.indptr[-1]))
         seen = sparse.csr_array(with_newcomer, (self.data.n_users + 1, self.data.n_items))[rows]
@@ -185,13 +187,6 @@ class Model:
         entries = (values.astype(np.float32), rows.astype(np.int32), np.array([0, len(rows)], np.int32))
         return sparse.csr_array(entries, (1, self.data.n_items))
 
-    def _pairs(self, users: Ids, items: Ids) -> tuple[Array, Array]:
-        user_rows, item_rows = self.data.rows("users", users), self.data.rows("items", items)
-        if len(user_rows) != len(item_rows) and 1 not in (len(user_rows), len(item_rows)):
-            raise InputError(f"Give one item for each user, not {len(user_rows)} users and {len(item_rows)} items.")
-        user_rows, item_rows = np.broadcast_arrays(user_rows, item_rows)
-        return user_rows, item_rows
-
     def _table(self, ids: pd.Index, users: Array, seen: sparse.csr_array, n: int, tag: str | None) -> pd.DataFrame:
         rows, raw = self.top(users, seen, n, None if tag is None else self.data.tagged(tag))
         who, rank = np.nonzero(rows >= 0)
@@ -211,6 +206,14 @@ class Model:
     @cached_property
     def _user_vectors(self) -> Array:
         return self.embed("users", self.user_factors)
+
+
+def paired_rows(user_rows: Array, item_rows: Array) -> tuple[Array, Array]:
+    """Rows of equal number: a single user or item pairs with all of the other."""
+    if len(user_rows) != len(item_rows) and 1 not in (len(user_rows), len(item_rows)):
+        raise InputError(f"Give one item for each user, not {len(user_rows)} users and {len(item_rows)} items.")
+    user_rows, item_rows = np.broadcast_arrays(user_rows, item_rows)
+    return user_rows, item_rows
 
 
 def _rows_or(factors: Array, rows: Array, fallback: Callable[[], Array]) -> Array:

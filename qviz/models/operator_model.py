@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from qviz.dataset import Array, Dataset, Ids, InputError
-from qviz.models.base import Model, Rule
+from qviz.dataset import Array, Dataset, InputError
+from qviz.ids import Ids
+from qviz.models.base import Model, Rule, paired_rows
 from qviz.models.preferences import height
 from qviz.operators.feasible import States
 from qviz.operators.parallel import in_blocks
@@ -147,7 +148,8 @@ class CategoricalModel(OperatorModel):
 
     def predict_distribution(self, users: Ids, items: Ids) -> pd.DataFrame:
         """A row for each pair, with the chance of each answer."""
-        return pd.DataFrame(self.chances(*self._pairs(users, items)), columns=self.answer_names)
+        rows = paired_rows(self.data.look_up("users", users), self.data.look_up("items", items))
+        return pd.DataFrame(self.chances(*rows), columns=self.answer_names)
 
     def chances(self, user_rows: Array, item_rows: Array) -> Array:
         """(pairs, Z) by row number, where −1 is an unknown user or item."""

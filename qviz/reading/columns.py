@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from qviz.dataset import Array
+from qviz.ids import match_keys, normalised, positions
 from qviz.sampling import sample
 
 # These mean "no value" among ratings and attributes. As ids they are ordinary names.
@@ -18,8 +19,11 @@ BLANKS = frozenset(
     {"", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "nil", "-", "--", "–", "—", "?", ".", "\\n"}
     | {"not rated", "unrated", "no answer", "not applicable", "don't know", "no opinion", "skipped"}
 )
-_SAMPLE = 2000
+FEWEST_ROWS = 6  # in fewer, values that never repeat or never change are no evidence of anything
+_SAMPLE = 10_000  # rows; even among millions of users, some then occur twice
+_YES, _NO = {"1", "1.0", "true", "yes", "y", "x"}, {"0", "0.0", "false", "no", "n", ""}
 _LARGE = 2_000_000  # rows from which handing memory back is worth its time
+_LONGEST_NUMBER = 80  # letters; whatever follows "5 - Great" does not change it
 _NUMBER = r"[+-]?(?:\d[\d.,]*|[.,]\d+)(?:e[+-]?\d+)?"
 _WORDED = rf"^({_NUMBER})\s*(?:stars?|points?|%|★|/\s*\d+|(?:out )?of \d+.*|[-–=:(]\s*\pL.*)$"
 _REWRITES = (
@@ -57,7 +61,7 @@ class Column:
     def _encoded(self) -> tuple[Array, pd.Index]:
         cells = self.cells.cast(pa.string()) if pa.types.is_null(self.cells.type) else self.cells
         encoded = pc.dictionary_encode(cells).combine_chunks()
-        texts = pa.concat_arrays([_as_text(encoded.dictionary), _strings([""])])
+        texts = pa.concat_arrays([normalised(encoded.dictionary), _strings([""])])
         raw = pc.fill_null(encoded.indices.cast(pa.int32()), len(texts) - 1).to_numpy()
         if pa.types.is_dictionary(cells.type):  # it may list labels that no row has
             used = np.zeros(len(texts), bool)
@@ -106,12 +110,12 @@ class Column:
     @cached_property
     def numbers(self) -> Array:
         """The labels as numbers, or NaN: good enough to judge a role, whichever the decimal mark."""
-        texts = number_texts(self.labels)
-        return (
-            np.fmax(to_numbers(texts, "."), to_numbers(texts, ","))
-            if texts.str.contains(",", regex=False).any()
-            else to_numbers(texts, ".")
-        )
+        return any_numbers(self.labels)
+
+    @cached_property
+    def keys(self) -> pd.Index:
+        """The labels in the form in which ids are compared."""
+        return match_keys(self.labels)
 
     def share(self, chosen_labels: Array) -> float:
         """The share of the cells with a value whose label is chosen."""
@@ -125,6 +129,28 @@ class Column:
     @property
     def is_unique(self) -> bool:
         return all(c.counts[c.labels != ""].max(initial=0) == 1 for c in (self.sample, self))
+
+    @property
+    def repeats(self) -> bool:
+        """Whether a tenth of the cells or more hold a value that an earlier one does. Stray copies do not count."""
+        return any(0.9 * c.counts[c.labels != ""].sum() >= (c.labels != "").sum() for c in (self.sample, self))
+
+    @property
+    def is_constant(self) -> bool:
+        return all((c.labels != "").sum() <= 1 for c in (self.sample, self))
+
+    @property
+    def is_flag(self) -> bool:
+        return all(set(c.labels[:20].str.lower()) <= _YES | _NO for c in (self.sample, self)) and not self.empty.all()
+
+    @property
+    def yes_labels(self) -> Array:
+        return np.asarray(self.labels.str.lower().isin(_YES))
+
+    @property
+    def has_fractions(self) -> bool:
+        """Whether there are numbers finer than half steps, as among averages and prices but not stars."""
+        return bool((self.sample.numbers % 0.5 > 0).any())
 
     @cached_property
     def _spread(self) -> Column:
@@ -143,6 +169,12 @@ class Column:
             rows[chosen] = True
         return Column(self.cells.filter(rows))
 
+    def translated(self, keys: Column, values: Column) -> Column:
+        """Each cell looked up among the distinct `keys` of another table, and replaced by that row's value."""
+        meanings = np.full(len(keys.labels) + 1, len(values.labels))  # the last is for a cell that is no key
+        meanings[keys.codes[~keys.empty]] = values.codes[~keys.empty]
+        return Column.of(meanings[positions(keys.labels, self.labels)][self.codes], [*values.labels, ""])
+
     def shrink_to_floats(self) -> Array:
         """Every cell as a number, which replaces its text. Raises an ArrowException unless all are plain."""
         self.cells = pa.chunked_array([self.cells.cast(pa.float64(), safe=False).combine_chunks()])
@@ -150,18 +182,28 @@ class Column:
         return np.asarray(self.cells.to_numpy())
 
     def follows(self, key: Column) -> bool:
-        """Whether rows with the same key nearly always agree on this column."""
+        """Whether nothing speaks against this column being a property of `key`, as a title is of an item's id."""
+        differing, by_chance = self.sample._differences(key.sample)
+        return differing <= 0.2 * by_chance  # a title may have been edited now and then
+
+    def is_fixed_by(self, key: Column) -> bool:
+        """Whether it follows `key` in enough rows for that to be no accident."""
+        return self.follows(key) and self.sample._differences(key.sample)[1] >= 4
+
+    def _differences(self, key: Column) -> tuple[float, float]:
+        """How many rows depart from their key's commonest value, and about how many would by chance."""
         filled = ~self.empty & ~key.empty
         owners, values = key.codes[filled], self.codes[filled]
         cells, sizes = np.unique(owners * np.int64(len(self.labels)) + values, return_counts=True)
         commonest = np.zeros(len(key.labels), np.int64)
         np.maximum.at(commonest, cells // len(self.labels), sizes)
-        return bool(len(owners) - commonest.sum() <= 0.2 * (len(owners) - np.count_nonzero(commonest)))
+        unusual = 1 - np.bincount(values, minlength=1).max() / max(len(values), 1)
+        return float(len(owners) - commonest.sum()), float((len(owners) - np.count_nonzero(commonest)) * unusual)
 
     def head(self, count: int) -> list[str]:
         cells = self.cells[:count].combine_chunks()
         decoded = cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
-        return list(_as_text(decoded).to_pylist())
+        return list(normalised(decoded).to_pylist())
 
 
 def number_texts(labels: pd.Index) -> pd.Index:
@@ -170,6 +212,13 @@ def number_texts(labels: pd.Index) -> pd.Index:
     for pattern, plain in _REWRITES:
         texts = pc.replace_substring_regex(texts, pattern, plain)
     return pd.Index(pd.array(texts, dtype="str"))
+
+
+def any_numbers(labels: pd.Index) -> Array:
+    """Labels as numbers with either decimal mark, or NaN."""
+    texts = number_texts(labels.str.slice(0, _LONGEST_NUMBER))
+    numbers = to_numbers(texts, ".")
+    return np.fmax(numbers, to_numbers(texts, ",")) if texts.str.contains(",", regex=False).any() else numbers
 
 
 def to_numbers(texts: pd.Index, decimal: str) -> Array:
@@ -187,14 +236,3 @@ def to_numbers(texts: pd.Index, decimal: str) -> Array:
 def _strings(texts: Sequence[str] | pd.Index) -> pa.Array:
     array = pa.array(texts, pa.large_string())
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-
-
-def _as_text(values: pa.Array) -> pa.Array:
-    if pa.types.is_floating(values.type):
-        # Spreadsheets and pandas hold the id 17850 as 17850.0.
-        numbers = values.to_numpy(zero_copy_only=False)
-        whole = (np.abs(numbers) <= 2**53) & (numbers == np.round(numbers))
-        integers = pa.array(np.where(whole, numbers, 0).astype(np.int64)).cast(pa.string())
-        values = pc.if_else(whole, integers, pa.array(numbers, from_pandas=True).cast(pa.string()))
-    texts = pc.fill_null(values.cast(pa.large_string()), "")
-    return pc.utf8_trim_whitespace(pc.replace_substring(texts, "\u00a0", " "))

@@ -5,7 +5,13 @@ from qviz.dataset import InputError
 MAX_INPUT_BYTES = 2**30
 MAX_UNPACKED_BYTES = 2 * 2**30
 MAX_RATINGS = 50_000_000
-MAX_NESTING = 3  # archives within archives
+MAX_COLUMNS = 50_000  # three times what Excel holds
+MAX_CELLS = 500_000_000  # of delimited text and JSON lines, where a cell takes 8 bytes or more
+MAX_LOOSE_CELLS = 50_000_000  # of workbooks, other JSON and uneven rows, where each cell is a Python object
+MAX_LINE_BYTES = 16 * 2**20  # of delimited text; a long novel in one cell is a fifth of this
+MAX_ARCHIVE_DEPTH = 3
+MAX_JSON_DEPTH = 64  # exports nest fewer than ten deep, and parsers overflow their stack at a few thousand
+_TRIM = "Leave out the files or columns that are not needed, or take a sample of the users."
 
 
 class TooLarge(InputError):
@@ -15,21 +21,25 @@ class TooLarge(InputError):
 def check_input(size: int) -> None:
     if size > MAX_INPUT_BYTES:
         raise TooLarge(
-            f"The files hold {size / 2**30:.2f} GB, and the limit is {MAX_INPUT_BYTES / 2**30:g} GB. "
-            "Leave out the files or columns that are not needed, or take a sample of the users."
+            f"The files hold {size / 2**30:.2f} GB, and the limit is {MAX_INPUT_BYTES / 2**30:g} GB. {_TRIM}"
         )
 
 
 def check_unpacked(size: int, name: str) -> None:
     if size > MAX_UNPACKED_BYTES:
-        raise TooLarge(
-            f"With {name}, the files unpack to more than the limit of {MAX_UNPACKED_BYTES / 2**30:g} GB. "
-            "Leave out the files or columns that are not needed, or take a sample of the users."
-        )
+        limit = MAX_UNPACKED_BYTES / 2**30
+        raise TooLarge(f"With {name}, the files unpack to more than the limit of {limit:g} GB. {_TRIM}")
+
+
+def check_count(name: str, count: int, what: str, limit: int, remedy: str = _TRIM) -> None:
+    if count > limit:
+        raise TooLarge(f"{name} has {count:,} {what}, and the limit is {limit:,}. {remedy}")
 
 
 def check_ratings(count: int, name: str) -> None:
-    if count > MAX_RATINGS:
-        raise TooLarge(
-            f"{name} has {count:,} rows or ratings, and the limit is {MAX_RATINGS:,}. Take a sample of the users."
-        )
+    check_count(name, count, "rows or ratings", MAX_RATINGS, "Take a sample of the users.")
+
+
+def check_shape(name: str, rows: int, columns: int, most_cells: int = MAX_CELLS) -> None:
+    check_count(name, columns, "columns", MAX_COLUMNS, "Save it with a row for each rating.")
+    check_count(name, rows * columns, "cells", most_cells)

@@ -92,6 +92,9 @@ def _parse(
             keep &= ~unrated
     else:
         values, scale = np.ones(len(keep)), Scale("counts", 1, 1)
+    if parts[0].weights is not None:
+        values = values * np.concatenate([np.asarray(part.weights) for part in parts])
+    elif not written:
         notes.append("There is no rating column, so each row counts once.")
     stamps = [np.full(len(part), np.nan) if part.times is None else part.times for part in parts]
     times = None if all(p.times is None for p in parts) else np.concatenate(stamps) if parts[1:] else stamps[0]

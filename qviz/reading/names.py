@@ -12,27 +12,31 @@ def _set(text: str) -> frozenset[str]:
 
 USER = _set(
     "user customer cust reviewer respondent member person people rater visitor client participant buyer "
-    "shopper listener viewer reader player student voter diner critic taster judge account profile guest "
-    "subscriber patron employee household uid steamid usuario utilisateur benutzer nutzer kunde cliente"
+    "shopper listener viewer reader player student learner voter diner critic taster judge account profile guest "
+    "subscriber patron household uid usuario utilisateur benutzer nutzer kunde cliente"
 )
 ITEM = _set(
     "item product prod movie film book artist song track album business game app recipe dish restaurant "
     "anime joke article video show beer wine hotel place venue listing course podcast stock content "
-    "clothing asin isbn sku iid upc ean producto produit produkt artikel pelicula película"
+    "clothing asin isbn sku iid upc ean gtin producto produit produkt artikel pelicula película"
 )
-ID = _set("id identifier key no nr num number code uuid guid idx index")
-_IDS_BY_THEMSELVES = _set("uid steamid asin isbn sku iid upc ean")
+OWNERS = {"user": USER, "item": ITEM}
+# How plainly a name says whose column it is: "author", "user name", "user", "user id".
+HINT, NAME, WORD, KEY = 1, 2, 3, 4
+ID = _set("id identifier key no nr num number code uuid guid idx index handle slug")
+_IDS_BY_THEMSELVES = _set("uid asin isbn sku iid upc ean gtin")
 _NAME = _set("name title label description")
-_WEAK = {USER: _set("author email mail login session"), ITEM: _set("title description")}
-RATING = _set(
-    "rating rate star score overall grade vote preference liked like recommended recommend point "
-    "answer response verdict opinion bewertung note nota valoracion valoración puntuacion"
+_HINTS = {"user": _set("author email mail login session employee who u"), "item": _set("title description what i")}
+_PLAIN_RATING = _set("rating star score overall")
+RATING = _PLAIN_RATING | _set(
+    "rate grade vote preference liked like recommended recommend point answer response verdict opinion feedback "
+    "label target bewertung note nota valoracion valoración puntuacion"
 )
-_SECOND_CHOICE_RATING = RATING - _set("rating star score overall")
-COUNT = _set(
-    "count play playcount listen click view quantity qty purchase weight hour minute playtime visit "
-    "frequency freq unit order download"
+QUANTITY = _set("quantity qty menge anzahl cantidad quantité")
+COUNT = QUANTITY | _set(
+    "count play listen click view purchase weight hour minute playtime visit frequency freq unit order download"
 )
+ACTION = _set("event action behavior behaviour interaction activity")
 TIME = _set("time timestamp date datetime ts created updated datum fecha when submitted")
 TAG = _set(
     "tag genre category keyword topic theme style cuisine type kind department aisle subcategory shelf "
@@ -44,29 +48,31 @@ ATTRIBUTE = _set(
 PRIVATE = _set("zip zipcode postcode postal phone telephone email mail address ip url link name password")
 SUMMARY = _set("total sum average avg mean median subtotal")
 MONEY = _set("price cost revenue amount discount tax fee sale profit")
-EVENT = _set("review order invoice transaction row record event rating response comment unnamed column")
-_FILLER = _set("my the of is given value raw n num number total times forever played overall")
-_KNOWN = USER | ITEM | RATING | COUNT | TIME | TAG | ATTRIBUTE | PRIVATE | EVENT | _NAME | MONEY | {"id"}
-_JOINED = re.compile(r"(.+?)(id|name|code|title|rating|date|time)")
+BASKET = _set("order invoice transaction receipt basket cart session")
+RECORD = (BASKET - {"session"}) | _set("review row line record event rating response comment unnamed column")
+_FILLER = _set("my your the of is given value raw played overall")
+_KNOWN = USER | ITEM | RATING | COUNT | TIME | TAG | ATTRIBUTE | PRIVATE | RECORD | ACTION | _NAME | MONEY | {"id"}
+_GLUED = re.compile(r"(.+?)(id|name|code|title|rating|date|time|count|item)s?")
 
 
-@lru_cache(maxsize=2**14)
+def split(name: str) -> list[str]:
+    """The words of a name in lower case, whether spaces, marks or capitals part them."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def singular(word: str) -> str:
+    forms = (word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word))
+    return next((form for form in forms if form in _KNOWN), word)
+
+
+@lru_cache(maxsize=2**16)
 def words(name: str) -> tuple[str, ...]:
     """The singular words of a name: "userID", "User-Id" and "userids" are all ("user", "id")."""
     found: list[str] = []
-    for word in re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()):
-        stem = re.sub("s$", "", word)
-        stem = next((s for s in (word, stem, re.sub("ies$", "y", word), word[:-2]) if s in _KNOWN), stem)
-        stem = word if stem not in _KNOWN and not _JOINED.fullmatch(stem) else stem
-        stem = word if stem == word[:-2] and not word.endswith("es") else stem
-        joined = _JOINED.fullmatch(stem)
-        found += joined.groups() if joined and stem not in _KNOWN and joined[1] in _KNOWN else [stem]
+    for word in map(singular, split(name[:200])):  # a longer one is a text, and its start shows that
+        glued = _GLUED.fullmatch(word)
+        found += glued.groups() if glued and word not in _KNOWN and glued[1] in _KNOWN else [word]
     return tuple(found)
-
-
-def spaced(text: str) -> str:
-    """Single ordinary spaces. A Mac's no-break space reads as "Ê" in Windows-1252, even in mid-word."""
-    return " ".join(re.sub("(?<=[a-z.,:])Ê", " ", text).split())
 
 
 def key(name: str) -> str:
@@ -91,30 +97,47 @@ def is_id(name: str) -> bool:
     return bool(words(name)) and (words(name)[-1] in ID or words(name)[0] == "id")
 
 
-def as_owner(name: str, owner: frozenset[str]) -> int:
-    """How plainly a name identifies a USER or an ITEM: 4 an id, 3 the bare word, 2 a name, 1 a hint."""
-    if has(name, owner) and only(name, owner | ID | _NAME | {"review", "author", "e"}):
-        return 2 if has(name, _NAME) else 4 if has(name, ID | _IDS_BY_THEMSELVES) else 3
-    if has(name, _WEAK[owner]) and only(name, _WEAK[owner] | ID | {"name", "address", "e"}):
-        return 2 if has(name, ID) else 1
-    return 0
+def says_something(name: str) -> bool:
+    """Whether any word of a name has a meaning here."""
+    return has(name, _KNOWN | SUMMARY | {"year", "month", "day"}) and not has(name, {"column", "unnamed"})
+
+
+def as_owner(name: str, side: str) -> int:
+    """How plainly a name identifies the "user" or the "item": KEY, WORD, NAME, HINT or 0."""
+    owner = OWNERS[side]
+    contact = {"e", "email", "mail", "address"} if side == "user" else set()
+    if has(name, owner) and only(name, owner | ID | _NAME | contact | {"review", "author", "line"}):
+        if has(name, _NAME | contact):
+            return NAME if not has(name, {"address"}) or has(name, {"email", "mail"}) else 0
+        if has(name, ID | _IDS_BY_THEMSELVES):
+            return KEY
+        return HINT if split(name)[-1] != singular(split(name)[-1]) else WORD  # "members" is likelier a count
+    if has(name, _HINTS[side]) and only(name, _HINTS[side] | ID | contact | {"name"}):
+        return HINT
+    # An id or an address with some word of its own: "parent ASIN", "customer unique id", "billing email".
+    qualified = (
+        has(name, owner) and (is_id(name) or has(name, _IDS_BY_THEMSELVES)) and not has(name, _KNOWN - owner - ID)
+    )
+    return HINT if qualified or (side == "user" and words(name)[-1:] == ("email",)) else 0
 
 
 def as_rating(name: str) -> int:
     """3 for "rating", 2 for "book rating", 1 for "vote", and 0 for "average rating" or "rating date"."""
-    qualifiers = USER | ITEM | (_FILLER - _set("n num number total times")) | {"review"}
-    plain = re.sub(r"\(.*\)|\[.*\]|\d+\s*(-|–|to)\s*\d+|out of \d+", "", name)
-    if not has(plain, RATING) or not only(plain, RATING | qualifiers):
+    plain = re.sub(r"\(.*\)|\[.*\]|\d+\s*(-|–|to)\s*\d+|out of \d+", "", name[:200])
+    if not has(plain, RATING) or not only(plain, RATING | USER | ITEM | _FILLER | {"review"}):
         return 0
-    if not has(plain, RATING - _SECOND_CHOICE_RATING):
+    if not has(plain, _PLAIN_RATING):
         return 1
     return 2 if has(plain, ITEM) else 3
 
 
 def as_count(name: str) -> int:
-    if not has(name, COUNT) or not only(name, COUNT | _FILLER | ITEM | {"ordered", "sold", "listening"}):
+    """2 for "line quantity" or "plays", 1 for "views", and 0 for "order number"."""
+    if has(name, QUANTITY) and not has(name, MONEY | {"stock", "inventory", "available"}):
+        return 2
+    if is_id(name) or not has(name, COUNT) or not only(name, COUNT | _FILLER | ITEM | _set("n num number total sold")):
         return 0
-    return 0 if is_id(name) else 2 if has(name, {"quantity", "qty", "count", "play"}) else 1
+    return 2 if has(name, {"count", "play"}) else 1
 
 
 def as_time(name: str) -> int:
@@ -127,16 +150,16 @@ def as_time(name: str) -> int:
 
 def as_title(name: str) -> int:
     """How plainly a column of a catalogue holds its items' names."""
-    if has(name, {"name", "title"}) and only(name, ITEM | {"name", "title", "primary", "display"}):
+    if has(name, {"name", "title"}) and only(name, ITEM | {"name", "title", "primary", "display", "line"}):
         return 3
-    if only(name, ITEM - _IDS_BY_THEMSELVES) or (has(name, {"title"}) and not has(name, EVENT)):
+    if only(name, ITEM - _IDS_BY_THEMSELVES) or (has(name, {"title"}) and not has(name, RECORD)):
         return 2
     return int(has(name, _NAME) and only(name, ITEM | _NAME))
 
 
 def is_tag(name: str) -> bool:
     extras = _set("name value list main sub primary top level 1 2 3 id")
-    return has(name, TAG) and only(name, TAG | ITEM | extras) and not as_owner(name, ITEM) > 3
+    return has(name, TAG) and only(name, TAG | ITEM | extras) and as_owner(name, "item") != KEY
 
 
 def short_attribute(name: str) -> str:

@@ -16,8 +16,11 @@ CHOICES = {
     "decimal": (".", ","),
     "repeats": ("latest", "mean", "sum", "max"),
     "day_first": (False, True),
+    "drop_rounded_ids": (False, True),
     "swap": (False, True),
 }
+FOR_EACH_TABLE = ("encoding", "separator", "header", "item_key", "user_key")
+DETAIL_OPTIONS = {*FOR_EACH_TABLE, "item_tables", "user_tables", "ignore", "item_name", "tags", "attributes"}
 _LISTS = ("tables", "item_tables", "user_tables", "ignore", "item_columns", "missing", "tags", "attributes")
 Names = tuple[str, ...]
 
@@ -27,8 +30,8 @@ class Options:
     """None means "work it out". Values survive JSON: `Options(**json.loads(text))` restores them.
 
     Tables and columns go by the names that a `Reading` shows; those of a file with no header are "column 1",
-    "column 2" and so on. `encoding`, `separator` and `header` take one value for all files, or a mapping
-    from a table's name to its value.
+    "column 2" and so on. The options in FOR_EACH_TABLE take one value for all files, or a mapping from a
+    table's name to its value.
     """
 
     tables: Names | None = None  # the files or sheets that hold the ratings
@@ -43,6 +46,8 @@ class Options:
     item: str | None = None
     rating: str | Literal[False] | None = None  # False counts each row once
     time: str | Literal[False] | None = None
+    event: str | Literal[False] | None = None  # the column that says what kind of event a row is
+    event_weights: Mapping[str, float] | None = None  # by kind; kinds that it lacks are left out
     item_columns: Names | None = None  # the columns of a wide table that hold ratings
     text: str | None = None  # a column to turn into documents × words
     scale: tuple[float, ...] | Names | str | None = None  # (low, high[, step]), words from low to high, a kind
@@ -50,6 +55,9 @@ class Options:
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
     repeats: Literal["latest", "mean", "sum", "max"] | None = None
+    drop_rounded_ids: bool = False  # leave out rows whose id a spreadsheet has rounded
+    item_key: str | Mapping[str, str] | None = None  # the column of a side table that holds the items' ids
+    user_key: str | Mapping[str, str] | None = None
     item_name: str | Literal[False] | None = None
     tags: Names | None = None  # columns that hold item tags
     attributes: Names | None = None  # columns that become user tags
@@ -72,6 +80,10 @@ class Options:
             if not pd.api.types.is_integer(value := getattr(self, name)) or value < 0:
                 raise InputError(f'The "{name}" option must be a whole number from 0 up, not {value!r}.')
         object.__setattr__(self, "scale", _checked_scale(self.scale))
+        if (weights := self.event_weights) is not None:
+            if not isinstance(weights, Mapping) or not all(_is_finite(w) and w >= 0 for w in weights.values()):
+                raise InputError(f'The "event_weights" option must give each kind a number from 0 up, not {weights!r}.')
+            object.__setattr__(self, "event_weights", {str(kind): float(w) for kind, w in weights.items()})
 
     def for_table(self, option: str, table: str) -> Any:
         value = getattr(self, option)
@@ -82,13 +94,17 @@ class Options:
         return {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != f.default}
 
 
+def _is_finite(value: Any) -> bool:
+    return pd.api.types.is_number(value) and math.isfinite(value)
+
+
 def _checked_scale(scale: Any) -> Any:
     if scale is None or (isinstance(scale, str) and scale in ("ratings", "counts", "answers")):
         return scale
     parts = tuple(scale) if pd.api.types.is_list_like(scale) else ()
     if len(parts) > 1 and all(isinstance(part, str) for part in parts):
         return parts
-    if len(parts) in (2, 3) and all(pd.api.types.is_number(p) and math.isfinite(p) for p in parts):
+    if len(parts) in (2, 3) and all(map(_is_finite, parts)):
         low, high, *step = numbers = tuple(map(float, parts))
         if low < high and all(0 <= size <= high - low for size in step):
             return numbers

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from qviz.dataset import Dataset, InputError
-from qviz.reading.options import Options
+from qviz.reading.options import FOR_EACH_TABLE, Options
 from qviz.words import listed
 
-Role = Literal["ratings", "items", "users", "tags", "tag names", "documents", "left out", "undecided"]
+Role = Literal["ratings", "items", "users", "tags", "tag names", "orders", "documents", "left out", "undecided"]
 
 
 @dataclass(frozen=True)
@@ -37,18 +37,33 @@ class Reading:
     options: Options
 
 
-class Question(InputError):
+class NotATable(InputError):
+    """A file that holds no table, and so can be left out when others do."""
+
+
+class Unreadable(InputError):
+    """The files open, but give no ratings as they stand. `tables` has their previews.
+
+    `only_describes` is true where they seem to hold details of items or users, which could join other ratings.
+    """
+
+    def __init__(self, message: str, only_describes: bool = False):
+        super().__init__(message)
+        self.only_describes = only_describes
+        self.tables: tuple[TableReading, ...] = ()
+
+
+class Question(Unreadable):
     """The reader cannot tell, and will not guess.
 
     `answers` maps each of the `candidates`, which are fit for a select box, to the options that it sets. Most
-    set `option` alone, but "is 99 missing?" can also be answered with a scale. `tables` has the previews.
+    set `option` alone, but "is 99 missing?" can also be answered with a scale.
     """
 
     def __init__(self, message: str, option: str = "", answers: Mapping[str, dict[str, Any]] | None = None):
         super().__init__(message)
         self.option = option
         self.answers = dict(answers or {})
-        self.tables: tuple[TableReading, ...] = ()
 
     @classmethod
     def among(cls, problem: str, option: str, names: Iterable[str], none: str = "") -> Question:
@@ -62,4 +77,9 @@ class Question(InputError):
         return tuple(self.answers)
 
     def answered(self, options: Options, candidate: str) -> Options:
-        return replace(options, **self.answers[candidate])
+        """The options with this answer. One for a single table leaves the answers for other tables standing."""
+        changes = dict(self.answers[candidate])
+        for option in set(changes) & set(FOR_EACH_TABLE):
+            if isinstance(earlier := getattr(options, option), Mapping):
+                changes[option] = {**earlier, **changes[option]}
+        return replace(options, **changes)

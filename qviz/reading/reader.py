@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import fields, replace
 from typing import Any
 
@@ -10,18 +11,20 @@ import pandas as pd
 import pyarrow as pa
 
 from qviz.dataset import Dataset, InputError
-from qviz.reading import documents, files, tagging
-from qviz.reading.catalogue import Catalogue
-from qviz.reading.choosing import named_tables, rating_tables
-from qviz.reading.files import Part, Source
-from qviz.reading.formats import from_frame
+from qviz.reading import documents, limits
+from qviz.reading.formats.files import Part, Source, title
+from qviz.reading.formats.frames import from_frame
+from qviz.reading.formats.opening import open_all
+from qviz.reading.inference.catalogue import Catalogue
+from qviz.reading.inference.choosing import are_events, assign, file_kind, named_tables, rating_tables, with_buyers
+from qviz.reading.inference.joining import check_other_ids
+from qviz.reading.inference.roles import Roles
+from qviz.reading.inference.tagging import tidy_tags
 from qviz.reading.merging import Pairs, combine
-from qviz.reading.opening import open_all
 from qviz.reading.options import Options
-from qviz.reading.outcome import Question, Reading, Role, TableReading
-from qviz.reading.roles import Roles, assign
+from qviz.reading.outcome import Reading, Role, TableReading, Unreadable
 from qviz.reading.tables import Table
-from qviz.reading.triples import distinct_parts, extract, row_ids
+from qviz.reading.triples import distinct_parts, extract, row_ids, weighed
 from qviz.words import counted, listed
 
 
@@ -39,109 +42,160 @@ def read(source: Source, *, item_tags: pd.DataFrame | None = None, **options: An
 
 def inspect(source: Source, options: Options | None = None, *, item_tags: pd.DataFrame | None = None) -> Reading:
     """Read as `read` does, and also say what each table was taken for and which choices were made."""
-    parts = list(source) if isinstance(source, list | tuple) else [source]
     reader = _Reader(options or Options())
-    try:
-        pairs, details = reader.run(parts, item_tags)
-    except Question as question:
-        question.tables = tuple(reader.readings.values())
-        raise
+    with reader.reporting():
+        pairs, details = reader.run(list(source) if isinstance(source, list | tuple) else [source], item_tags)
     # The tables are gone by now; hand their memory back before sorting takes its share.
     pa.default_memory_pool().release_unused()
-    data = Dataset.build(
-        pairs.user_ids,
-        pairs.item_ids,
-        pairs.users,
-        pairs.items,
-        pairs.values,
-        pairs.scale,
-        times=pairs.times,
-        **details,
-    )
-    return Reading(data.transposed() if reader.options.swap else data, tuple(reader.readings.values()), reader.resolved)
+    ratings = (pairs.user_ids, pairs.item_ids, pairs.users, pairs.items, pairs.values, pairs.scale)
+    data = Dataset.build(*ratings, times=pairs.times, **details)
+    return reader.reading(data.transposed() if reader.options.swap else data)
+
+
+def add_details(data: Dataset, parts: Sequence[Part], options: Options) -> Reading:
+    """Finished data, with the names, tags and attributes that side tables give its items and users."""
+    reader = _Reader(options)
+    with reader.reporting():
+        tables = open_all(parts, options, reader.readings).tables
+        catalogue = Catalogue(data.items.index, data.users.index, options, reader.notes)
+        catalogue.add_side_tables(tables, None)
+        reader.account(tables, {}, catalogue)
+    tags = {
+        f"{side}_tags": tidy_tags([own.rename(columns={side: "owner"}), *catalogue.frames[side]], side)
+        for side, own in (("item", data.item_tags), ("user", data.user_tags))
+    }
+    items = data.items.assign(name=catalogue.titles.fillna(data.items["name"]))
+    return reader.reading(replace(data, items=items, notes=(*data.notes, *reader.notes), **tags))
 
 
 class _Reader:
-    """One pass over a source, keeping the notes and the reading of each table as it goes."""
+    """One pass over a source, keeping the notes, the choices and the reading of each table as it goes."""
 
     def __init__(self, options: Options) -> None:
-        self.options = self.resolved = options
+        self.options = options
+        self.choices: dict[str, Any] = {}
         self.readings: dict[str, TableReading] = {}
         self.notes: list[str] = []
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except Unreadable as problem:
+            problem.tables = tuple(self.readings.values())
+            raise
+        except (MemoryError, RecursionError) as error:
+            raise limits.TooLarge("The data is too large or too deeply nested for this computer's memory.") from error
+
+    def reading(self, data: Dataset) -> Reading:
+        return Reading(data, tuple(self.readings.values()), replace(self.options, **self.choices))
 
     def mark(self, table: Table, role: Role, detail: str) -> None:
         self.readings[table.name] = replace(self.readings[table.name], role=role, detail=detail)
 
     def run(self, parts: Sequence[Part], item_tags: pd.DataFrame | None) -> tuple[Pairs, dict[str, Any]]:
         opened = open_all(parts, self.options, self.readings)
-        tables, options = opened.tables, self.options
-        if opened.from_documents:
-            options = replace(options, text="text")
-        reserved = named_tables(tables, (options.item_tables or ()) + (options.user_tables or ()), "item_tables")
-        chosen = rating_tables([table for table in tables if table not in reserved] or tables, options)
-        roles = {table: assign(table, options) for table in chosen}
-        rows = {t: row_ids(t, roles[t], f"{t.name} " if chosen[1:] else "") for t in chosen}
-        main = roles[chosen[0]]
-        triples = distinct_parts(
-            [
-                documents.count_words(t, text, rows[t])
-                if (text := roles[t].text)
-                else extract(t, roles[t], options, rows[t])
-                for t in chosen
-            ],
-            self.notes,
-        )
-        kept = [part.table for part in triples]
-        for table in chosen:
-            self.mark(table, "left out", "Its rows repeat ratings that were already read.")
-        for table in kept:
-            self.mark(table, "ratings", f"Took {roles[table].describe()}.")
-        source = listed([table.name for table in kept]).replace('"', "")
-        how = "" if kept[0].named else ", which has no header,"
-        self.notes.append(f"Read {source}{how} with {main.describe()}.")
-        if main.text:
-            self.notes.append(documents.NOTE)
-            options = replace(options, scale="counts")
-        pairs, repeats = combine(triples, f'"{main.rating}"' if main.rating else "the table", options, self.notes)
+        options = replace(self.options, text="text") if opened.from_documents else self.options
+        reserved = named_tables(opened.tables, (options.item_tables or ()) + (options.user_tables or ()), "item_tables")
+        candidates, orders = self.join_orders([t for t in opened.tables if t not in reserved] or opened.tables)
+        chosen = rating_tables(candidates, options)
+        pairs, roles = self.ratings(chosen, options)
+        first = next(iter(roles))
 
         catalogue = Catalogue(pairs.item_ids, pairs.user_ids, options, self.notes)
-        catalogue.lookups = others = [table for table in tables if table not in chosen]
-        catalogue.add_side_tables(others, main)
-        for table in kept:
-            catalogue.add_ratings(table, roles[table], rows[table])
+        taken = {table.name for table in chosen} | {orders[table].name for table in chosen if table in orders}
+        others = [table for table in opened.tables if table.name not in taken]
+        catalogue.add_side_tables(others, roles[first])
+        check_other_ids(first, roles[first], [t for t in others if t.name not in catalogue.uses], options)
+        for table in roles:
+            catalogue.add_ratings(table, roles[table], row_ids(table, roles[table], chosen))
+            if table in orders:
+                self.mark(orders[table], "orders", f"It gives the user and time of the rows of {table.name}.")
         if item_tags is not None and len(item_tags):
             catalogue.set_item_tags(from_frame("item_tags", item_tags))
-        for table in others:
-            self.mark(table, *catalogue.uses.get(table.name, ("left out", "Its ids do not join those of the ratings.")))
-        self.account(tables, kept[0], main, catalogue)
+        self.account(others, roles, catalogue)
         if opened.from_documents:
-            self.resolved = replace(self.options, layout="text")
-        else:
-            self.resolve(kept, [roles[table] for table in kept], repeats, catalogue)
+            self.choices = {"layout": "text"}
         return pairs, {
             "names": catalogue.item_names(),
-            "item_tags": tagging.tidy_tags(catalogue.frames["item"], "item"),
-            "user_tags": tagging.tidy_tags(catalogue.frames["user"], "user"),
+            "item_tags": tidy_tags(catalogue.frames["item"], "item"),
+            "user_tags": tidy_tags(catalogue.frames["user"], "user"),
             "notes": tuple(dict.fromkeys(self.notes)),
-            "name": files.title(parts, kept[0].name),
+            "name": title(parts, first.name),
         }
 
-    def account(self, tables: Sequence[Table], first: Table, roles: Roles, catalogue: Catalogue) -> None:
-        """Check that every column asked for was found, and note what was not used."""
+    def join_orders(self, tables: list[Table]) -> tuple[list[Table], dict[Table, Table]]:
+        """The tables, with any lines of orders completed from their orders; and those orders, by their lines."""
+        joined = {table: found for table in tables if (found := with_buyers(table, tables))}
+        for lines, _ in joined.values():
+            self.readings[lines.name] = lines.reading("undecided")
+        orders = dict(joined.values())
+        rest = [table for table in tables if table not in orders.values() or table.name in (self.options.tables or ())]
+        return [joined[table][0] if table in joined else table for table in rest], orders
+
+    def ratings(self, chosen: list[Table], options: Options) -> tuple[Pairs, dict[Table, Roles]]:
+        """The ratings, and the roles in each table that added to them."""
+        by_file = are_events(chosen, options)
+        roles = {table: assign(table, replace(options, rating=False) if by_file else options) for table in chosen}
+        parts = []
+        for table, own in roles.items():
+            users = row_ids(table, own, chosen)
+            if own.text:
+                parts.append(documents.count_words(table, own.text, users))
+            else:
+                part = extract(table, own, options, users, self.notes)
+                parts.append(part.of_kind(file_kind(table) or table.own_name) if by_file else part)
+            self.mark(table, "left out", "Its rows repeat ratings that were already read.")
+        parts = distinct_parts(parts, self.notes)
+        roles = {part.table: roles[part.table] for part in parts}
+        for table, own in roles.items():
+            self.mark(table, "ratings", f"Took {own.describe()}.")
+        first, main = next(iter(roles.items()))
+        source = listed([table.name for table in roles]).replace('"', "")
+        self.notes.append(f"Read {source}{'' if first.named else ', which has no header,'} with {main.describe()}.")
+        if main.text:
+            self.notes.append(documents.NOTE)
+        if any(part.kinds is not None for part in parts):
+            parts, self.choices["event_weights"] = weighed(parts, options, self.notes)
+        if main.text or "event_weights" in self.choices:
+            options = replace(options, scale="counts")
+        name = f'"{main.rating}"' if main.rating else "the table"
+        pairs, self.choices["repeats"] = combine(parts, name, options, self.notes)
+        self.choices["tables"] = [table.name for table in roles]
+        if len(set(roles.values())) == 1:  # parts whose columns differ have no one answer
+            self.choices |= {
+                "layout": main.layout,
+                "user": main.user or False,
+                "item": main.item,
+                "rating": (main.rating or False) if main.layout == "long" else None,
+                "time": main.time or False,
+                "event": None if by_file else main.event or False,
+                "item_columns": main.item_columns or None,
+            }
+        return pairs, roles
+
+    def account(self, others: Sequence[Table], roles: dict[Table, Roles], catalogue: Catalogue) -> None:
+        """Check that every column asked for was found, and note what was used and what was not."""
+        for table in others:
+            self.mark(table, *catalogue.uses.get(table.name, ("left out", "Its ids do not join those of the ratings.")))
         for option, used in catalogue.used.items():
             asked = getattr(self.options, option) or ()
-            for title in [asked] if isinstance(asked, str) else asked:
-                if not any(table.find(title) in used for table in tables):
-                    spare = dict.fromkeys(name for table in tables for name in table.columns if name not in roles.used)
-                    raise Question.among(
-                        f'No table that joins the ratings has a spare column "{title}".', option, spare
+            for wanted in [asked] if isinstance(asked, str) else asked:
+                if not any(table.find(wanted) in used for table in (*roles, *others)):
+                    raise Unreadable(
+                        f'No table that joins the ratings has a spare column "{wanted}". Change "{option}".'
                     )
-        taken = roles.used.union(*catalogue.used.values())
-        if spare_titles := [title for title in first.columns if title not in taken]:
-            self.notes.append(
-                f"Did not use {counted(len(spare_titles), 'column')} of {first.name}: {listed(spare_titles, 8)}."
-            )
-        for table in tables:
+            self.choices[option] = next(iter(used), False) if option == "item_name" else list(dict.fromkeys(used))
+        for side, keys in catalogue.keys.items():
+            self.choices[f"{side}_key"] = keys or None
+        unused: dict[tuple[str, ...], str] = {}
+        for table, own in roles.items():
+            taken = own.used.union(*catalogue.used.values())
+            unused.setdefault(tuple(column for column in table.columns if column not in taken), table.name)
+        for titles, name in unused.items():
+            if titles:
+                self.notes.append(f"Did not use {counted(len(titles), 'column')} of {name}: {listed(titles, 8)}.")
+        for table in (*roles, *others):
             if self.readings[table.name].role != "left out":
                 self.notes += table.notes
         reasons: dict[str, list[str]] = {}
@@ -152,23 +206,3 @@ class _Reader:
                 self.notes.append(f"Read {reading.name} as {reading.role}. {reading.detail}")
         for reason, left_out in reasons.items():
             self.notes.append(f"Left out {listed(left_out)}{'. Each: ' if left_out[1:] else '. '}{reason}")
-
-    def resolve(self, kept: Sequence[Table], roles: Sequence[Roles], repeats: str, catalogue: Catalogue) -> None:
-        main = roles[0]
-        choices: dict[str, Any] = {
-            "tables": [table.name for table in kept],
-            "repeats": repeats,
-            "item_name": next(iter(catalogue.used["item_name"]), False),
-            "tags": list(dict.fromkeys(catalogue.used["tags"])),
-            "attributes": list(dict.fromkeys(catalogue.used["attributes"])),
-        }
-        if len(set(roles)) == 1:  # parts whose columns differ have no one answer
-            choices |= {
-                "layout": main.layout,
-                "user": main.user or False,
-                "item": main.item,
-                "rating": (main.rating or False) if main.layout == "long" else None,
-                "time": main.time or False,
-                "item_columns": main.item_columns or None,
-            }
-        self.resolved = replace(self.options, **choices)

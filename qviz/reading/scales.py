@@ -11,51 +11,34 @@ import pandas as pd
 from qviz.dataset import Array, InputError, Scale
 from qviz.reading import names
 from qviz.reading.columns import Column, number_texts, to_numbers
+from qviz.reading.ladders import ladder_of, plain_words, rung_words
 from qviz.reading.options import Options
 from qviz.reading.outcome import Question
 from qviz.words import counted, listed
 
-# Each runs from low to high. Words joined by "/" share a rung.
-_LADDERS = [
-    "hate/hated/strongly dislike/dislike very much, dislike/disliked/don't like, somewhat dislike, "
-    "neutral/ok/okay/meh/indifferent/neither like nor dislike, somewhat like, like/liked, "
-    "love/loved/strongly like/like very much",
-    "strongly disagree, disagree, somewhat disagree/slightly disagree, "
-    "neutral/undecided/neither/neither agree nor disagree, somewhat agree/slightly agree, agree, strongly agree",
-    "very dissatisfied/very unsatisfied, dissatisfied/unsatisfied, somewhat dissatisfied, "
-    "neutral/neither satisfied nor dissatisfied, somewhat satisfied, satisfied, very satisfied",
-    "terrible/awful/very poor/very bad, poor/bad, fair/average/ok/okay/neutral, good, very good/great, excellent",
-    "very unlikely, unlikely, somewhat unlikely, neutral, somewhat likely, likely, very likely",
-    "very unfavorably, somewhat unfavorably, neutral, somewhat favorably, very favorably",
-    "never, rarely/seldom, sometimes/occasionally, often/frequently, very often/usually, always",
-    "no/n/false/down/thumbs down/👎/negative/not recommended, maybe/neutral/mixed, "
-    "yes/y/true/up/thumbs up/👍/positive/recommended/x/✓",
-    "low, medium, high",
-    "did not like it, it was ok, liked it, really liked it, it was amazing",
-    ", ".join(f"{'★' * stars}/{'★' * stars}{'☆' * (5 - stars)}/{'⭐' * stars}" for stars in range(1, 6)),
-]
-_RUNGS = [
-    {word: rung for rung, words in enumerate(ladder.split(", ")) for word in words.split("/")} for ladder in _LADDERS
-]
-MOST_ANSWERS = 12
+MOST_ANSWERS = 12  # more different words than this are hardly answers to one question
 Locate = Callable[[Array], str]
 
 
-def ladder_of(column: Column) -> dict[str, int] | None:
-    """The known order of words that covers most of a column."""
-    words = _words(column.labels)
-    shares = [column.share(np.asarray(words.isin(rungs))) for rungs in _RUNGS]
-    return _RUNGS[int(np.argmax(shares))] if max(shares) >= 0.7 else None
+def declared_missing(column: Column, options: Options) -> Array:
+    """Which labels the "missing" option names."""
+    if not options.missing:
+        return np.zeros(len(column.labels), bool)
+    missing = pd.Index(options.missing, dtype="str")
+    as_words = np.asarray(plain_words(column.labels).isin(plain_words(missing)))
+    return np.asarray(as_words | np.isin(column.numbers, to_numbers(number_texts(missing), ".")))
 
 
 def interpret(column: Column, name: str, options: Options, where: Locate, notes: list[str]) -> tuple[Array, Scale]:
     """The value of each label, NaN for "not rated". `where` locates the rows that a mask of labels picks."""
-    missing = pd.Index(options.missing, dtype="str")
-    declared = np.asarray(_words(column.labels).isin(_words(missing)))
-    declared |= np.isin(column.numbers, to_numbers(number_texts(missing), "."))
+    declared = declared_missing(column, options)
     given = options.scale if isinstance(options.scale, tuple) else ()
-    order = {word: n for n, word in enumerate(_words(pd.Index(given)))} if given and isinstance(given[0], str) else None
-    rated = ~declared & (~column.blank_labels | np.asarray(_words(column.labels).isin(order or ())))
+    order = (
+        {word: n for n, word in enumerate(plain_words(pd.Index(given)))}
+        if given and isinstance(given[0], str)
+        else None
+    )
+    rated = ~declared & (~column.blank_labels | np.asarray(plain_words(column.labels).isin(order or ())))
     if not rated.any():
         raise InputError(f'Every cell of {name} is empty or missing. Check the "rating" and "missing" options.')
     numeric = column.counts[rated & np.isfinite(column.numbers)].sum() >= column.counts[rated].sum() / 2
@@ -97,10 +80,6 @@ def interpret(column: Column, name: str, options: Options, where: Locate, notes:
             f'to {high:g}, whose bottom is a dislike. If that is wrong, set the "scale" option.'
         )
     return values, Scale("ratings", low, high, step)
-
-
-def _words(labels: pd.Index) -> pd.Index:
-    return labels.str.lower().str.replace("[\\s_\u00a0]+", " ", regex=True).str.replace("’", "'")
 
 
 def _numbers(labels: pd.Index, name: str, decimal: str | None) -> Array:
@@ -162,11 +141,11 @@ def _from_words(
     where: Locate,
     notes: list[str],
 ) -> tuple[Array, Scale]:
-    words = _words(column.labels)
     if options.scale not in (None, "answers", "ratings") and not order:
         raise InputError(f'{name} holds words, such as {listed(column.labels[rated], 3)}. Change the "scale" option.')
-    rungs = order or (None if options.scale == "answers" else ladder_of(column.take(rated[column.codes])))
-    ordered = rungs is not None
+    ladder = None if order or options.scale == "answers" else ladder_of(column.take(rated[column.codes]))
+    words = rung_words(column.labels) if ladder else plain_words(column.labels)
+    rungs = order or ladder
     if rungs is None:
         rungs = {word: n for n, word in enumerate(sorted(set(words[rated])))}
         if len(rungs) > MOST_ANSWERS and options.scale != "answers":
@@ -180,12 +159,15 @@ def _from_words(
     if (odd := rated & np.isnan(found)).any():
         others = {"The answers have no order": {"scale": "answers"}}
         raise _ask(column, odd, f"has no place among the other words of {name}", options, where, others)
-    used = np.unique(found[rated]) if not order else np.arange(len(order))
-    labels = tuple(map(str, options.scale or ())) if order else tuple(min(column.labels[found == r]) for r in used)
-    how = "as ratings, from low to high" if ordered else "as answers with no order"
+    # A rung goes by the data's own word for it, or else by its first.
+    called = {rung: word for word, rung in reversed(rungs.items())}
+    called |= {rung: min(column.labels[found == rung]) for rung in called if (found == rung).any()}
+    labels = tuple(map(str, options.scale or ())) if order else tuple(called[rung] for rung in sorted(called))
+    how = "as ratings, from low to high" if order or ladder else "as answers with no order"
     notes.append(f"Read the words {how}: {listed(labels, MOST_ANSWERS)}.")
-    values = np.where(rated, np.searchsorted(used, found), np.nan)
-    return values, Scale("ratings" if ordered else "answers", 0.0, len(labels) - 1.0, 1.0, labels)
+    if ladder and np.nanmin(found) == np.nanmax(found) >= len(labels) / 2:  # the same approval throughout
+        return np.where(rated, 1.0, np.nan), Scale("ratings", 1.0, 1.0)
+    return found, Scale("ratings" if order or ladder else "answers", 0.0, len(labels) - 1.0, 1.0, labels)
 
 
 def _ask(

@@ -1,22 +1,22 @@
-"""A grid of cells becomes a table: find the header, and shed titles, empty rows and totals."""
+"""A table of named columns, without its empty rows, repeated headers and totals."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
 
-from qviz.dataset import Array, InputError
-from qviz.reading import layouts, names
-from qviz.reading.columns import BLANKS, Column, number_texts, to_numbers
-from qviz.reading.files import NotATable
-from qviz.reading.outcome import Question, Role, TableReading
-from qviz.words import counted, listed
+from qviz.dataset import Array
+from qviz.reading import names
+from qviz.reading.columns import FEWEST_ROWS, Column
+from qviz.reading.outcome import NotATable, Question, Role, TableReading
+from qviz.words import counted
 
-_HEAD = 60
-_PREVIEW = 8
+_PREVIEW = 8  # rows
+_MOST_TOTALS = 4  # closing rows: a sum, a mean, a median, a count
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,14 @@ class Table:
 
     def __getitem__(self, column: str) -> Column:
         return self.columns[column]
+
+    @property
+    def own_name(self) -> str:
+        """The name of the file or sheet alone."""
+        return PurePosixPath(self.name).name.rpartition(": ")[2]
+
+    def noting(self, *notes: str) -> Table:
+        return replace(self, notes=self.notes + notes)
 
     def find(self, wanted: object) -> str | None:
         """The column of that name, in any spelling."""
@@ -68,45 +76,12 @@ class Table:
         return TableReading(self.name, role, detail, len(self), tuple(self.columns), preview, *how)
 
 
-def from_grid(name: str, grid: Sequence[Column], header: int | None, separator: str | None = None) -> Table:
-    """`header` is the line with the column names, from 1, or 0 for none, or None to find it."""
-    if header is not None and not (pd.api.types.is_integer(header) or isinstance(header, bool)):
-        raise InputError(f'The "header" option must be a line number, or 0 for none, not {header!r}.')
-    rows = list(zip(*(column.head(_HEAD + (header or 0)) for column in grid), strict=True))
-    if not any(map(any, rows)):
-        raise NotATable(f"{name} is empty. Choose a file with ratings in it.")
-    if header and not 0 < header <= len(rows):
-        raise InputError(f'{name} has no line {header}. Change the "header" option.')
-    first = header - 1 if header else _first_row(rows)
-    named = _is_header(rows[first], rows[first + 1 :]) if header is None else bool(header)
-    below = _further_headers(rows[first + 1 :]) if named and header is None else []
-    start = first + named + len(below)
-    body = [Column(column.cells[start:]) for column in grid]
-    layout = None if named else layouts.declared(name, separator, len(grid))
-    titles = rows[first] if named else layout.columns if layout else [""] * len(grid)
-    if below and not any(map(names.as_rating, titles)):
-        titles = [
-            upper if names.is_known(upper) else lower or upper for upper, lower in zip(titles, below[0], strict=True)
-        ]
-    table = tidy(name, titles, body, start)
-    notes = [*table.notes, *[f"Took {len(below) + 1} rows of {name} as its header."] * bool(below)]
-    if skipped := [" ".join(filter(None, row)) for row in rows[:first] if any(row)]:
-        notes.append(f"Skipped {counted(len(skipped), 'title row')} of {name}: {listed(skipped, 2)}.")
-    if layout:
-        notes.append(f"{name} has no header; its columns were named as GroupLens documents them.")
-        for title, meanings in layout.codes.items():
-            if column := table.columns.get(title):
-                table.columns[title] = Column.of(column.codes, [meanings.get(c, c) for c in column.labels])
-    found = first + 1 if named else 0
-    return replace(table, named=named or bool(layout), notes=tuple(notes), separator=separator, header=found)
-
-
 def tidy(name: str, titles: Sequence[str], body: Sequence[Column], start: int = 0) -> Table:
     """A table with distinct column names, and only rows and columns that hold data."""
     columns: dict[str, Column] = {}
     for title, column in zip(titles, body, strict=True):
-        if title or any(column.head(_HEAD)) or not column.empty.all():
-            label = base = names.spaced(title) or f"column {len(columns) + 1}"
+        if title or any(column.head(_PREVIEW)) or not column.empty.all():
+            label = base = " ".join(title.split()) or f"column {len(columns) + 1}"
             copy = 1
             while label in columns:
                 copy += 1
@@ -114,23 +89,11 @@ def tidy(name: str, titles: Sequence[str], body: Sequence[Column], start: int = 
             columns[label] = column
     table = Table(name, columns, pd.RangeIndex(start + 1, start + 1 + (len(body[0]) if body else 0)))
     if columns and len(table):
-        table = _whole_ids(table)
         table = table.without(_rows_equal_to(table, [""] * len(columns)))
         table = table.without(_rows_equal_to(table, list(columns)), "repeating the header")
         table = table.without(_totals(table), "of totals")
     if not columns or not len(table):
         raise NotATable(f"{name} has no rows below its header. Choose a file with ratings in it.")
-    return table
-
-
-def _whole_ids(table: Table) -> Table:
-    """pandas writes the id 17850 as 17850.0 throughout a column with a gap, and then it joins nothing."""
-    for title, column in table.columns.items():
-        suspect = names.is_id(title) and any(cell.endswith(".0") for cell in column.head(_HEAD))
-        if suspect and column.labels.str.fullmatch(r"(?:\d+\.0)?").all():
-            whole = Column.of(column.codes, column.labels.str.removesuffix(".0"))
-            note = f'Dropped the ".0" that ends every id in "{title}" of {table.name}.'
-            table = replace(table, columns=table.columns | {title: whole}, notes=(*table.notes, note))
     return table
 
 
@@ -146,66 +109,31 @@ def _rows_equal_to(table: Table, texts: Sequence[str]) -> Array:
 
 
 def _totals(table: Table) -> Array:
-    first = next(iter(table.columns.values()))
-    last = np.arange(max(len(table) - 4, 1), len(table))
-    codes = first.codes[last]
-    summary = [names.only(label, names.SUMMARY | {"grand"}) for label in first.labels[codes]]
-    return np.asarray(last[np.array(summary, bool) & (first.counts[codes] == 1)] if any(summary) else last[:0])
+    """Closing rows with a label of their own that are named as totals, or that hold their columns' means."""
+    first, *others = table.columns.values()
+    last = np.arange(max(len(table) - _MOST_TOTALS, 1), len(table))
+    last = last[first.counts[first.codes[last]] == 1]
+    named = [row for row in last if names.only(first.labels[first.codes[row]], names.SUMMARY | {"grand"})]
+    worded = [row for row in last if not first.labels[first.codes[row]][-1:].isdigit()]
+    for start in worded:
+        if found := [row for row in worded if row >= start and _summarises(others, row, start)]:
+            return np.union1d(named, found).astype(int)
+    return np.array(named, int)
 
 
-def _first_row(rows: Sequence[Sequence[str]]) -> int:
-    """The first row that is about as full as the table's, and no comment."""
-    for number, row in enumerate(rows):
-        ids = [max(names.as_owner(cell, owner) for cell in row[:50]) for owner in (names.USER, names.ITEM)]
-        if min(ids) > 1 and _numeric(row).sum() == 0:
-            return number
-    filled = [sum(map(bool, row)) for row in rows]
-    typical = np.median([count for count in filled if count > 1] or [1])
-    # Rows such as "Exported:, today" belong to a preamble, which ends at a gap above the first full row.
-    above = filled[: next((n for n, count in enumerate(filled) if count >= typical), 0)]
-    gap = len(above) if above[-1:] == [0] and max(above) < typical - (rows[0][0] == "") else 0
-    wide_enough = (n for n, count in enumerate(filled) if n >= gap and count > max(1, typical / 2))
-    full = (n for n in wide_enough if filled[n] >= typical or not rows[n][0].endswith(":"))
-    return next((n for n in full if not rows[n][0].startswith(("# ", "%"))), int(np.argmax(filled)))
-
-
-def _further_headers(rows: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
-    """Survey tools put up to two more rows under the header: words above every column of numbers."""
-    if len(rows) < 5:
-        return []
-    grid = np.array(rows, dtype=object)[:, :200]
-    numeric = _numeric(list(grid.ravel())).reshape(grid.shape)
-    worded = ~numeric & ~np.isin(np.char.lower(grid.astype(str)), list(BLANKS))
-    of_numbers = numeric[2:].any(axis=0) & ~worded[2:].any(axis=0)
-    words_above = [row[of_numbers & marks] for row, marks in zip(grid[:2], worded, strict=False)]
-    is_header = [len(set(cells)) > 1 and not numeric[n].any() for n, cells in enumerate(words_above)]
-    return rows[: int(np.cumprod(is_header).sum())]
-
-
-def _numeric(cells: Sequence[str]) -> Array:
-    texts = number_texts(pd.Index(cells, dtype="str"))
-    return np.asarray(np.isfinite(to_numbers(texts, ".")) | np.isfinite(to_numbers(texts, ",")))
-
-
-def _is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether a row differs in kind from the rows below it."""
-    grid = np.array([row, *(other for other in below if any(other) and other != row)], dtype=object)[:, :200]
-    grid = grid[:, (grid != "").any(axis=0)]
-    numeric = _numeric(list(grid.ravel())).reshape(grid.shape)
-    filled = ~np.isin(np.char.lower(grid.astype(str)), list(BLANKS))
-    recurs = (grid[1:] == grid[0]).any(axis=0) & filled[0]
-    worded = filled[0] & ~numeric[0] & ~recurs
-    over_numbers = worded & (numeric[1:].sum(axis=0) > 0.8 * filled[1:].sum(axis=0))
-    known = np.array([names.is_known(cell) for cell in grid[0]]) & ~recurs
-    corner = grid[0, 0] == "" and filled[0, 1:].all() and filled[1:, 0].all()
-    if (corner or known[0]) and len(set(grid[0])) == grid.shape[1]:
-        return True
-    if recurs[:2].any() and not known.any():
-        return False
-    # One id with a letter in it, such as an ISBN, does not make a row of numbers a header.
-    if over_numbers.any() and (worded.sum() > 1 or not any(map(str.isdigit, "".join(grid[0, worded])))):
-        return True
-    if numeric[0].any():
-        return False
-    patterned = any(character.isdigit() for character in grid[0, 0])
-    return bool(known.any() or not (recurs.any() or patterned))
+def _summarises(columns: Sequence[Column], row: int, above: int) -> bool:
+    """Whether two or more numbers, and all in the row, are the means or the sums of the first `above` rows."""
+    matched, novel = 0, False
+    for column in columns:
+        if not column.is_numeric or np.isnan(value := column.numbers[column.codes[row]]):
+            continue
+        cells = column.numbers[column.codes[:above]]
+        cells = cells[np.isfinite(cells)]
+        decimals = len(f"{value:.10g}".partition(".")[2])
+        rounding = 0.51 * 10.0 ** -max(decimals, 1)
+        if not len(cells) or min(abs(cells.mean() - value), abs(cells.sum() - value)) > rounding:
+            return False
+        matched += 1
+        # Otherwise it may be a person who happens to be average.
+        novel |= value not in cells and (value % 0.5 > 0 or value > cells.max() or len(cells) >= FEWEST_ROWS)
+    return matched > 1 and novel

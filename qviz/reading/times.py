@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -44,17 +45,14 @@ def seconds(column: Column, name: str, day_first: bool | None) -> Array:
 
 
 def _from_dates(labels: pd.Index, name: str, day_first: bool | None) -> Array:
-    year_last = np.asarray(labels.str.match(_YEAR_LAST))
-    if year_last.any():
-        if day_first is None:
-            day_first = _day_comes_first(labels[year_last], name)
-        order = r"\2/\1/\3" if day_first else r"\1/\2/\3"
-        labels = labels.str.replace(_YEAR_LAST, order, regex=True)
+    year_last = labels[labels.str.match(_YEAR_LAST)]
+    day_first = len(year_last) > 0 and (_day_comes_first(year_last, name) if day_first is None else day_first)
     times = np.full(len(labels), np.nan)
-    # Fixed formats parse a hundred times faster than "mixed", which is left with what they cannot.
-    for form in ("ISO8601", "%m/%d/%Y", "%m/%d/%Y %H:%M", "%m/%d/%Y %H:%M:%S", "mixed"):
+    # The format that pandas infers from one date parses a hundred times faster than "mixed", which gets the rest.
+    for form in ("ISO8601", None, "mixed"):
         left = np.isnan(times) & np.asarray(labels.str.contains(r"\d"))
-        parsed = pd.to_datetime(labels[left], format=form, errors="coerce", utc=True)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # where it infers none
+            parsed = pd.to_datetime(labels[left], format=form, dayfirst=day_first, errors="coerce", utc=True)
         times[left] = (parsed.as_unit("us") - pd.Timestamp(0, tz="UTC").as_unit("us")).total_seconds()
     return times
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from qviz.dataset import Array, Dataset, Side
-from qviz.study.exports import inert
 from qviz.study.map_scene import Scene, first_entry
 from qviz.study.memo import remembered
 
@@ -58,7 +57,7 @@ def projector_zip(view: Scene) -> bytes:
     """vectors.tsv and metadata.tsv for TensorBoard's projector, which splits on tabs and knows no quoting."""
     table, vectors = _everything(view)
     table = table.drop(columns=["x", "y", "z"], errors="ignore").fillna("").astype("str")
-    cells = table.apply(lambda column: inert(column.str.replace(r'[\t\r\n]+|^\s*"+', " ", regex=True)))
+    cells = table.apply(lambda column: column.str.replace(r'[\t\r\n]+|^\s*"+', " ", regex=True))
     lines = ["\t".join(cells.columns), *map("\t".join, cells.itertuples(index=False))]
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

@@ -10,7 +10,8 @@ from qviz.dataset import Dataset, InputError
 from qviz.models import goals_for
 from qviz.models.base import Model
 from qviz.models.settings import Settings
-from qviz.reading import File, Options, Reading, inspect
+from qviz.reading import File, Options, Reading, add_details, inspect
+from qviz.reading.options import DETAIL_OPTIONS
 from qviz.storage.file import load_all
 from qviz.storage.workspace import Sources, Workspace
 
@@ -42,26 +43,23 @@ def first_settings(data: Dataset) -> Settings:
     return Settings(goal="distribution") if goals_for(data) == ["ranking", "distribution"] else Settings()
 
 
-def parse_scale(text: str) -> str | tuple[float, ...] | tuple[str, ...] | None:
-    """The "scale" option as people type it: "1, 5", "0, 10, 0.5", "bad, fine, good" or "counts"."""
-    parts = split_list(text)
-    try:
-        return tuple(map(float, parts)) or None
-    except ValueError:
-        return parts if len(parts) > 1 else parts[0]
-
-
-def split_list(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, text.split(","))))
-
-
 def open_sources(sources: Sources, options: Options) -> Opened:
+    """Rating files, or one .qviz file; either may come with files that describe its items and users."""
     saved = [source for source in sources if source.name.lower().endswith(".qviz")]
+    others = [source for source in sources if source not in saved]
     if not saved:
-        reading = inspect(list(sources), options)
+        reading = inspect(others, options)
         return Opened(reading.data, (), reading, sources, options)
-    if len(sources) > 1 or options.given():
-        raise InputError(f"{saved[0].name} is a finished piece of work. Open it alone, with no reading options.")
+    if len(saved) > 1 or options.given().keys() - (DETAIL_OPTIONS if others else set()):
+        raise InputError(
+            f"{saved[0].name} is a finished piece of work. Open it with no reading options, and with no other files "
+            "but those that describe its items or users."
+        )
     source: File | Path = saved[0]
     contents = load_all(io.BytesIO(source.content) if isinstance(source, File) else source, name=source.name)
-    return Opened(contents.data, contents.models, settings=contents.settings)
+    if not others:
+        return Opened(contents.data, contents.models, settings=contents.settings)
+    reading = add_details(contents.data, others, options)
+    if reading.data.digest == contents.data.digest:
+        raise InputError(f"The other files add no names, tags or attributes to {source.name}. Open it alone.")
+    return Opened(reading.data, (), reading, sources, options)

@@ -1,14 +1,17 @@
 """The form in which every choice of the reader can be changed."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import streamlit as st
 
 from qviz.reading import Options, TableReading
 from qviz.reading.options import CHOICES
-from qviz.study.opening import parse_scale, split_list
+from qviz.study.typed_options import parse_scale, parse_weights, split_list
+from qviz.ui.widgets import say
 
+MOST_KEYS = 24  # a folder of many more files holds parts, not catalogues
 _WORDS: dict[Any, str] = {
     "\t": "Tab", " ": "Spaces", ",": "Comma", ".": "Point", ";": "Semicolon", "|": "Pipe",
     "long": "A row for each rating", "wide": "A column for each item", "text": "Documents",
@@ -31,6 +34,8 @@ def reading_form(
     def words(name: str, value: Any) -> str:
         if isinstance(value, bool):
             return ("Month first", "Day first")[value] if name == "day_first" else "None"
+        if name == "event_weights" and value:
+            return ", ".join(f"{kind}={weight:g}" for kind, weight in value.items())
         if isinstance(value, tuple | list | Mapping):
             parts = value.values() if isinstance(value, Mapping) else value
             return ", ".join(dict.fromkeys(words(name, part) for part in parts))
@@ -65,6 +70,7 @@ def reading_form(
             one("item", "Item column", columns)
             one("rating", "Rating column", [*columns, False])
             one("time", "Time column", [*columns, False])
+            one("event", "Kind of event column", [*columns, False])
             one("layout", "Layout", CHOICES["layout"])
             several("item_columns", "Item columns of a wide table", columns)
             one("text", "Text column, for documents × words", columns)
@@ -75,6 +81,7 @@ def reading_form(
                 "Lowest, highest and perhaps the step; or words from low to high; or counts; or answers.",
             )
             missing = typed("missing", "Values that mean no rating", "Separate them with commas.")
+            weights = typed("event_weights", "Weights of events", "As in view=1, cart=3, purchase=10.")
             one("repeats", "Repeated pairs", CHOICES["repeats"])
             for name, label in (
                 ("min_user_ratings", "Fewest ratings for a user"),
@@ -101,6 +108,35 @@ def reading_form(
             )
             one("header", "Header line (0 for none)", range(21))
             one("day_first", "Dates", CHOICES["day_first"])
+        chosen |= _keys(tables, given, resolved, key)
         if not st.form_submit_button("Read again", type="primary"):
             return None
-    return Options(**{**chosen, "scale": parse_scale(scale), "missing": split_list(missing)})
+    parsed = {"scale": parse_scale(scale), "missing": split_list(missing), "event_weights": parse_weights(weights)}
+    return Options(**chosen | parsed)
+
+
+def _keys(tables: Sequence[TableReading], given: Options, resolved: Mapping[str, Any], key: str) -> dict[str, Any]:
+    """For each table beside the ratings, the column by which it joins them."""
+    others = [table for table in tables if table.columns and table.role != "ratings"][:MOST_KEYS]
+    keys: dict[str, dict[str, str]] = {"item": {}, "user": {}}
+    if len(tables) > 1 and others:
+        say("The column by which each file joins the ratings", "name")
+        for table, place in zip(others, cycle(st.columns(4)), strict=False):
+            joins = {f"{side.title()}s, by {title}": (side, title) for side in keys for title in table.columns}
+            now, found = (_join_of(table.name, joins, options) for options in (given.given(), resolved))
+            labels = [f"Automatic: {found}" if found else "Automatic", *joins]
+            with place.container(gap="xxsmall"):
+                say(table.name, "caption")
+                index, name = labels.index(now) if now else 0, f"{key} key of {table.name}"
+                picked = st.selectbox("Joins by", labels, index, key=name, label_visibility="collapsed")
+            if picked in joins:
+                keys[joins[picked][0]][table.name] = joins[picked][1]
+    return {f"{side}_key": own or None for side, own in keys.items()}
+
+
+def _join_of(table: str, joins: Mapping[str, tuple[str, str]], options: Mapping[str, Any]) -> str | None:
+    for label, (side, title) in joins.items():
+        wanted = options.get(f"{side}_key")
+        if (wanted.get(table) if isinstance(wanted, Mapping) else wanted) == title:
+            return label
+    return None

@@ -4,20 +4,21 @@ import io
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 import pandas as pd
 import streamlit as st
 
 from qviz.dataset import InputError
-from qviz.reading import File, Options, Question, TableReading
+from qviz.reading import File, Options, Question, TableReading, Unreadable
 from qviz.reading.download import MOVIELENS, fetch
 from qviz.storage.file import Contents, write
 from qviz.storage.workspace import SavedData, Sources
-from qviz.study.opening import first_settings, open_sources
+from qviz.study.opening import Opened, first_settings, open_sources
 from qviz.ui import project, session
 from qviz.ui.choices import reading_form
 from qviz.ui.widgets import download, say
+from qviz.words import listed
 
 
 @dataclass
@@ -26,6 +27,7 @@ class Attempt:
 
     sources: Sources
     options: Options = field(default_factory=Options)
+    added: tuple[str, ...] = ()  # the new files, where the others are those of the data in view
     failure: InputError | None = None
 
 
@@ -51,7 +53,7 @@ def uploader() -> None:
     if pending and pending.sources and not pending.failure:
         try:
             with st.spinner("Reading"):
-                session.show(open_sources(pending.sources, pending.options))
+                session.show(_open(pending))
                 del st.session_state.attempt
             st.rerun()
         except InputError as error:
@@ -62,6 +64,44 @@ def uploader() -> None:
             logging.getLogger("qviz").exception("The reader failed")
     if pending and pending.failure:
         _recover(pending, pending.failure)
+    elif news := st.session_state.pop("intake news", None):
+        say(news, "lead")
+
+
+def _open(pending: Attempt) -> Opened:
+    """The files by themselves or, if they only describe items or users, joined to the data in view."""
+    if not pending.added:
+        try:
+            return open_sources(pending.sources, pending.options)
+        except Unreadable as problem:
+            if not problem.only_describes:
+                raise
+            alone = problem
+        joined = _with_data_in_view(pending.sources)
+        try:
+            return _open(joined)
+        except Question:
+            pending.sources, pending.options, pending.added = joined.sources, joined.options, joined.added
+            raise
+        except InputError as error:
+            alone.args = (f"{alone} {error}",)
+            raise alone from None
+    opened, data = open_sources(pending.sources, pending.options), session.data()
+    if opened.data.digest == data.digest:
+        raise InputError(f"Nothing in {listed(pending.added)} is new to the items or users of “{data.name}”.")
+    st.session_state["intake news"] = f"Added {listed(pending.added)} to “{data.name}”."
+    return replace(opened, data=replace(opened.data, name=data.name))
+
+
+def _with_data_in_view(files: Sources) -> Attempt:
+    """A file takes the place of an earlier one of its name."""
+    entry, added = _entry_in_view(), tuple(file.name for file in files)
+    if entry and entry.sources:
+        earlier = [source for source in session.workspace().sources(entry) if source.name not in added]
+        return Attempt([*earlier, *files], Options(**entry.given), added)
+    stream = io.BytesIO()
+    write(stream, Contents(session.data(), (), {}))
+    return Attempt([File(f"{session.data().name}.qviz", stream.getvalue()), *files], Options(), added)
 
 
 def _recover(pending: Attempt, failure: InputError) -> None:
@@ -72,21 +112,20 @@ def _recover(pending: Attempt, failure: InputError) -> None:
             if question and question.candidates:
                 answer = st.selectbox("Your answer", question.candidates, index=None, width=420)
                 if st.button("Read with this answer", type="primary", disabled=answer is None) and answer is not None:
-                    attempt(pending.sources, question.answered(pending.options, answer))
+                    st.session_state.attempt = replace(
+                        pending, options=question.answered(pending.options, answer), failure=None
+                    )
                     st.rerun()
-            entry = _entry_in_view()
-            held = {source.get("name") for source in entry.sources} if entry else set()
-            extra = [source for source in pending.sources if isinstance(source, File) and source.name not in held]
-            if entry and held and extra and st.button("Add to the files in view", help="For item or user details."):
-                attempt([*session.workspace().sources(entry), *extra], Options(**entry.given))
+            if not pending.added and st.button("Add to the data in view", help="For item or user details."):
+                st.session_state.attempt = _with_data_in_view(pending.sources)
                 st.rerun()
             st.button("Discard these files", on_click=st.session_state.pop, args=("attempt",))
         say("The data in view has not changed.", "caption")
         with st.expander("See the files, and make the choices yourself"):
-            tables = question.tables if question else ()
+            tables = failure.tables if isinstance(failure, Unreadable) else ()
             previews(tables, "attempt")
             if chosen := reading_form(tables, pending.options, {}, "attempt choices"):
-                attempt(pending.sources, chosen)
+                st.session_state.attempt = replace(pending, options=chosen, failure=None)
                 st.rerun()
 
 

@@ -131,13 +131,13 @@ def test_the_still_map_holds_no_user_and_shares_the_clusters_colours(model):
     assert {trace.name: trace.marker.color for trace in chart.figure.data} == colours
 
 
-def test_exports_line_up_and_are_inert(data):
+def test_exports_for_programs_line_up_and_keep_the_names(data):
     names = ["=1+1", "tab\there\nnewline", *data.names("items")[2:]]
     model = qviz.fit(replace(data, items=data.items.assign(name=names)))
     with zipfile.ZipFile(io.BytesIO(projector_zip(scene(model)))) as archive:
         np.testing.assert_allclose(np.loadtxt(archive.open("vectors.tsv")), model.vectors("items"), atol=1e-4)
         metadata = pd.read_csv(archive.open("metadata.tsv"), sep="\t", quoting=3)
-    assert metadata["Name"].tolist() == ["'=1+1", "tab here newline", *names[2:]]
+    assert metadata["Name"].tolist() == ["=1+1", "tab here newline", *names[2:]]
     table = pd.read_parquet(io.BytesIO(atlas_parquet(scene(model))))
     np.testing.assert_allclose(table[["x", "y"]], atlas(model).points, atol=1e-4)
 

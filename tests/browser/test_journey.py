@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -13,7 +14,7 @@ import psutil
 import pytest
 
 from qviz.resources import ROOT
-from tests.browser.harness import PAGES, go_to, problems, settle, upload
+from tests.browser.harness import PAGES, QVIZ, go_to, problems, settle, upload
 from tests.planted import tastes
 
 
@@ -153,3 +154,19 @@ def test_a_wheel_shows_the_same_pages_theme_and_demo(serve, visit, tmp_path):
     assert page.get_by_test_id("stSidebarNavLink").count() == len(PAGES)
     assert "Dishes" in sidebar(page).inner_text()
     assert page.get_by_test_id("stApp").evaluate("app => getComputedStyle(app).backgroundColor") == "rgb(18, 22, 29)"
+
+
+def test_the_command_opens_a_browser_once_the_port_answers(serve, tmp_path):
+    script, seen = tmp_path / "browser.py", tmp_path / "seen"
+    script.write_text(
+        "import http.client, pathlib, sys\n"
+        "link = http.client.HTTPConnection(sys.argv[1].removeprefix('http://'))\n"
+        "link.request('GET', '/')\n"
+        "pathlib.Path('status').write_text(f'{sys.argv[1]} {link.getresponse().status}')\n"
+        f"pathlib.Path('status').rename({str(seen)!r})\n"
+    )
+    server = serve(command=QVIZ, env={"BROWSER": f"{sys.executable} {script} %s"})
+    deadline = time.monotonic() + 60
+    while not seen.exists() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert seen.read_text() == f"{server.url} 200"

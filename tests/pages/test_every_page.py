@@ -90,8 +90,30 @@ def test_item_details_can_follow_the_ratings(open_page):
     names = "item,title,genre\n" + "".join(
         f"{item},Film {item},Kind {n % 4}\n" for n, item in enumerate(DATA.items.index)
     )
-    widget(upload(tab, "items.csv", names.encode()).button, "Add to the files in view").click().run()
+    assert "Added" in upload(tab, "items.csv", names.encode()).words
     assert "Film i00" in tab.switch_page(page_path("recommend")).run().words
+
+
+def test_details_join_data_that_came_from_no_file_and_strangers_do_not(open_page):
+    ages = "user_id,age\n" + "".join(f"{user},{20 + n % 30}\n" for n, user in enumerate(DATA.users.index))
+    tab = upload(open_page("data", DATA), "others.csv", ages.replace("u0", "v0").encode())
+    assert "describes users" in tab.problems[0]
+    assert "Added" in upload(tab, "people.csv", ages.encode()).words
+    newest = Workspace.personal().data(Workspace.personal().entries()[0].digest)
+    assert (len(newest), newest.user_tags["user"].nunique()) == (len(DATA), DATA.n_users)
+
+
+def test_the_key_of_a_side_table_can_be_picked(open_page):
+    items = list(DATA.items.index)
+    names = "item,other,title\n" + "".join(f"{a},{b},Film {a}\n" for a, b in zip(items, items[::-1], strict=True))
+    tab = upload(open_page("data"), "ratings.csv", DATA.ratings.to_csv(index=False).encode())
+    in_tab(upload(tab, "items.csv", names.encode()), "data", "Reading and filters")
+    assert widget(tab.selectbox, "Joins by").options[0] == "Automatic: Items, by item"
+    widget(tab.selectbox, "Joins by").set_value("Items, by other")
+    widget(tab.button, "Read again").click()
+    in_tab(tab, "data", "Reading and filters")
+    newest = Workspace.personal().data(Workspace.personal().entries()[0].digest)
+    assert newest.items["name"].iloc[0] == f"Film {items[-1]}"
 
 
 def test_a_saved_file_opens_with_its_model_and_deleting_it_brings_back_the_demo(open_page, tmp_path):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from qviz.reading import File, read
 
-AWKWARD = ["0042", "42", "NA", "null", "1234567890123456789", "Zoë", 'say "hi"', "a, b", "x;y", "4.0", "p|q"]
+AWKWARD = ["0042", "42", "NA", "null", "1234567890123456789", "Zoë", 'say "hi"', "a, b", "x;y", "4.50", "p|q"]
 ids = st.sampled_from(AWKWARD) | st.text("abc012", min_size=1, max_size=3)
 pairs = st.dictionaries(st.tuples(ids, ids), st.integers(1, 10).map(lambda n: n / 2), min_size=1, max_size=15)
 

@@ -98,8 +98,8 @@ def test_survey_in_words(read_text):
         "F,Like,Dislike,love\nM,like,Neutral,\nF,Dislike,Like,Like\nM,Love,,Dislike\n"
     )
     assert list(data.items.index) == ["jam", "rye", "tea"]
-    assert data.scale.labels == ("Dislike", "Neutral", "Like", "Love")
-    assert list(data.values[:3]) == [0, 3, 2]
+    assert data.scale.labels == ("hate", "Dislike", "Neutral", "Like", "Love")
+    assert list(data.values[:3]) == [1, 4, 3]
     assert ("1", "Gender: F") in tags(data.user_tags)
 
 
@@ -109,14 +109,14 @@ def test_unordered_answers(read_text):
     assert data.scale.labels[int(data.values[0])] == "green"
 
 
-def test_headerless_matrix_with_a_count_column_and_99():
+def test_headerless_matrix_with_99_and_a_column_off_the_scale():
     rng = np.random.default_rng(0)
-    cells = np.where(rng.random((40, 20)) < 0.4, 99, rng.uniform(-10, 10, (40, 20)).round(2))
+    cells = np.where(rng.random((40, 60)) < 0.4, 99, rng.uniform(-10, 10, (40, 60)).round(2))
     file = File("m.csv", pd.DataFrame(np.c_[(cells != 99).sum(1), cells]).to_csv(index=False, header=False).encode())
     with pytest.raises(Question, match="99") as asked:
         read(file)
     data = inspect(file, asked.value.answered(Options(), asked.value.candidates[0])).data
-    assert (data.n_users, data.n_items, len(data)) == (40, 20, (cells != 99).sum())
+    assert (data.n_users, data.n_items, len(data)) == (40, 60, (cells != 99).sum())
 
 
 def test_retail_orders(read_text):

@@ -25,6 +25,7 @@ from qviz.reading.download import fetch
         ("ml-1m", (1_000_209, 6_040, 3_706), "ratings", "é", "Film-Noir"),
         ("ml-latest-small", (100_836, 610, 9_724), "ratings", "é", "Animation"),
         ("lastfm-2k", (92_834, 1_892, 17_632), "counts", "ö", "rock"),
+        ("goodbooks", (298_176, 2_672, 9_990), "ratings", "é", "fantasy"),
         ("food-world-cup", (23_943, 1_276, 40), "ratings", "^the Netherlands$", "Gender: Female"),
     ],
 )
@@ -37,6 +38,29 @@ def test_real_data_and_its_zip(datasets, tmp_path, name, counts, kind, part_of_a
     assert tag in tags
     assert not any(t in ("unknown", "(no genres listed)") or t.startswith("Zip") or "Ê" in t for t in tags)
     assert read(shutil.make_archive(tmp_path / name, "zip", datasets, name)).digest == data.digest
+
+
+def test_goodbooks_has_its_own_titles_and_tags(datasets):
+    data = read(datasets / "goodbooks")
+    assert data.items["name"]["4"] == "To Kill a Mockingbird"
+    assert "classics" in set(data.item_tags.query("item == '4'").nlargest(2, "votes")["tag"])
+
+
+def test_retailrocket_has_three_kinds_of_event(datasets):
+    data = read(datasets / "retailrocket")
+    assert (len(data), data.n_users, data.n_items) == (79_595, 3_431, 8_885)
+    assert data.values.sum() == 78_371 + 3 * 9_028 + 10 * 5_088
+
+
+@pytest.mark.parametrize(
+    ("file", "side"),
+    [("ml-100k/u.item", "items"), ("ml-100k/u.user", "users"), ("ml-1m/users.dat", "users"),
+     ("ml-latest-small/tags.csv", "items"), ("goodbooks/tags.csv", "items"), ("goodbooks/books.csv", "items")],
+)  # fmt: skip
+def test_a_side_file_alone_says_what_it_describes(datasets, file, side):
+    with pytest.raises(InputError, match=f"describes {side}") as refused:
+        read(datasets / file)
+    assert refused.value.only_describes
 
 
 def test_splits(datasets):

@@ -6,7 +6,9 @@ import csv
 import io
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,18 +16,22 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from qviz.dataset import InputError
+from qviz.reading import limits
 from qviz.reading.columns import Column
-from qviz.reading.files import NotATable
-from qviz.reading.outcome import Question
-from qviz.reading.tables import Table, from_grid
+from qviz.reading.formats.headers import from_grid
+from qviz.reading.outcome import NotATable
+from qviz.reading.tables import Table
 from qviz.words import counted
 
 SEPARATORS = {"tab": "\t", "::": "::", "semicolon": ";", "comma": ",", "pipe": "|", "spaces": " "}
 _UNIT = "\x1f"  # stands in for a separator of several characters, which parsers do not take
-_SAMPLE_BYTES = 2**18
+_SAMPLE_BYTES = 2**18  # for the number of columns
+_SNIFFED_BYTES = 2**13  # for the separator, which takes far longer to find
+_SHORT_ROW_CELLS = 10  # what keeping a short row aside costs, in cells' worth of memory
 
 
 def read_delimited(name: str, text: bytes, separator: str | None, header: int | None) -> Table:
+    _check_line_lengths(name, text)
     n_lines = text.count(b"\n") or text.count(b"\r")
     if hint := re.match(rb'"?sep=(.)"?[,;]*(?=[\r\n])', text):  # Excel's own way to name a separator
         text, separator = text[hint.end() :], separator or hint[1].decode()
@@ -38,69 +44,47 @@ def read_delimited(name: str, text: bytes, separator: str | None, header: int | 
     if separator != " " and re.search(re.escape(delimiter.encode()) + rb' +"[^"]', text[:_SAMPLE_BYTES]):
         text = re.sub(rb'(?<![^%b\n]) *("(?:[^"]|"")*+")' % re.escape(delimiter.encode()), rb"\1", text)
     dialect = _dialect(name, text, delimiter)
-    grid, short = _parse(name, text if text.endswith(b"\n") else text + b"\n", dialect)
+    grid, short = _parse(name, text if text.endswith(b"\n") else text + b"\n", dialect, n_lines)
     table = from_grid(name, grid, header, separator)
     table = replace(table, unit="line" if len(grid[0]) >= n_lines else "row")
-    if table.header:
-        _check_overflow(table, grid)
+    # Cells beyond the end of the header's line mean that a separator stands unquoted inside a cell.
+    if table.header in short and len(rows := np.flatnonzero(~grid[-1].empty[table.header :])):
+        raise _too_many_cells(name, rows[0] + table.header + 1, len(grid), short[table.header])
     if len(rows := np.flatnonzero(table.lines.isin(short)) if short else np.array([])):
         note = f"Took the absent last cells of {counted(len(rows), 'short row')} as empty ({table.where(rows)})."
-        table = replace(table, notes=(*table.notes, note))
+        table = table.noting(note)
     return table
 
 
-def is_prose(text: bytes) -> bool:
-    """Whether text is sentences rather than a table."""
-    lines = [line for line in _sample(text).splitlines() if line.strip()]
-    tokens = " ".join(lines).split()
-    wordy = sum(token.strip(".,;:!?\"'()’“”").isalpha() for token in tokens)
-    tabular = sum(bool(re.search(r"\S\t|::|\||[,;][^\s\d]|[,;]\d+[,;]", line)) for line in lines)
-    return wordy > 0.7 * len(tokens) and len(tokens) > 3 * len(lines) and tabular < len(lines) / 2
+def _check_line_lengths(name: str, text: bytes) -> None:
+    start, most = 0, limits.MAX_LINE_BYTES
+    while len(text) - start > most:
+        start = max(text.rfind(end, start, start + most) for end in (b"\n", b"\r")) + 1
+        if not start:
+            raise limits.TooLarge(
+                f"{name} has a line longer than the limit of {most // 2**20} MB. Save it with a line for each rating."
+            )
 
 
-def _sample(text: bytes) -> str:
-    whole_lines = text if len(text) <= _SAMPLE_BYTES else text[: text.find(b"\n", _SAMPLE_BYTES) + 1 or None]
-    return whole_lines[: 64 * _SAMPLE_BYTES].decode(errors="ignore")
-
-
-def _rows(text: str, most: int, **dialect: Any) -> list[list[str]]:
-    reader = csv.reader(io.StringIO(text, newline=""), **dialect)
-    rows: list[list[str]] = []
-    try:
-        rows.extend(row for _, row in zip(range(most), reader, strict=False))
-    except csv.Error:  # an overlong cell ends the sample
-        return rows
-    return rows
+def _first_lines(text: bytes, size: int) -> str:
+    """The lines that start within `size` bytes."""
+    end = re.compile(rb"[\r\n]").search(text, size)
+    return text[: end.end() if end else None].decode(errors="ignore")
 
 
 def _sniff(name: str, text: bytes) -> str:
-    """The separator that cuts the most lines into the same number of cells."""
-    sample = re.sub(r"(?m)^[#%] .*\n", "", _sample(text))
-    fits: dict[str, tuple[set[int], int, float]] = {}
-    for separator in SEPARATORS.values():
-        rows = _rows(sample.replace(separator, _UNIT), 200, delimiter=_UNIT)
-        widths = [len(list(filter(None, row)) if separator == " " else row) for row in rows]
-        if split := Counter(width for width in widths if width > 1):
-            width = max(split, key=lambda width: (split[width], width))
-            even = {number for number, other in enumerate(widths) if other == width}
-            # Rows may omit their last cells, so any split counts, but spaces also occur within cells.
-            share = (len(even) if separator == " " else split.total()) / sum(map(bool, rows))
-            if share > (0.6 if separator == " " else 0.3):
-                fits[separator] = (even, width, share + len(even) / len(rows))
-    if len(fits) > 1 and max(fit[2] for key, fit in fits.items() if key != " ") > 1:
-        # Spaces between cells and one decimal comma in each row is the one case in which spaces win.
-        decimal = fits.keys() == {" ", ","} and fits[","][1] == 2 and not re.search(r"\D,|,\D", sample)
-        fits.pop("," if decimal and fits[" "][1] > 2 else " ", None)
-    if not fits:
+    from clevercsv import Sniffer
+
+    sample = _first_lines(text, _SNIFFED_BYTES)[: 4 * _SNIFFED_BYTES].replace("::", _UNIT)
+    sample = re.sub(r"(?m)^[#%] .*\n|^ +| +(?= |\r?$)", "", sample)
+    sample = re.sub(r"(?m)(?<= \d),(?=\d\r?$)", ".", sample)  # "a x 4,5" ends in a decimal, not in a column
+    dialect = Sniffer().sniff(sample, [separator.replace("::", _UNIT) for separator in SEPARATORS.values()])
+    if not dialect or not dialect.delimiter:
         raise NotATable(
             f"{name} has a single column, or no usual separator. A table of ratings needs at least a user "
             'and an item in each row; if it has them, set the "separator" option.'
         )
-    best = max(fit[2] for fit in fits.values())
-    close = {key: fit for key, fit in fits.items() if fit[2] >= 0.8 * best}
-    # A mark inside cells (decimal commas, lists of genres) misses the header, which the separator does not.
-    rivals = [key for key in close if not any(close[key][0] < other[0] for other in close.values())]
-    return max(rivals, key=lambda key: close[key][1])
+    return str(dialect.delimiter).replace(_UNIT, "::")
 
 
 def _dialect(name: str, text: bytes, delimiter: str) -> dict[str, Any]:
@@ -125,24 +109,35 @@ def _dialect(name: str, text: bytes, delimiter: str) -> dict[str, Any]:
     )
 
 
-def _parse(name: str, text: bytes, dialect: dict[str, Any]) -> tuple[list[Column], list[int]]:
-    """Columns with a row for every line, and the lines that were short."""
+def _width(text: bytes, dialect: dict[str, Any]) -> int:
+    """The usual number of cells in the first rows, or more where a row above those has more."""
+    widths: list[int] = []
+    rows = csv.reader(io.StringIO(_first_lines(text, _SAMPLE_BYTES), newline=""), **dialect)
+    with suppress(csv.Error):  # an overlong cell ends the sample
+        widths.extend(len(row) for row in islice(rows, 200) if len(row) > 1)
+    if not widths:
+        return 1
+    return max(widths[: widths.index(Counter(widths).most_common(1)[0][0]) + 1])
+
+
+def _parse(name: str, text: bytes, dialect: dict[str, Any], n_lines: int) -> tuple[list[Column], dict[int, int]]:
+    """Columns with a row for every line, and the number of cells in each line that was short."""
     python: dict[str, Any] = dialect | {"quoting": csv.QUOTE_MINIMAL if dialect["quotechar"] else csv.QUOTE_NONE}
-    widths = [len(row) for row in _rows(_sample(text), 200, **python) if len(row) > 1] or [1]
-    usual = Counter(widths).most_common(1)[0][0]
-    width = max(usual, *widths[: widths.index(usual) + 1])
+    width = _width(text, python)
+    limits.check_shape(name, n_lines, width)
     ragged: dict[int, str] = {}
+    most_ragged = limits.MAX_LOOSE_CELLS // (width + _SHORT_ROW_CELLS)
 
     def set_aside(row: Any) -> str:
         ragged[row.number] = row.text
-        return "skip"
+        return "skip" if len(ragged) <= most_ragged else "error"
 
     titles = [str(number) for number in range(width)]
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(text),
             # Only the single-threaded reader knows the numbers of ragged rows.
-            arrow_csv.ReadOptions(column_names=titles, use_threads=False, block_size=2**22),
+            arrow_csv.ReadOptions(column_names=titles, use_threads=False, block_size=limits.MAX_LINE_BYTES),
             arrow_csv.ParseOptions(
                 delimiter=dialect["delimiter"],
                 quote_char=dialect["quotechar"] or False,
@@ -155,6 +150,7 @@ def _parse(name: str, text: bytes, dialect: dict[str, Any]) -> tuple[list[Column
         )
         cells = dict(zip(ragged, csv.reader(ragged.values(), **python), strict=True))
     except (ValueError, csv.Error) as error:
+        limits.check_count(name, len(ragged), "or more uneven rows", most_ragged, "Give every row all its cells.")
         raise InputError(f"{name} is not a readable table ({error}). Export it again as CSV.") from error
     for line, row in cells.items():
         if any(map(str.strip, row[width:])) and not row[0].startswith("#"):
@@ -165,21 +161,11 @@ def _parse(name: str, text: bytes, dialect: dict[str, Any]) -> tuple[list[Column
         set_apart[np.array(list(cells)) - 1] = True
         extra = pa.table([pa.array(column, pa.string()) for column in zip(*padded, strict=True)], titles)
         table = pa.concat_tables([table, extra]).take(np.argsort(np.argsort(set_apart, kind="stable")))
-    return list(map(Column, table.columns)), [line for line, row in cells.items() if len(row) < width]
+    return list(map(Column, table.columns)), {line: len(row) for line, row in cells.items() if len(row) < width}
 
 
-def _check_overflow(table: Table, grid: list[Column]) -> None:
-    """Cells beyond a header's end mean that a separator stands unquoted inside a cell."""
-    titles = [column.head(table.header or 0)[-1] for column in grid]
-    if not titles[-1] and len(rows := np.flatnonzero(~grid[-1].empty[table.header :])):
-        width = max(number for number, title in enumerate(titles, 1) if title)
-        raise _too_many_cells(table.name, rows[0] + (table.header or 0) + 1, len(grid), width)
-
-
-def _too_many_cells(name: str, line: int, found: int, width: int) -> Question:
-    return Question(
-        f"{name}, line {line}, has {found} cells where the table has {width} columns. Put quotation marks "
-        'around a cell that contains the separator, name every column, or set the "separator" option.',
-        "separator",
-        {label: {"separator": {name: separator}} for label, separator in SEPARATORS.items()},
+def _too_many_cells(name: str, line: int, found: int, width: int) -> InputError:
+    return InputError(
+        f"{name}, line {line}, has {found:,} cells where the table has {width:,} columns. Put quotation marks "
+        'around a cell that contains the separator, name every column, or set the "separator" option.'
     )

@@ -13,14 +13,8 @@ from qviz.reading import names
 from qviz.reading.columns import BLANKS, Column
 
 _PLACEHOLDERS = BLANKS | {"unknown", "(no genres listed)", "no genres listed", "(none)", "not specified", "[]"}
-_YES, _NO = {"1", "1.0", "true", "yes", "y", "x"}, {"0", "0.0", "false", "no", "n", ""}
 _AGE_BANDS = (18, 25, 35, 45, 55, 65)
 _MOST_VALUES = 60
-
-
-def is_flag(column: Column) -> bool:
-    few = all(set(c.labels[:20].str.lower()) <= _YES | _NO for c in (column.sample, column))
-    return few and not column.empty.all()
 
 
 def is_category(column: Column) -> bool:
@@ -35,9 +29,9 @@ def is_list(column: Column) -> bool:
 
 def item_tags(title: str, column: Column, split: bool = True) -> pd.DataFrame:
     """A frame of row and tag."""
-    if is_flag(column):
+    if column.is_flag:
         tag = title.split("_", 1)[-1] if names.is_tag(title.split("_")[0]) else title
-        return _by_row(column, pd.Series(tag, np.flatnonzero(column.labels.str.lower().isin(_YES)), "str"))
+        return _by_row(column, pd.Series(tag, np.flatnonzero(column.yes_labels), "str"))
     labels = pd.Series(column.labels)
     return _by_row(column, _split(title, labels) if split else labels)
 
@@ -74,7 +68,7 @@ def tidy_tags(frames: Sequence[pd.DataFrame], owner: str) -> pd.DataFrame:
 
 def _by_row(column: Column, tags: pd.Series) -> pd.DataFrame:
     """`tags` is indexed by label number, with any number of entries for each."""
-    tags = tags.dropna().astype("str").map(names.spaced).astype("str")
+    tags = tags.dropna().astype("str").str.replace(r"\s+", " ", regex=True).str.strip()
     tags = tags[~tags.str.lower().isin(_PLACEHOLDERS)]
     rows = pd.DataFrame({"row": np.arange(len(column)), "code": column.codes})
     return rows.merge(pd.DataFrame({"code": tags.index.astype(np.int32), "tag": tags.array}))[["row", "tag"]]

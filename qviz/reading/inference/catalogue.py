@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from qviz.dataset import InputError
-from qviz.reading import names, tagging
-from qviz.reading.choosing import named_tables
+from qviz.ids import among, positions
+from qviz.reading import names
 from qviz.reading.columns import Column
-from qviz.reading.joining import join, tag_names
+from qviz.reading.inference import tagging
+from qviz.reading.inference.choosing import named_tables
+from qviz.reading.inference.joining import Join, Route, key_question, possible_joins, second_routes, tag_names
+from qviz.reading.inference.roles import Roles, best
 from qviz.reading.options import Options
-from qviz.reading.outcome import Question, Role
-from qviz.reading.roles import Roles, best
+from qviz.reading.outcome import Role
 from qviz.reading.tables import Table
 from qviz.reading.times import looks_like_time
 from qviz.words import counted, listed
@@ -30,6 +32,7 @@ class Catalogue:
         self.frames: dict[str, list[pd.DataFrame]] = {"item": [], "user": []}
         self.used: dict[str, list[str]] = {"item_name": [], "tags": [], "attributes": []}
         self.uses: dict[str, tuple[Role, str]] = {}
+        self.keys: dict[str, dict[str, str]] = {"item": {}, "user": {}}
         self.lookups: Sequence[Table] = ()
 
     def add_ratings(self, table: Table, roles: Roles, rows: Column) -> None:
@@ -46,57 +49,82 @@ class Catalogue:
         about_users = [t for t in spare if names.has(t, names.ATTRIBUTE) and table[t].follows(rows)]
         self.describe_users(table, rows, [t for t in spare if t in about_users or t in given])
 
-    def add_side_tables(self, tables: Sequence[Table], roles: Roles) -> None:
-        chosen = {"item": self.options.item_tables, "user": self.options.user_tables}
-        forced = {side: named_tables(tables, chosen[side] or (), f"{side}_tables") for side in chosen}
-        applied = []
+    def add_side_tables(self, tables: Sequence[Table], roles: Roles | None) -> None:
+        self.lookups = tables
+        titles = {"item": roles and roles.item, "user": roles and roles.user}
+        routes = {side: [Route(side, titles[side] or None, ids, ids, len(ids))] for side, ids in self.ids.items()}
+        for table in tables if len(tables) > 1 else ():
+            for join in _settled(self.joins(table, {side: own[:1] for side, own in routes.items()})):
+                routes[join.side] += second_routes(join)
+        applied, doubtful = [], []
         for table in tables:
-            titles = {"item": roles.item, "user": roles.user}
-            joins = {s: join(table, s, self.ids[s], titles[s], table in forced[s]) for s in chosen}
-            item, user = (joins[s] if chosen[s] is None or table in forced[s] else None for s in chosen)
-            voter = joins["user"]
-            if item and voter and item[1] != voter[1] and _links_both(item[1], voter[1], roles):
-                if not (table[item[1]].is_unique and not table[voter[1]].is_unique) and table not in forced["user"]:
-                    applied.append((table, item[1], voter[1]))
-                    continue
-                user = user if table in forced["user"] else None
-            if item and user and item[0] == user[0]:
-                answers = {f"{s}s".title(): {f"{s}_tables": table.name} for s in chosen}
-                message = f'{table.name} may describe items or users. Set the "item_tables" or "user_tables" option.'
-                raise Question(
-                    message, "item_tables", answers | {"Neither": {"ignore": (*self.options.ignore, table.name)}}
-                )
-            if found := max(filter(None, (item, user)), default=None):
-                self.add_table(table, "item" if found is item else "user", found[1])
+            joins = self.joins(table, routes)
+            settled = _settled(joins)
+            if len(settled) == 2:
+                applied.append(settled)
+            elif settled:
+                self.add_table(settled[0])
+            elif joins["item"] or joins["user"]:
+                doubtful.append((table, joins["item"] + joins["user"]))
         curated = bool(self.frames["item"])
-        for table, items, voters in applied:
-            self.add_applied_tags(table, items, voters, curated)
+        for items, voters in applied:
+            self.add_applied_tags(items, voters, curated)
+        for table, possible in doubtful:
+            # By now a list of tag names is known for what it is.
+            if table.name not in self.uses and (useful := list(filter(self.would_gain, possible))):
+                raise key_question(table, useful, self.options)
 
-    def add_table(self, table: Table, side: str, key: str) -> None:
-        spare = [title for title in table.columns if title != key]
+    def would_gain(self, join: Join) -> bool:
+        trial = Catalogue(self.ids["item"], self.ids["user"], self.options, [])
+        trial.lookups = self.lookups
+        trial.add_table(join)
+        return any(trial.used.values())
+
+    def joins(self, table: Table, routes: dict[str, list[Route]]) -> dict[str, list[Join]]:
+        found = {}
+        for side, own in routes.items():
+            wanted = getattr(self.options, f"{side}_tables")
+            forced = table in named_tables(self.lookups, wanted or (), f"{side}_tables")
+            allowed = wanted is None or forced or self.options.for_table(f"{side}_key", table.name)
+            found[side] = possible_joins(table, own, self.options, forced) if allowed else []
+            if forced:
+                return {"item": [], "user": [], side: found[side]}
+        return found
+
+    def add_table(self, join: Join) -> None:
+        table, side = join.table, join.side
+        spare = [title for title in table.columns if title != join.title]
         describe = self.describe_items if side == "item" else self.describe_users
-        taken = describe(table, table[key], spare)
+        taken = describe(table, join.key, spare)
         if not taken:
             self.uses.setdefault(table.name, ("left out", f"It has no {side} names, tags or attributes."))
             return
-        self.uses[table.name] = ("items" if side == "item" else "users", f'Joined on "{key}": {listed(taken, 8)}.')
-        listed_ids, rated = table[key].labels.drop("", errors="ignore"), self.ids[side]
-        if unrated := (~listed_ids.isin(rated)).sum():
+        self.uses[table.name] = (
+            "items" if side == "item" else "users",
+            f"Joined on {join.describe()}: {listed(taken, 8)}.",
+        )
+        self.keys[side][table.name] = join.title
+        own, rated = table[join.title], self.ids[side]
+        if unrated := len(np.unique(own.codes[join.key.empty & ~own.empty])):
             self.notes.append(f"Left out {counted(unrated, side)} of {table.name} with no ratings.")
-        if len(absent := rated[~rated.isin(listed_ids)]):
+        if len(absent := rated[~among(rated, join.key.labels)]):
             self.notes.append(
                 f"{table.name} lacks {counted(len(absent), f'rated {side}')}: {listed(sorted(absent), 3)}."
             )
 
-    def add_applied_tags(self, table: Table, items: str, voters: str, curated: bool) -> None:
+    def add_applied_tags(self, items: Join, voters: Join, curated: bool) -> None:
         """Tags that people applied. They are sparse and noisy, so by default a catalogue's own replace them."""
-        spare = [title for title in table.columns if title not in (items, voters)]
+        table = items.table
+        spare = [title for title in table.columns if title not in (items.title, voters.title)]
         titles = self.chosen(table, spare, self.options.tags, [title for title in spare if names.is_tag(title)])
         if titles and curated and self.options.tags is None:
             reason = f'The catalogue has its own tags. To add these, put "{titles[0]}" in the "tags" option.'
             self.uses[table.name] = ("left out", reason)
-        elif taken := [title for title in titles if self.add_tags(table, table[items], title, table[voters])]:
-            self.uses[table.name] = ("tags", f'Tags that people applied, joined on "{items}": {listed(taken)}.')
+        elif taken := [title for title in titles if self.add_tags(table, items.key, title, table[voters.title])]:
+            self.uses[table.name] = (
+                "tags",
+                f"Tags that people applied, joined on {items.describe()}: {listed(taken)}.",
+            )
         else:
             self.uses[table.name] = ("left out", "It links users and items, but is not the table of ratings.")
 
@@ -114,7 +142,7 @@ class Catalogue:
         if name:
             self.add_names(table, key, name[0])
         spare = [title for title in spare if title not in name]
-        flags = [title for title in spare if table.named and tagging.is_flag(table[title])]
+        flags = [title for title in spare if table.named and table[title].is_flag]
         found = [
             title
             for title in spare
@@ -128,18 +156,20 @@ class Catalogue:
 
     def add_names(self, table: Table, key: Column, title: str) -> None:
         column = table[title]
-        pairs = pd.DataFrame({"id": key.codes, "name": column.codes})[~column.empty].value_counts().reset_index()
+        pairs = pd.DataFrame({"id": key.codes, "name": column.codes})[~column.empty & ~key.empty]
+        pairs = pairs.value_counts().reset_index()
         pairs["name"] = column.labels.take(pairs["name"])
         usual = pairs.sort_values(["count", "name"], ascending=[False, True]).drop_duplicates("id")
         if several := pairs["id"][pairs["id"].duplicated()].nunique():
             self.notes.append(f"Kept the commonest name of {counted(several, 'item')} with several in {table.name}.")
-        found = pd.Series(usual["name"].array, key.labels.take(usual["id"]))
-        self.titles = self.titles.fillna(found.reindex(self.titles.index))
+        found = pd.Series(usual["name"].array, positions(self.titles.index, key.labels)[usual["id"]])
+        found = found[~found.index.duplicated()].reindex(range(len(self.titles)))
+        self.titles = self.titles.fillna(found.set_axis(self.titles.index))
         self.used["item_name"].append(title)
 
     def add_tags(self, table: Table, key: Column, title: str, voters: Column | None = None) -> bool:
-        column = table[title]
-        if (names.is_id(title) or column.is_numeric) and not tagging.is_flag(column):
+        column, lookup = table[title], None
+        if (names.is_id(title) or column.is_numeric) and not column.is_flag:
             if lookup := tag_names(title, column, [other for other in self.lookups if other is not table]):
                 column = lookup[0]
                 self.uses[lookup[1].name] = ("tag names", f'Names for "{title}" of {table.name}.')
@@ -150,8 +180,8 @@ class Catalogue:
             elif self.options.tags is None:
                 self.notes.append(f'Left out "{title}" of {table.name}: no table gives names for its numbers.')
                 return False
-        tags = tagging.item_tags(title, column, split=voters is None)
-        weights = (t for t in table.columns if names.key(t) in ("vote", "count", "tagweight", "relevance"))
+        tags = tagging.item_tags(title, column, split=voters is None and not lookup)
+        weights = (t for t in table.columns if t != title and names.has(t, {"vote", "count", "weight", "relevance"}))
         if voters is not None:
             tags = tags.assign(voter=voters.codes[tags["row"]], votes=1)
         elif (weight := next(weights, None)) and not key.is_unique and table[weight].is_numeric:
@@ -185,8 +215,8 @@ class Catalogue:
 
     def keep(self, side: str, key: Column, tags: pd.DataFrame) -> None:
         tags = tags.assign(owner=key.codes[tags["row"]]).drop(columns="row").drop_duplicates()
-        tags = tags[np.asarray(key.labels.isin(self.ids[side]))[tags["owner"]]]
-        self.frames[side].append(tags.assign(owner=key.labels.take(tags["owner"])))
+        rows = positions(self.ids[side], key.labels)[tags["owner"]]
+        self.frames[side].append(tags[rows >= 0].assign(owner=self.ids[side].take(rows[rows >= 0])))
 
     def set_item_tags(self, table: Table) -> None:
         """Tags given directly replace those found in the files."""
@@ -198,7 +228,7 @@ class Catalogue:
             tags["votes"] = table[votes].numbers[table[votes].codes][tags["row"]]
         self.frames["item"] = []
         self.keep("item", table[item], tags)
-        if unrated := (~table[item].labels.isin(self.ids["item"])).sum():
+        if unrated := (positions(self.ids["item"], table[item].labels) < 0).sum():
             self.notes.append(f"Left out the tags of {counted(unrated, 'item')} with no ratings.")
 
     def item_names(self) -> pd.Series:
@@ -206,10 +236,19 @@ class Catalogue:
         return self.titles.fillna(self.titles.index.to_series())
 
 
-def _links_both(item: str, user: str, roles: Roles) -> bool:
-    """A catalogue's "members" or a profile's "books" is a count, and no id of the other side."""
-    sides = ((item, roles.item, names.ITEM), (user, roles.user, names.USER))
-    return all(names.key(t) == names.key(own or "") or names.as_owner(t, owner) == 4 for t, own, owner in sides)
+def _settled(joins: dict[str, list[Join]]) -> list[Join]:
+    """The one join that the evidence settles; or the item's and the user's, where a table links the two; or none."""
+    sure = [own[0] for own in joins.values() if len(own) == 1 and own[0].is_sure]
+    if len(sure) < 2:
+        return sure
+    item, user = sure
+    if item.title != user.title:
+        listed_once = [join for join in sure if join.table[join.title].is_unique]
+        if len(listed_once) == 1 and listed_once[0].named >= min(item.named, user.named):
+            return listed_once  # a catalogue may name each item's seller
+        if not listed_once and item.named and user.named:
+            return sure
+    return [] if item.named == user.named else [max(sure, key=lambda join: join.named)]
 
 
 def _is_link(column: Column) -> bool:

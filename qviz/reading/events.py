@@ -36,8 +36,8 @@ def usual_weight(kind: str) -> float | None:
 
 
 def are_steps(kinds: Iterable[str]) -> bool:
-    """Whether these names include events of different weight."""
-    return len({usual_weight(kind) for kind in kinds} - {None}) > 1
+    """Whether these names include events that count, with different weights."""
+    return len({usual_weight(kind) for kind in kinds} - {None, 0}) > 1
 
 
 def weigh(kinds: Column, options: Options, notes: list[str]) -> tuple[Array, dict[str, float]]:

@@ -112,7 +112,8 @@ def reading_form(
         if not st.form_submit_button("Read again", type="primary"):
             return None
     parsed = {"scale": parse_scale(scale), "missing": split_list(missing), "event_weights": parse_weights(weights)}
-    return Options(**chosen | parsed)
+    chosen.update(parsed)
+    return Options(**chosen)
 
 
 def _keys(tables: Sequence[TableReading], given: Options, resolved: Mapping[str, Any], key: str) -> dict[str, Any]:

@@ -86,6 +86,8 @@ def test_a_survey_with_two_header_rows():
     assert (shape(data), data.scale.kind, len(data.scale.labels)) == ((20, 4, 80), "ratings", 5)
     assert list(data.items.index) == ["Amber Road", "Blue Harbour", "Cold Orchard", "Dry Season"]
     assert list(data.values[:4]) == [0, 1, 2, 3]
+    spaced = (CASES / "survey-two-headers" / "survey.csv").read_bytes().replace(b"\n", b"\n\n")
+    assert read(File("survey.csv", spaced)).digest == data.digest
 
 
 def test_a_question_above_many_columns_is_no_title(rated):

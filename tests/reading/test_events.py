@@ -42,3 +42,14 @@ def test_the_lines_of_orders_get_their_buyers(read_text):
     )
     assert data.ratings.to_numpy().tolist() == [["a", "x", 4], ["a", "y", 2], ["b", "x", 5]]
     assert data.times is not None
+
+
+@pytest.mark.parametrize("header", ["user,item,Schritt\n", "user,item,status\n"])
+def test_words_that_differ_from_row_to_row_are_asked_about(read_text, header):
+    with pytest.raises(Question, match="gekauft"):
+        read_text(header + "".join(f"u{n % 5},i{n % 7},{'gekauft' if n % 3 else 'gesehen'}\n" for n in range(30)))
+
+
+def test_hours_beside_purchases_are_asked_about_without_a_header(read_text):
+    with pytest.raises(Question, match="kinds of event"):
+        read_text("".join(f"{n % 5},G{n % 7},purchase,1.0,0\n{n % 5},G{n % 7},play,{n}.5,0\n" for n in range(30)))

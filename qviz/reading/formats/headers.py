@@ -36,10 +36,11 @@ def from_grid(name: str, grid: Sequence[Column], header: int | None, separator: 
         first, start = (header - 1, header) if header else (_first_row(rows), _first_row(rows))
     body = [Column(column.cells[start:]) for column in grid]
     layout = layouts.declared(name, separator, len(grid)) if first == start else None
-    titles = layout.columns if layout else _titles(rows[first:start], len(grid))
+    heading = [row for row in rows[first:start] if any(row)]
+    titles = layout.columns if layout else _titles(heading, len(grid))
     table = replace(tidy(name, titles, body, start), named=first < start or bool(layout), separator=separator)
-    if start - first > 1:
-        table = table.noting(f"Took {start - first} rows of {name} as its header.")
+    if len(heading) > 1:
+        table = table.noting(f"Took {len(heading)} rows of {name} as its header.")
     if skipped := [" ".join(filter(None, row)) for row in rows[:first] if any(row)]:
         table = table.noting(f"Skipped {counted(len(skipped), 'title row')} of {name}: {listed(skipped, 2)}.")
     table = layouts.decoded(table, layout) if layout else layouts.untyped(table)
@@ -48,19 +49,18 @@ def from_grid(name: str, grid: Sequence[Column], header: int | None, separator: 
 
 def _header_rows(rows: Sequence[Row]) -> tuple[int, int]:
     """The first row of the header and the first of the data, which are the same where there is no header."""
-    first = _first_row(rows)
-    start = first + 1 + _count_further_headers(rows[first], rows[first + 1 :])
-    if start == first + 1 and not _is_header(rows[first], rows[start:]):
-        return first, first
-    if (
-        start > first + 1
-        and _fills_gaps(rows[first + 1], rows[first])
-        and not _fills_gaps(rows[first], rows[first + 1])
-    ):
-        return first + 1, start  # the row below names every column by itself, so this one is a title
-    if first and sum(map(bool, rows[first - 1])) > 1 and _fills_gaps(rows[first - 1], rows[first]):
-        return first - 1, start  # a few questions, each above many columns
-    return first, start
+    numbers = [number for number, row in enumerate(rows) if any(row)]
+    first = numbers.index(_first_row(rows))
+    above, top, below = rows[numbers[first - 1]] if first else (), rows[numbers[first]], numbers[first + 1 :]
+    further = _count_further_headers(top, [rows[number] for number in below])
+    if not further and not _is_header(top, [rows[number] for number in below]):
+        return numbers[first], numbers[first]
+    start = numbers[first + further] + 1
+    if further and _fills_gaps(rows[below[0]], top) and not _fills_gaps(top, rows[below[0]]):
+        return below[0], start  # the row below names every column by itself, so this one is a title
+    if sum(map(bool, above)) > 1 and _fills_gaps(above, top):
+        return numbers[first - 1], start  # a few questions, each above many columns
+    return numbers[first], start
 
 
 def _fills_gaps(row: Row, other: Row) -> bool:
@@ -91,7 +91,8 @@ def _first_row(rows: Sequence[Row]) -> int:
     typical = np.median([count for count in filled if count > 1] or [1])
     # Rows such as "Exported:, today" belong to a preamble, which ends at a gap above the first full row.
     above = filled[: next((n for n, count in enumerate(filled) if count >= typical), 0)]
-    gap = len(above) if above[-1:] == [0] and max(above) < typical - (rows[0][0] == "") else 0
+    double_spaced = filled[len(above) + 1 : len(above) + 4 : 2] == [0, 0]
+    gap = len(above) if above[-1:] == [0] and not double_spaced and max(above) < typical - (rows[0][0] == "") else 0
     wide_enough = (n for n, count in enumerate(filled) if n >= gap and count > max(1, typical / 2))
     full = (n for n in wide_enough if filled[n] >= typical or not rows[n][0].endswith(":"))
     return next((n for n in full if not rows[n][0].startswith(("# ", "%"))), int(np.argmax(filled)))

@@ -37,7 +37,7 @@ def from_json(name: str, text: bytes) -> Iterator[Table]:
 
 def _depth(text: bytes) -> int:
     """How deep the brackets outside strings go, found without parsing."""
-    unescaped = text.replace(b"\\\\", b"").replace(b'\\"', b"")
+    unescaped = text.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in text else text
     marks = np.frombuffer(unescaped.translate(None, _NOT_STRUCTURE).replace(b'""', b""), np.uint8)
     quotes = marks == ord('"')
     brackets = marks[~quotes & ~np.logical_xor.accumulate(quotes)]

@@ -122,8 +122,16 @@ def _to_utf8(raw: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
     from bs4 import UnicodeDammit
 
     if encoding is None:
-        decoded = UnicodeDammit(raw, user_encodings=["utf-8", layouts.legacy_encoding(name)])
-        return (decoded.unicode_markup or "").encode(), decoded.original_encoding or "utf-8"
+        expected = ["utf-8", layouts.legacy_encoding(name)]
+        decoded = UnicodeDammit(raw, user_encodings=expected)
+        found = decoded.original_encoding or "utf-8"
+        # Beyond those and byte-order marks it only guesses, and can take Japanese for EBCDIC.
+        if raw and (decoded.contains_replacement_characters or not (found in expected or found.startswith("utf"))):
+            raise NotATable(
+                f"{name} is not text in UTF-8, UTF-16 or Windows-1252. If it is a table, save it as "
+                'CSV UTF-8, or set the "encoding" option.'
+            )
+        return (decoded.unicode_markup or "").encode(), found
     try:
         return raw.decode(encoding).removeprefix("\ufeff").encode(), encoding
     except (UnicodeError, LookupError) as error:

@@ -24,6 +24,7 @@ from qviz.reading.inference.roles import Roles, best
 from qviz.reading.ladders import ladder_of
 from qviz.reading.options import Options
 from qviz.reading.outcome import Question, Unreadable
+from qviz.reading.scales import MOST_ANSWERS
 from qviz.reading.tables import Table
 from qviz.reading.times import looks_like_time
 from qviz.words import listed
@@ -228,12 +229,12 @@ class LongTable:
         unnamed = [title for title in self.free if title not in named and self.could_rate(title)]
         values = [self.found["rating"]] if "rating" in self.found else top
         rated = any(names.as_rating(title) for title in values)
-        if self.is_open("event") and not rated and options.rating is not False and (kinds := self.event_column()):
+        may_be_events = self.is_open("event") and not rated and options.rating is not False
+        if may_be_events and (kinds := self.event_column(bool(values))):
             self.found["event"] = kinds
-            amounts = values or (unnamed if len(self.free) == 1 or not table.named else [])
-            amounts = [
-                t for t in amounts if t != kinds and (t in self.given.values() or not names.has(t, names.QUANTITY))
-            ]
+            amounts = [t for t in values or (unnamed if len(self.free) == 1 or not table.named else []) if t != kinds]
+            if "rating" not in self.given and events.are_steps(table[kinds].labels):  # then a purchase is a purchase
+                amounts = [title for title in amounts if not names.has(title, names.QUANTITY)]
             if amounts or table[kinds].is_numeric:
                 raise self.events_or_amounts(kinds, amounts)
         if not self.is_open("rating") or "event" in self.found:
@@ -251,7 +252,7 @@ class LongTable:
                 )
             self.found["rating"] = unnamed[0]
 
-    def event_column(self) -> str | None:
+    def event_column(self, has_values: bool) -> str | None:
         """The column that tells views from purchases, by its values or else by its name."""
         table = self.table
         few = [title for title in self.free if 1 < len(table[title].sample.labels) <= events.MOST_KINDS]
@@ -259,13 +260,17 @@ class LongTable:
 
         def score(title: str) -> float:
             column = table[title].sample
-            known = column.share(np.array([events.usual_weight(kind) is not None for kind in column.labels]))
-            named = names.has(title, names.ACTION) and names.only(
-                title, names.ACTION | {"type", "name", "kind", "user"}
-            )
-            if not (named or (known > 0.5 and events.are_steps(column.labels))) or ladder_of(column):
+            if ladder_of(column) or self.is_a_property(title):
                 return 0
-            return 0 if self.is_a_property(title) else known + named
+            known = column.share(np.array([bool(events.usual_weight(kind)) for kind in column.labels]))
+            if names.has(title, names.ACTION) and names.only(title, names.ACTION | {"type", "name", "kind", "user"}):
+                return 1 + known
+            if known > 0.3:
+                return known
+            # With nothing else to go by, a few words that differ from row to row may be kinds in any language.
+            alone = len(self.free) == 1 and not names.says_something(title)
+            words = not column.is_numeric and len(column.labels) <= MOST_ANSWERS and self.has_evidence
+            return 0.1 * (words and not has_values and (alone or names.only(title, {"type", "kind", "status"})))
 
         return next(iter(best(few, score)), None)
 

@@ -43,7 +43,7 @@ _LAYOUTS = {  # GroupLens' headerless side files, by name and separator
         },
     ),
 }
-_ENCODINGS = {"food-world-cup-data.csv": "macintosh"}  # FiveThirtyEight's survey
+_ENCODINGS = {"food-world-cup-data.csv": "mac-roman"}  # FiveThirtyEight's survey
 _TYPED = re.compile(r"(.+):(token|float)(_seq)?")  # RecBole's headers; a sequence is separated by spaces
 
 

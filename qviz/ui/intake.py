@@ -80,7 +80,8 @@ def _open(pending: Attempt) -> Opened:
         joined = _with_data_in_view(pending.sources)
         try:
             return _open(joined)
-        except Question:
+        except Question as question:
+            question.args = (f"{alone}\n\nIt may belong to the data in view. {question}",)
             pending.sources, pending.options, pending.added = joined.sources, joined.options, joined.added
             raise
         except InputError as error:

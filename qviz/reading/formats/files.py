@@ -80,7 +80,8 @@ def title(parts: Sequence[Part], table: str) -> str:
         if not isinstance(parts[0], File) and path.is_dir():
             return path.name
         name = path.name
-    return Path(_uncompressed_name(name)).stem or "Ratings"
+    path = Path(_uncompressed_name(name))
+    return path.stem if len(path.stem) > 1 else path.name or "Ratings"
 
 
 def _uncompressed_name(name: str) -> str:

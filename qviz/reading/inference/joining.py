@@ -22,7 +22,7 @@ from qviz.reading.outcome import Question
 from qviz.reading.tables import Table
 
 _UNNAMED, _BY_TABLE, _BY_COLUMN, _SAME_NAME, _GIVEN = range(5)  # what the names say for a key
-_MOST, _HALF = 0.8, 0.5  # shares of the ids
+_MOST, _HALF, _SOME = 0.8, 0.5, 0.1  # shares of the ids
 _LEVEL = 0.9  # a key that covers this much of what the best one does is as good
 _FILE_WORDS = {"item": names.ITEM | {"catalog", "catalogue", "metadata", "title"}, "user": names.USER}
 _COLUMN_WORDS = {"item": {"title"}, "user": {"age", "gender", "sex"}}
@@ -65,10 +65,11 @@ class Join:
 
     @property
     def is_sure(self) -> bool:
-        overlap = max(self.covers, self.belongs)
         if self.named == _UNNAMED:
-            return self.beyond_chance and overlap >= _HALF
-        return self.named == _GIVEN or self.beyond_chance or overlap >= _MOST
+            return self.beyond_chance and max(self.covers, self.belongs) >= _HALF
+        # A few small numbers all lie among the rated ids, whatever they count.
+        partial = self.belongs >= _MOST and (self.named == _SAME_NAME or self.covers >= _SOME)
+        return self.named == _GIVEN or self.beyond_chance or self.covers >= _MOST or partial
 
     @cached_property
     def key(self) -> Column:

@@ -80,7 +80,7 @@ with contents:
     else:
         say("This item has too few ratings to be placed well, so it is not in the index.")
 with picture:
-    widgets.show(corner_chart(model, shape, item), "corners picture")
+    widgets.show(corner_chart(model, grid, item), "corners picture")
 
 st.subheader("Clustering the corners", anchor=False)
 say(

@@ -238,7 +238,7 @@ def evaluate(**options: Any) -> None:
     given = _given(options, ["models", "goal", "split", "test_share", "folds", "n", "seed"])
     result = comparison.evaluate(_read(options).data, **given)
     click.echo(result.table.to_string(index=False, float_format="{:.4f}".format))
-    click.echo(result.verdict)
+    click.echo(f"Held out: {result.split.describe()}. {result.verdict}")
     if options["out"]:
         _emit(result.table, options["out"])
 

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Any, ClassVar, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -78,6 +78,7 @@ class Dataset:
     name: str = "Ratings"
     simulated: bool = False
     swapped: bool = False  # the items were the source's users, so they may be people
+    fewest_shown: ClassVar[int] = 1  # ratings that an item needs to be drawn or named in a picture
 
     @classmethod
     def build(

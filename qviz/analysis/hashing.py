@@ -20,6 +20,7 @@ from qviz.sampling import sample
 SHAPES = ("simplex", "cube")
 GRIDS, TRIAL_DIMENSIONS = 6, (5, 10, 18)
 NEIGHBOURS, QUERIES, TRIAL_QUERIES, BYSTANDERS = 10, 500, 250, 1000
+FOR_A_GIVEN_WIDTH = (2, 3, 4, 5, 7, 10, 14, 18)  # with the width fixed, only the axes can make a cell the right size
 MOST_KEYS = 100_000_000
 # A grid is wide enough at any one of these (recall, share scanned): the less it scans, the more it must find.
 ENOUGH = ((0.95, 0.0), (0.925, 0.06), (0.0, 0.25))
@@ -161,7 +162,8 @@ def corner_index(
         check_whole("dimensions", dimensions, 1, array.shape[1])
     if width is not None and not (isinstance(width, Real) and 0 < float(width) < np.inf):
         raise InputError(f"width must be a positive number, but is {width!r}.")
-    options = [dimensions] if dimensions else sorted({min(count, array.shape[1]) for count in TRIAL_DIMENSIONS})
+    tried_axes = TRIAL_DIMENSIONS if width is None else FOR_A_GIVEN_WIDTH
+    options = [dimensions] if dimensions else sorted({min(count, array.shape[1]) for count in tried_axes})
     if len(array) * grids * (options[-1] + 1 if shape == "simplex" else 1) > MOST_KEYS:
         raise InputError(f"That makes over {MOST_KEYS:,} corners. Use fewer grids or dimensions.")
     with single_threaded_blas():
@@ -178,15 +180,16 @@ def corner_index(
 
 
 def _trial(exam: Exam, points: Array, width: float | None, shape: str, grids: int, seed: int) -> tuple[float, float]:
-    """A cost, and the narrowest width that is wide enough."""
-    if width is None:
-        high = 4 * float(np.sqrt(points.var(axis=0).sum())) or 1.0
-        low, few = high / 2000, 2 * NEIGHBOURS / len(exam.bystanders)  # among few points, ten are a large share
-        for _ in range(9):
-            middle = float(np.sqrt(low * high))
-            recall, scanned = exam.mark(grid_keys(points, middle, shape, grids, seed))
-            enough = any(recall >= least and scanned >= max(share, few * (least == 0)) for least, share in ENOUGH)
-            low, high = (low, middle) if enough else (middle, high)
-        width = high
-    recall, scanned = exam.mark(grid_keys(points, width, shape, grids, seed))
-    return scanned * (1 - min(recall, ENOUGH[0][0])), width
+    """A cost, and the narrowest width that is wide enough unless one is given."""
+    if width is not None:
+        recall, scanned = exam.mark(grid_keys(points, width, shape, grids, seed))
+        return scanned - recall, width  # scanning at random finds as much as it scans
+    high = 4 * float(np.sqrt(points.var(axis=0).sum())) or 1.0
+    low, few = high / 2000, 2 * NEIGHBOURS / len(exam.bystanders)  # among few points, ten are a large share
+    for _ in range(9):
+        middle = float(np.sqrt(low * high))
+        recall, scanned = exam.mark(grid_keys(points, middle, shape, grids, seed))
+        enough = any(recall >= least and scanned >= max(share, few * (least == 0)) for least, share in ENOUGH)
+        low, high = (low, middle) if enough else (middle, high)
+    recall, scanned = exam.mark(grid_keys(points, high, shape, grids, seed))
+    return scanned * (1 - min(recall, ENOUGH[0][0])), high

@@ -35,6 +35,12 @@ def fan_matrix(responses: Array) -> Array:
     return np.asarray(shares @ (responses > level).T.astype(shares.dtype)).clip(0, 1)
 
 
+def head_share(inner: Array, outer: Array) -> float:
+    """Of the users drawn to one tag, the share drawn to another, each counting once. Both are centred responses."""
+    drawn = inner > fans(inner)[1]
+    return float(np.count_nonzero(drawn & (outer > fans(outer)[1])) / max(np.count_nonzero(drawn), 1))
+
+
 def fan_pairs(inner: Array, outer: Array, weights: Array) -> Array:
     """The same for responses row by row, with a weight for each user."""
     return np.asarray(np.vecdot(fans(inner, weights)[0], outer > fans(outer, weights)[1]))

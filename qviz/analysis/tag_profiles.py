@@ -16,6 +16,7 @@ from qviz.operators.spectral import principal_axes, transform, unit_rows
 
 FALSE_DISCOVERIES = 0.05
 CATALOGUE_SAMPLE = 4000
+FEWEST_FOR_TREND = 30  # items; among fewer, a curve would also take away what sets tags apart
 RESAMPLES = 40
 TINY = 1e-30
 
@@ -163,8 +164,11 @@ class Profiles:
 
     @cached_property
     def _centred(self) -> Array:
-        units = unit_rows(self._vectors[self.placed])
-        return np.asarray(units - units.mean(axis=0))
+        """The items' directions, less what popularity explains: even in shuffled ratings, hits resemble each other."""
+        units, support = unit_rows(self._vectors[self.placed]), np.log1p(self.support[self.placed])
+        degree = 2 if len(units) >= FEWEST_FOR_TREND else 0
+        trend = np.vander(support - support.mean(), degree + 1).astype(np.float64)
+        return np.asarray(units - trend @ np.linalg.lstsq(trend, units)[0], np.float32)
 
     @cached_property
     def _catalogue(self) -> Array:

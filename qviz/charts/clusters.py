@@ -35,7 +35,9 @@ def cluster_chart(model: Model, found: Groups | None = None, selected: Array | N
         chosen = np.bincount(found.labels[selected[np.isin(selected, found.rows)]], minlength=count)
         bars[0].update(marker_color=PALE, text=[f"{a:,} / {b:,}" for a, b in zip(chosen, found.sizes, strict=True)])
         bars.append(go.Bar(x=chosen, marker_color=colours, hoverinfo="skip", **shared))
-        table, caption = table.assign(Selected=chosen), f"Dark bars are the selected items. {caption}"
+        table, uncounted = table.assign(Selected=chosen), len(selected) - chosen.sum()
+        rest = f" The other {uncounted:,} have too few ratings to count in a cluster." if uncounted else ""
+        caption = f"Dark bars are {chosen.sum():,} selected items.{rest} {caption}"
     scores = {"x": found.silhouettes, "xaxis": "x2", "texttemplate": "%{x:.2f}", "textposition": "outside"}
     bare = {"showticklabels": False, "showgrid": False, "side": "top", "fixedrange": True}
     lowest, highest = min(found.silhouettes.min(), 0), max(found.silhouettes.max(), 0.1)

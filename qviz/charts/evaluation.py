@@ -23,6 +23,16 @@ def _colour_of(name: str) -> str:
     return next((colour(number) for number, kind in enumerate(KINDS.values()) if name.startswith(kind)), MUTED)
 
 
+def _line_styles(comparison: Comparison) -> list[dict[str, str]]:
+    """Models of one kind share a colour, so each has other dashes. Baselines start with dots."""
+    dashes, styles = ("solid", "dash", "dashdot", "longdash", "longdashdot", "dot"), []
+    for number, result in enumerate(comparison.results):
+        shade = _colour_of(result.name)
+        earlier = sum(_colour_of(other.name) == shade for other in comparison.results[:number])
+        styles.append({"color": shade, "dash": dashes[(earlier - result.baseline) % len(dashes)]})
+    return styles
+
+
 def leaderboard_chart(comparison: Comparison) -> Chart:
     results = comparison.results[::-1]
     values = np.array([result.main.value for result in results])
@@ -48,7 +58,7 @@ def leaderboard_chart(comparison: Comparison) -> Chart:
     caption = (
         f"Fitted without {comparison.split.describe()}, and scored on those. {comparison.metric} "
         f"{MEANINGS[comparison.goal]}. Grey marks a baseline; lines are 95% confidence intervals. Two models are "
-        "compared user by user; they are level if the gap could be chance or is under half a percent."
+        "compared user by user; they are level if the gap could be chance (at 99%) or is under half a percent."
     )
     if KINDS["unconstrained"] in names:
         caption += (
@@ -66,12 +76,12 @@ def recall_chart(comparison: Comparison) -> Chart:
     lines = [
         go.Scatter(
             x=curves.index, y=curves[result.name], name=result.name, mode="lines",
-            line={"color": _colour_of(result.name), "dash": "dot" if result.baseline else "solid"},
+            line=line,
         )
-        for result in comparison.results
+        for result, line in zip(comparison.results, _line_styles(comparison), strict=True)
     ]  # fmt: skip
     length, best = min(10, len(curves)), curves.columns[0]
-    title = f"A list of {length} from {best} finds {curves[best][length]:.0%} of a person's held-out likes"
+    title = f"A list of {length} from {best} finds on average {curves[best][length]:.0%} of a person's held-out likes"
     picture = figure(*lines, x="Items recommended", y="Held-out likes found (recall)", yaxis_tickformat=".0%")
     return Chart(title, "Every item that the person had not rated was a candidate.", picture, curves)
 
@@ -174,6 +184,6 @@ def overfitting_chart(table: pd.DataFrame, guess: float) -> Chart:
     )
     caption = (
         f"Fitted to at most {SPARSE_PER_USER} ratings from each of a sample of users, and scored on their other "
-        "ratings. A small quantum model can fit any sparse table, so a close fit proves nothing."
+        "ratings. A small quantum model can fit any table whose items have few ratings each, so a close fit proves nothing."
     )
     return Chart(title, caption, picture, table)

@@ -33,7 +33,7 @@ def relations_chart(finding: Finding) -> Chart | None:
             cliponaxis=False,
             constraintext="none",
         )
-        for part, name, hue in (("Inclusion", "Lies within", ACCENT), ("Reverse", "The reverse", PALE))
+        for part, name, hue in (("Inclusion", "Share of keenness", ACCENT), ("Reverse", "The reverse", PALE))
     ]
     labels = [f"{literal(tag, 18)} → {literal(parent, 18)}" for tag, parent in table["Parent"].items()]
     picture = figure(
@@ -61,7 +61,7 @@ def accuracy_chart(finding: Finding) -> Chart | None:
         orientation="h",
         marker_color=[ACCENT, MUTED],
         hoverinfo="skip",
-        text=[format(value, ".0%" if ranking else ".2f") for value in table[metric]],
+        text=[format(value, ".1%" if ranking else ".2f") for value in table[metric]],
         textposition="outside",
         cliponaxis=False,
     )

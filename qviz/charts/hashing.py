@@ -25,17 +25,19 @@ def _lines(points: Array, shade: str, width: float) -> go.Scatter:
     return paths(points, {"color": shade, "width": width})
 
 
-def corner_chart(model: Model, shape: str = "simplex", item: int | None = None, height: int = 380) -> Chart:
+def corner_chart(model: Model, grid: Grid = AUTOMATIC, item: int | None = None, height: int = 380) -> Chart:
     """The idea, on a few well-known items of the flat map: one item, its corners, and who shares them."""
-    flat, width = atlas(model), SIDES[shape]
+    flat, shape = atlas(model), grid.shape
+    # The cells keep their size on screen, so a grid wider than the automatic one shrinks the map beneath it.
+    width, wider = SIDES[shape], grid.width / item_index(model, Grid(shape)).width if grid.width else 1.0
     low, high = flat.points[flat.rows].min(axis=0), flat.points[flat.rows].max(axis=0)
     item, known = flat.rows[0] if item is None else item, flat.rows[:1000]
     # The view leans toward the item, which sits a little off the grid's lines.
-    spots = (flat.points - flat.points[item]) * (1.5 * CELLS / ((high - low).max() or 1.0)) + (0.45, 0.3)
+    spots = (flat.points - flat.points[item]) * (1.5 * CELLS / wider / ((high - low).max() or 1.0)) + (0.45, 0.3)
     middle, reach = spots[item] + np.clip(spots[known].mean(axis=0) - spots[item], -0.8, 0.8), CELLS / 2
     known, rows = known[(np.abs(spots[known] - middle) < reach - 0.15).all(axis=1)], [item]
     for row in known:  # spread out, so that each one's lines can be followed
-        if len(rows) < TAUGHT and distances(spots[[row]], spots[rows]).min() > 0.45:
+        if len(rows) < TAUGHT and distances(spots[[row]], spots[rows]).min() > 0.45 / max(wider, 1):
             rows.append(row)
     points, names = spots[rows], short_names(model.data)[rows]
 
@@ -78,6 +80,8 @@ def corner_chart(model: Model, shape: str = "simplex", item: int | None = None, 
         f"Each item is filed under {rule}. A search looks only at items filed under the same corner. "
         "This is a flat illustration; the real index works in more dimensions."
     )
+    if grid.width:
+        caption += f" Its cells are {wider:.2g} times as wide as automatic ones, as those of the index are."
     table = pd.DataFrame({"Item": names, "x": points[:, 0], "y": points[:, 1], "Shares a corner": met})
     return Chart("Items that share a corner are likely neighbours", caption, picture, table)
 

@@ -1,5 +1,6 @@
 """The ways to colour a map. A tag or a cluster gets the same colour wherever it is drawn."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from qviz.study.map_scene import Scene, first_entry
 from qviz.study.memo import remembered
 
 CLUSTER, TAG, POPULARITY, MEAN, YEAR, ERROR = "Cluster", "Tag", "Popularity", "Mean rating", "Year", "Map error"
+MOST_GROUPS = 4 * len(PALETTE)  # each colour comes in four shapes
 AUDIENCE_PRIOR = 10  # ratings' worth of belief that an item's audience is like everyone
 
 
@@ -41,8 +43,24 @@ def attributes(data: Dataset) -> dict[str, tuple[Side, list[str]]]:
         tags = tags[tags.astype("str").str.contains(": ", regex=False)]
         for name, values in tags.groupby(pd.Index([tag.split(": ")[0] for tag in tags])).items():
             if len(values) > 1 and len(found) < 30:
-                found[f"{name} ({side})"] = side, sorted(values[: len(PALETTE)])
+                found[f"{name} ({side})"] = side, sorted(values, key=_natural_order)
     return found
+
+
+def _natural_order(tag: str) -> tuple[float, str]:
+    """Bands go by their first number, with "under 18" before "18–24"; words follow in the alphabet's order."""
+    value = tag.split(": ", 1)[1].lower()
+    number = re.match(r"(under |less than |<)?\W*?(-?\d[\d,]*(?:\.\d+)?)", value)
+    if not number:
+        return np.inf, value
+    return (-np.inf if number[1] else float(number[2].replace(",", ""))), value
+
+
+def _own_colours(usual: list[int]) -> tuple[int, ...]:
+    """Each tag's usual place in the palette, or the first free one where an earlier tag has that colour."""
+    places = [number % len(PALETTE) for number in usual]
+    free = (place for place in range(len(PALETTE)) if place not in places)
+    return tuple(next(free, place) if place in places[:n] else place for n, place in enumerate(places))
 
 
 def colourings(data: Dataset, sides: tuple[Side, ...]) -> list[str]:
@@ -68,7 +86,9 @@ def paint(scene: Scene, by: str = CLUSTER, tags: tuple[str, ...] = ()) -> Paint:
         common = data.common_tags(side)
         tags = tuple(tag for tag in tags if tag in common) or tuple(common[: len(PALETTE)])
         meaning = "A point with several of these tags has the colour of the rarest."
-        return Paint(by, meaning, _rarest(data, side, tags), tags, tuple(common.get_indexer(list(tags))))
+        return Paint(
+            by, meaning, _rarest(data, side, tags), tags, _own_colours(common.get_indexer(list(tags)).tolist())
+        )
     if by == POPULARITY:
         return Paint("Ratings", "Colour shows the number of ratings.", np.maximum(scene.counts, 1), logarithmic=True)
     if by == MEAN:
@@ -106,13 +126,18 @@ def _attribute(scene: Scene, by: str) -> Paint:
     if side == "users" and "items" in scene.sides:
         codes[: data.n_items] = _audiences(data, by)
         meaning = "An item has the colour of the group that is most over-represented among its raters."
-    names = tuple(tag.split(": ", 1)[1] for tag in tags)
-    return Paint(by, meaning, codes, names, tuple(range(len(tags))))
+    # Every group competes, but only so many can be told apart on screen.
+    shown = np.sort(np.argsort(-np.bincount(codes[codes >= 0], minlength=len(tags)), kind="stable")[:MOST_GROUPS])
+    if len(shown) < len(tags):
+        meaning += f" Grey points belong to the {len(tags) - len(shown):,} groups with the fewest."
+    names = tuple(tags[code].split(": ", 1)[1] for code in shown)
+    return Paint(by, meaning, pd.Index(shown).get_indexer(codes), names, tuple(range(len(shown))))
 
 
 @remembered
 def _audiences(data: Dataset, attribute: str) -> Array:
     names, carried = data.tag_matrix("users")
-    raters = (carried[names.get_indexer(attributes(data)[attribute][1])] @ data.matrix(np.ones(len(data)))).toarray()
-    expected = np.outer(raters.sum(axis=1), raters.sum(axis=0)) / max(raters.sum(), 1)
-    return np.asarray(((raters + AUDIENCE_PRIOR) / (expected + AUDIENCE_PRIOR)).argmax(axis=0))
+    raters = (carried[names.get_indexer(attributes(data)[attribute][1])] @ data.matrix(np.ones(len(data)))).tocoo()
+    expected = raters.sum(axis=1)[raters.row] * raters.sum(axis=0)[raters.col] / max(raters.sum(), 1)
+    raters.data = (raters.data + AUDIENCE_PRIOR) / (expected + AUDIENCE_PRIOR)
+    return np.where(np.bincount(raters.col, minlength=data.n_items) > 0, raters.argmax(axis=0), -1)

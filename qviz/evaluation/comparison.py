@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -14,14 +15,13 @@ from qviz.evaluation.metrics import Estimate
 from qviz.evaluation.splits import Split
 from qviz.models import check_goal, fit_model, warm_up
 from qviz.models.operator_model import CategoricalModel, answer_frequencies, answer_numbers, answers_of
-from qviz.models.settings import GOALS, Settings
+from qviz.models.settings import GOALS, KINDS, Settings
 from qviz.progress import Progress, part, quiet
 
 BASELINES = ("unconstrained", "popularity", "means", "puresvd", "svd++")
 HABITS: dict[str, Side] = {"Each item's frequencies": "items", "Each user's frequencies": "users"}
-HABIT_PRIOR = 10  # ratings' worth of the overall frequencies
+HABIT_PRIORS = np.geomspace(1, 1e6, 25)  # ratings' worth of the overall frequencies, to choose from
 LONGEST_LIST = 50
-NEGLIGIBLE = 0.005  # a lead of under half a percent is a tie, however surely it is measured
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,10 @@ class Result:
     @property
     def main(self) -> Estimate:
         return next(iter(self.scores.values()))
+
+    @property
+    def impersonal(self) -> bool:
+        return self.baseline and self.name.startswith((KINDS["popularity"], KINDS["means"], *HABITS))
 
     @classmethod
     def pooled(cls, folds: Sequence["Result"]) -> "Result":
@@ -76,24 +80,35 @@ class Comparison:
             rows.append({**row, "Coverage": result.coverage, "Fit time (s)": result.seconds})
         return pd.DataFrame(rows).dropna(axis=1, how="all")
 
+    def beats(self, one: Result, other: Result) -> bool:
+        """The one rule behind every "beats" and "level": a lead that is beyond chance and not negligible."""
+        ahead = one.main.value > other.main.value if self.goal == "ranking" else one.main.value < other.main.value
+        return ahead and one.main.differs_from(other.main)
+
+    @property
+    def yardstick(self) -> Result | None:
+        """The best of the baselines that know nothing of taste, if one took part."""
+        return next((result for result in self.results if result.impersonal), None)
+
     @property
     def verdict(self) -> str:
         """One sentence: who won, who is level with them, and who is really behind."""
-        best = self.results[0]
+        best, yardstick = self.results[0], self.yardstick
         score = f"{self.metric} {best.main.value:.3f}"
         if len(self.results) == 1:
             return f"{best.name} reaches {score}."
-        behind = [
-            other
-            for other in self.results
-            if best.main.differs_from(other.main)
-            and abs(other.main.value - best.main.value) > NEGLIGIBLE * best.main.value
-        ]
-        *firsts, last = (r.name + " (a baseline)" * r.baseline for r in self.results if not any(r is b for b in behind))
+        if yardstick and not any(self.beats(result, yardstick) for result in self.results):
+            return (
+                f"No model does better than the baseline “{yardstick.name}” ({self.metric} {yardstick.main.value:.3f})."
+            )
+        # Whoever scores below a model that is beaten is not called level, however wide their interval.
+        level = list(takewhile(lambda result: not self.beats(best, result), self.results))
+        *firsts, last = (f"{result.name} (a baseline)" if result.baseline else result.name for result in level)
         top = f"{', '.join(firsts)} and {last} are level at the top" if firsts else f"{last} comes first"
-        if not behind:
+        if len(level) == len(self.results):
             return f"{top} ({score}), with no real difference."
-        return f"{top} ({score}); the lead over {behind[0].name} ({behind[0].main.value:.3f}) is real."
+        behind = self.results[len(level)]
+        return f"{top} ({score}); the lead over {behind.name} ({behind.main.value:.3f}) is real."
 
 
 def contenders(goal: str) -> list[Settings]:
@@ -162,7 +177,16 @@ def _habit(name: str, train: Dataset, test: Dataset) -> Result:
     rows, asked = (train.item_rows, test.item_rows) if side == "items" else (train.user_rows, test.user_rows)
     cells = rows.astype(np.int64) * len(answers) + answer_numbers(train.values, answers)
     counts = np.bincount(cells, minlength=len(train.ids(side)) * len(answers)).reshape(-1, len(answers))
-    chances = (counts + HABIT_PRIOR * answer_frequencies(train)) / (train.counts(side) + HABIT_PRIOR)[:, None]
+    overall, totals = answer_frequencies(train), train.counts(side)
+    row, answer = np.nonzero(counts)
+
+    def likelihood(prior: float) -> float:
+        """Of each training answer, given the others. It keeps the baseline from overfitting."""
+        given = counts[row, answer]
+        return float(given @ np.log((given - 1 + prior * overall[answer]) / (totals[row] - 1 + prior)))
+
+    prior = max(HABIT_PRIORS, key=likelihood)
+    chances = (counts + prior * overall) / (totals + prior)[:, None]
     return _judge_chances((name, True, time.perf_counter() - started), chances[asked], test)
 
 

@@ -12,6 +12,9 @@ from qviz.sampling import sample
 
 MOST_RANKED_USERS = 10_000
 Z95 = 1.96
+Z99 = 2.58  # for a claim, since a leaderboard gives chance several tries
+NEGLIGIBLE = 0.005  # a lead of under half a percent is a tie, however surely it is measured
+FEWEST_USERS = 10  # with fewer, the normal approximation behind the intervals fails
 
 
 @dataclass(frozen=True)
@@ -42,9 +45,10 @@ class Estimate:
         return Z95 * float(np.linalg.norm(self.influence))
 
     def differs_from(self, other: "Estimate") -> bool:
-        """Whether the difference, paired by user, is beyond chance at 95%."""
-        margin = Z95 * np.linalg.norm(self.influence - other.influence)
-        return bool(np.count_nonzero(self.weights) >= 10 and abs(self.value - other.value) > margin + 1e-9)
+        """Whether the difference, paired by user, is both beyond chance and large enough to matter."""
+        chance = Z99 * np.linalg.norm(self.influence - other.influence)
+        least = max(chance + 1e-9, NEGLIGIBLE * max(self.value, other.value))
+        return bool(np.count_nonzero(self.weights) >= FEWEST_USERS and abs(self.value - other.value) > least)
 
 
 def _by_user(test: Dataset, losses: Array, root: bool = False) -> Estimate:

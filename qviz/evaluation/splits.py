@@ -26,6 +26,15 @@ class Split:
         if not 0 < self.test_share < 1:
             raise InputError(f"test_share must lie between 0 and 1, but is {self.test_share!r}.")
 
+    @classmethod
+    def for_claims(cls, data: Dataset) -> "Split":
+        """By time where the times allow it. A random split lets a model see the future, which flatters it."""
+        by_time = cls("time")
+        if data.times is None or np.isnan(data.times).all():
+            return cls()
+        held = next(by_time._masks(data))
+        return by_time if held.mean() >= by_time.test_share / 2 else cls()  # a few distinct dates may not cut there
+
     @property
     def count(self) -> int:
         return self.folds if self.kind == "kfold" else 1

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from qviz.dataset import Array, Dataset, InputError, Scale
 from qviz.models.base import Constant, Model, Rule
-from qviz.models.preferences import biases, unsigned
+from qviz.models.preferences import liked, unsigned
 from qviz.models.settings import Settings
 from qviz.models.variational import Beliefs, Evidence, Prior, row_problems
 from qviz.operators.parallel import in_blocks, product
@@ -16,6 +16,7 @@ from qviz.operators.solver import solve
 from qviz.operators.spectral import leading
 from qviz.progress import Progress
 
+WEAKEST_PRIOR, STRONGEST_PRIOR = 0.1, 1e6  # in ratings; the bounds only keep the sums finite
 MOST_FOR_SVDPP = 2 * 10**9  # Σ (a user's ratings)², to which its time is proportional
 
 
@@ -27,8 +28,8 @@ class Ridge(Rule):
     penalties: Array
 
     @classmethod
-    def on(cls, items: Array, taste_penalty: float) -> "Ridge":
-        penalties = np.array([5, *[taste_penalty] * (items.shape[1] - 2)], np.float32)
+    def on(cls, items: Array, taste_penalty: float, bias_penalty: float = 5) -> "Ridge":
+        penalties = np.array([bias_penalty, *[taste_penalty] * (items.shape[1] - 2)], np.float32)
         return cls(Beliefs.certain(items), penalties)
 
     def place(self, ratings: sparse.csr_array) -> Array:
@@ -50,18 +51,38 @@ class OntoAxes(Rule):
         return product(unsigned(ratings, self.scale), self.axes)
 
 
+def shrunken_means(rows: Array, departures: Array, n: int) -> tuple[Array, float]:
+    """Each row's mean departure, shrunk as far as the data asks, and that prior in ratings' worth.
+
+    The prior is the noise's variance over that of the true means (empirical Bayes, by moments). On pure noise
+    the second is nil, so all means shrink to zero and a baseline made of them cannot overfit.
+    """
+    sums, counts = np.bincount(rows, departures, n), np.bincount(rows, minlength=n)
+    rated = counts > 0
+    between = float(np.sum(sums[rated] ** 2 / counts[rated]))
+    spare = len(rows) - rated.sum()
+    noise = max(float(departures @ departures) - between, 0) / spare if spare else np.inf
+    signal = (between - noise * rated.sum()) / len(rows)
+    prior = float(np.clip(noise / signal, WEAKEST_PRIOR, STRONGEST_PRIOR)) if signal > 0 else STRONGEST_PRIOR
+    return sums / (counts + prior), prior
+
+
 def fit_popularity(data: Dataset, settings: Settings, progress: Progress) -> Model:
-    """Everyone gets the items with the most ratings."""
+    """Everyone gets the items with the most likes to be expected: their ratings times their shrunken share of likes."""
+    likes = liked(data.values, data.scale).astype(float)
+    share = likes.mean() + shrunken_means(data.item_rows, likes - likes.mean(), data.n_items)[0]
+    items = (data.item_counts * share / np.count_nonzero(data.user_counts)).astype(np.float32)[:, None]
     rule = Constant(np.ones(1, np.float32))
-    items = (data.item_counts / np.count_nonzero(data.user_counts)).astype(np.float32)[:, None]
     return Model(data, settings, 1, rule.place(data.matrix()), items, rule)
 
 
 def regress_on(data: Dataset, settings: Settings, tastes: Array, penalty: float) -> Model:
     """The item's shrunken mean, plus the user's bias and their fitted response to the items' `tastes`."""
-    means = data.values.mean() + biases(data, data.values)[1]
-    items = np.column_stack([means, np.ones(data.n_items), tastes]).astype(np.float32)
-    rule = Ridge.on(items, penalty)
+    departures = data.values - data.values.mean()
+    item_means = shrunken_means(data.item_rows, departures, data.n_items)[0]
+    user_prior = shrunken_means(data.user_rows, departures - item_means[data.item_rows], data.n_users)[1]
+    items = np.column_stack([data.values.mean() + item_means, np.ones(data.n_items), tastes]).astype(np.float32)
+    rule = Ridge.on(items, penalty, user_prior)
     return Model(data, settings, max(tastes.shape[1], 1), rule.place(data.matrix()), items, rule)
 
 

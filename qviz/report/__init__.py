@@ -13,8 +13,9 @@ from qviz.charts.theme import CONFIG, Chart
 from qviz.dataset import Dataset, InputError
 from qviz.models.base import Model
 from qviz.progress import Progress, part, quiet
+from qviz.report.privacy import risk_to_users, without_people
 from qviz.storage.atomic import PathLike, replacing
-from qviz.study.tag_sets import FEWEST_PEOPLE
+from qviz.study.tag_sets import tree_source
 
 WIDTH = 700  # pixels; fits A4 and Letter, so printing needs no redrawing
 
@@ -34,15 +35,6 @@ def write_report(path: PathLike, model: Model, *, with_users: bool = False) -> N
         stream.write(page.encode())
 
 
-def risk_to_users(data: Dataset) -> str:
-    """Why a report on this data cannot keep its users out; empty if it can."""
-    if data.swapped:
-        return "Users and items were swapped, so the items that a report names may be people."
-    return f"A report on fewer than {FEWEST_PEOPLE} people would give their ratings away." * (
-        data.n_users < FEWEST_PEOPLE
-    )
-
-
 def render(model: Model, with_users: bool = False, progress: Progress = quiet) -> str:
     from jinja2 import Environment, FileSystemLoader
     from plotly.offline import get_plotlyjs
@@ -51,13 +43,16 @@ def render(model: Model, with_users: bool = False, progress: Progress = quiet) -
 
     if not with_users and (risk := risk_to_users(model.data)):
         raise InputError(f"{risk} If that is fine, ask for one with users.")
-    finders = (findings.taste_groups, findings.tag_relations, findings.accuracy)
+    shown, withheld = (model, "") if with_users else without_people(model)
+    # The test of accuracy names no item, so it can be the dashboard's own.
+    finders = ((findings.taste_groups, shown), (findings.tag_relations, shown), (findings.accuracy, model))
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
     return templates.get_template("report.html").render(
-        data=model.data,
+        data=shown.data,
         model=model,
-        findings=[find(model, part(progress, n, 6, "Findings")) for n, find in enumerate(finders)],
-        parts=_parts(model, with_users, part(progress, 1, 2, "Pictures")),
+        withheld=withheld,
+        findings=[find(of, part(progress, n, 6, "Findings")) for n, (find, of) in enumerate(finders)],
+        parts=_parts(shown, model.data, with_users, part(progress, 1, 2, "Pictures")),
         with_users=with_users,
         width=WIDTH,
         config={**CONFIG, "responsive": False},
@@ -66,7 +61,7 @@ def render(model: Model, with_users: bool = False, progress: Progress = quiet) -
     )
 
 
-def _parts(model: Model, with_users: bool, progress: Progress) -> list[Part]:
+def _parts(model: Model, data: Dataset, with_users: bool, progress: Progress) -> list[Part]:
     from qviz.charts import clusters, evaluation, hashing, maps
     from qviz.charts.tags import tree_chart
     from qviz.evaluation.comparison import compare, contenders
@@ -76,7 +71,7 @@ def _parts(model: Model, with_users: bool, progress: Progress) -> list[Part]:
 
     def leaderboard() -> Chart:
         models = [model.settings, *contenders(model.settings.goal)]
-        return evaluation.leaderboard_chart(compare(model.data, models, Split(), progress=progress))
+        return evaluation.leaderboard_chart(compare(data, models, Split.for_claims(data), progress=progress))
 
     relations, test = findings.tag_relations(model), validity(model)
     tree = relations.tree
@@ -85,7 +80,11 @@ def _parts(model: Model, with_users: bool, progress: Progress) -> list[Part]:
         _part(
             "Clusters", lambda: clusters.cluster_chart(model), f"Verdict: {test.verdict}. {test.sentence}", table=True
         ),
-        _part("Tags", lambda: tree_chart(tree, height=640, width=WIDTH), " ".join(tree.relations(3)))
+        _part(
+            "Tags",
+            lambda: tree_chart(tree, height=640, width=WIDTH),
+            " ".join([*tree.relations(3), tree_source(model)]),
+        )
         if tree
         else Part("Tags", None, relations.detail),
         _part("Accuracy", leaderboard, table=True),

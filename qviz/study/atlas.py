@@ -23,8 +23,9 @@ ANCHORS, MOST_ANCHORS = 16, 6000
 def fewest_ratings(data: Dataset, side: Side = "items") -> int:
     """The ratings it takes to be well placed: ten, or fewer where ten would leave out much of the data."""
     counts = np.sort(data.counts(side))[::-1]
+    least = data.fewest_shown if side == "items" else 1
     covering = int(np.searchsorted(np.cumsum(counts), RATINGS_COVERED * counts.sum()))
-    return int(np.clip(counts[min(max(covering, FEWEST_SHOWN), len(counts) - 1)], 1, ENOUGH_RATINGS))
+    return int(np.clip(counts[min(max(covering, FEWEST_SHOWN), len(counts) - 1)], least, ENOUGH_RATINGS))
 
 
 def well_rated(data: Dataset, side: Side = "items") -> Array:

@@ -24,13 +24,26 @@ def years(data: Dataset) -> Array | None:
 
 @remembered
 def short_names(data: Dataset) -> Array:
-    """Names for tight spaces: "Lion King, The (1994)" becomes "The Lion King"."""
-    names = data.items["name"]
-    if years(data) is not None:
+    """Names for tight spaces, no two alike: "Lion King, The (1994)" becomes "The Lion King"."""
+    names, year = data.items["name"], years(data)
+    if year is not None:
         short = names.str.replace(r"(?:\s*\([^()]*\))+\s*$", "", regex=True)  # the year, and any other titles
         short = short.str.replace(r"^(.+), (The|An|A)$", r"\2 \1", regex=True)
-        names = short.where(short != "", names)
-    return np.asarray(names.to_numpy(dtype=object))
+        short = short.where(short != "", names)
+        dated = (short + " (" + names.str.extract(YEAR)[0] + ")").fillna(names)
+        names = dated.where(short.duplicated(keep=False), short)
+    return _told_apart(names)
+
+
+@remembered
+def full_names(data: Dataset) -> Array:
+    """The items' own names, no two alike."""
+    return _told_apart(data.items["name"])
+
+
+def _told_apart(names: pd.Series) -> Array:
+    with_id = names + " [" + names.index.to_series() + "]"
+    return np.asarray(with_id.where(names.duplicated(keep=False), names).to_numpy(dtype=object))
 
 
 def tag_contrast(data: Dataset, rows: Array, whole: Array, side: Side = "items") -> pd.DataFrame:

@@ -9,11 +9,11 @@ from qviz.evaluation.comparison import Comparison, Result, compare
 from qviz.evaluation.splits import Split
 from qviz.models import fit_model
 from qviz.models.base import Model
-from qviz.models.operator_model import OperatorModel
 from qviz.models.settings import Settings
 from qviz.progress import Progress, quiet
 from qviz.study.groups import groups, supported
 from qviz.study.memo import remembered
+from qviz.study.tag_sets import tree_settings, tree_source
 from qviz.study.tags import TagTree, tag_tree
 from qviz.study.validity import UNTESTED, WEAK, validity
 
@@ -58,57 +58,62 @@ def _default_model(data: Dataset, progress: Progress = quiet) -> Model:
 
 @remembered
 def tag_relations(model: Model, progress: Progress = quiet) -> Finding:
-    """Only a ranking model with operators gives a good tree, so for any other the default model stands in."""
-    suited = isinstance(model, OperatorModel) and model.settings.goal == "ranking"
+    """From the model's own tree, or else from the default model's, which it then names."""
+    own = tree_settings(model.settings) == model.settings
+    source = model if own else _default_model(model.data, progress=progress)
     try:
-        tree = tag_tree(model if suited else _default_model(model.data, progress=progress))
+        tree = tag_tree(source)
     except InputError as error:
         return Finding("There is no tag tree to draw", str(error))
     if tree.tags.kind == "clusters":  # clusters nest by construction, which is no finding
         advice = "Add a file of item tags to see which lie within which. Until then, the tree is over clusters."
         return Finding("The data has no tags", advice, tree)
     sentences = tree.relations(1) or ["No relation is firm enough to report."]
-    if not suited:
-        sentences.append("This comes from the quantum ranking model.")
-    return Finding(tree.summary, " ".join(sentences), tree=tree)
+    return Finding(tree.summary, " ".join(filter(None, [*sentences, tree_source(model)])), tree=tree)
 
 
 def rivals(comparison: Comparison) -> tuple[Result, Result]:
-    """The model, and the best of the baselines."""
-    model, baseline = (next(r for r in comparison.results if r.baseline == wanted) for wanted in (False, True))
+    """The model, and the best baseline that knows nothing of taste."""
+    model, baseline = (next(r for r in comparison.results if r.impersonal == wanted) for wanted in (False, True))
     return model, baseline
 
 
 @remembered
 def accuracy(model: Model, progress: Progress = quiet) -> Finding:
-    settings, data = model.settings, model.data
+    settings, data, split = model.settings, model.data, Split.for_claims(model.data)
     contenders = [settings, *(Settings(kind, settings.goal) for kind in SIMPLE_BASELINES[settings.goal])]
     try:
-        comparison = compare(data, contenders, Split(), progress=progress)
+        comparison = compare(data, contenders, split, progress=progress)
     except InputError as error:
         return Finding("Accuracy cannot be measured here", str(error))
-    if len({result.baseline for result in comparison.results}) < 2:
+    if all(result.impersonal for result in comparison.results):
         return Finding("The model is itself a baseline", comparison.verdict)
     ours, simple = rivals(comparison)
     if settings.goal == "ranking":
         rival = "recommending what is popular"
         found, usual = (result.scores["Recall@10"].value for result in (ours, simple))
-        wanted = "liked" if data.scale.kind == "ratings" else "chosen"
-        detail = f"Its top ten finds {found:.0%} of the held-out items that a person had {wanted}; "
-        detail += f"going by popularity finds {usual:.0%}."
+        wanted = "liked" if data.scale.kind == "ratings" else "chose"
+        detail = f"its top ten finds on average {found:.1%} of the items that a person {wanted} among those; "
+        detail += f"going by popularity finds {usual:.1%}."
     elif settings.goal == "rating":
         rival = "using user and item averages"
         detail = (
-            f"It typically misses a held-out rating by {ours.main.value:.2f}; the averages by {simple.main.value:.2f}."
+            f"it misses those by {ours.main.value:.2f} (root mean square); the averages by {simple.main.value:.2f}."
         )
     else:
         rival = "counting past answers"
-        detail = f"Its log-loss on held-out answers is {ours.main.value:.2f}, against {simple.main.value:.2f}."
-    if not ours.main.differs_from(simple.main):
-        headline = f"The model is level with {rival}"
-    else:
-        headline = f"The model {'beats' if comparison.results[0] is ours else 'does worse than'} {rival}"
+        detail = f"its log-loss on those is {ours.main.value:.2f}, against {simple.main.value:.2f}."
+    detail = f"Fitted without {split.describe()}, {detail}{_newcomers(data, split)}"
+    standing = "beats" if comparison.beats(ours, simple) else "is level with"
+    headline = f"The model {'does worse than' if comparison.beats(simple, ours) else standing} {rival}"
     if data.simulated:
         headline = f"On these simulated ratings, t{headline[1:]}"
         detail += " That says nothing about real data."
     return Finding(headline, detail, comparison=comparison)
+
+
+def _newcomers(data: Dataset, split: Split) -> str:
+    """No model can know the taste of someone who first rated after the cut, so say where those are many."""
+    train, test = next(split.parts(data))
+    share = np.mean(train.user_counts[test.user_counts > 0] == 0)
+    return f" {share:.0%} of the people tested were new to the model." if share >= 0.1 else ""

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from qviz.dataset import Array
+from qviz.dataset import Array, Dataset
 from qviz.models.base import Model
 from qviz.models.operator_model import CategoricalModel, OperatorModel
 from qviz.models.preferences import preferences
-from qviz.study.cluster_names import short_names
+from qviz.study.cluster_names import full_names, short_names
+from qviz.study.memo import remembered
 from qviz.study.tastes import favourites, pure_tastes
+from qviz.words import counted
 
 MOST_LEFT_OUT = 200
 FAVOURITES = 3
@@ -87,13 +89,33 @@ def influences(model: Model, person: Person, items: Array) -> tuple[Array, Array
     return tried, (scores[-1] - scores[:-1]).T
 
 
+@remembered
+def _name_numbers(data: Dataset) -> Array:
+    return np.asarray(pd.factorize(data.items["name"])[0])
+
+
+def namesakes(data: Dataset, rows: Array) -> Array:
+    """A mask of these items and all others with one of their names. Catalogues often list a title twice."""
+    return np.isin(_name_numbers(data), _name_numbers(data)[rows])
+
+
 def advise(model: Model, person: Person, n: int = 10, among: Array | None = None) -> Advice:
     data, everything = model.data, model.match_all(person.factor[None], model.item_factors)[0]
-    items = model.top(person.factor[None], person.ratings, n, among)[0][0]
+    twins = namesakes(data, person.ratings.indices)
+    items = model.top(person.factor[None], person.ratings, n, ~twins if among is None else among & ~twins)[0][0]
     items = items[items >= 0]
     scores = model.read_out(everything[items])
-    table = pd.DataFrame({"Item": data.names("items")[items], "Id": data.items.index[items], "Model score": scores})
+    table = pd.DataFrame(
+        {
+            "Rank": np.arange(len(items)) + 1,
+            "Item": full_names(data)[items],
+            "Id": data.items.index[items],
+            "Model score": scores,
+        }
+    )
     badges, meaning = _badges(model, scores, model.read_out(np.delete(everything, person.ratings.indices)))
+    if left_out := twins.sum() - person.ratings.nnz:
+        meaning += f" Left out: {counted(left_out, 'items')} with the same name as one that was rated."
 
     tried, moved = influences(model, person, items)
     reasons = ["No related rating raised it: it is a pick for anyone" if len(tried) else "A pick for anyone"] * len(
@@ -153,4 +175,7 @@ def history(model: Model, person: Person) -> pd.DataFrame:
     data, order = model.data, np.argsort(-person.ratings.data, kind="stable")
     rows, values = person.ratings.indices[order], person.ratings.data[order]
     heading = {"ratings": "Rating", "counts": "Count", "answers": "Answer"}[data.scale.kind]
-    return pd.DataFrame({"Item": data.names("items")[rows], heading: data.scale.words(values)})
+    if person.thumbs:
+        likes = preferences(person.ratings, data.scale).data[order] > 0
+        return pd.DataFrame({"Item": full_names(data)[rows], "Answer": np.where(likes, "Like", "Dislike")})
+    return pd.DataFrame({"Item": full_names(data)[rows], heading: data.scale.words(values)})

@@ -13,7 +13,7 @@ from qviz.dataset import Array, Dataset, InputError, Side
 from qviz.models.base import Model
 from qviz.models.operator_model import OperatorModel
 from qviz.models.preferences import preferences
-from qviz.models.settings import KINDS
+from qviz.models.settings import KINDS, Settings
 from qviz.operators.spectral import unit_rows
 from qviz.sampling import sample
 from qviz.study.atlas import fewest_ratings, well_rated
@@ -64,9 +64,21 @@ def caveat(model: Model) -> str:
     if model.settings.goal == "ranking":
         return ""
     return (
-        "This model predicts the answer that someone would give, not what they would choose. "
-        "Tags differ much less in that, so its tree is less reliable than that of a ranking model."
+        "This model predicts the answer that someone would give, and its fit has seen the tags. "
+        "So its tree can have links that the ratings do not bear out. Use a ranking model."
     )
+
+
+def tree_settings(settings: Settings) -> Settings:
+    """The model whose tree the pages and the report show beside this one. Only a ranking model's can be trusted."""
+    return settings if settings.goal == "ranking" and settings.kind in ("quantum", "nonnegative") else Settings()
+
+
+def tree_source(model: Model) -> str:
+    """Names the model that the tree comes from, if it is another."""
+    if tree_settings(model.settings) == model.settings:
+        return ""
+    return f"This tree is that of {Settings().label}, since {model.settings.label} gives none that can be trusted."
 
 
 def tag_set(model: Model, data: Dataset, side: Side = "items", most: int | None = None) -> TagSet:

@@ -188,20 +188,19 @@ class TagTree:
         return notes
 
     def sentence(self, inner: int, outer: int) -> str:
-        """What the fans say about a pair, whichever measure linked it."""
-        forward, backward = self.tags.profiles.shared_fans[[inner, outer], [outer, inner]]
+        """What the fans say about a pair, whichever measure linked it: by head count, and weighted as links are."""
+        profiles = self.tags.profiles
+        forward, backward = profiles.shared_fans[[inner, outer], [outer, inner]]
+        heads = inclusion.head_share(profiles.responses[inner], profiles.responses[outer])
         s, t = self.names[inner], self.names[outer]
         if self.tags.kind == "clusters":  # their names are lists of items
             s, t = f"“{s}”", f"“{t}”"
-        most = next(words for least, words in _HOW_MANY if forward >= least)
         if self.tags.side == "users":
-            claim = f"What “{s}” favours is {most} favoured by “{t}” too ({forward:.0%})"
+            claim = f"{heads:.0%} of the items that “{s}” favours are favoured by “{t}” too. Weighted by how much"
         else:
-            claim = f"People drawn to {s} are {most} drawn to {t} ({forward:.0%})"
-        if self.links.equivalent[inner, outer]:
-            return f"{claim}, and the reverse holds too ({backward:.0%}): the two are equivalent."
-        reverse = "less" if backward < forward - 0.03 else "more" if backward > forward + 0.03 else "about as well"
-        return f"{claim}; the reverse holds {reverse} ({backward:.0%})."
+            claim = f"{heads:.0%} of the people drawn to {s} are drawn to {t} too. Weighted by keenness"
+        equivalent = ": the two are equivalent" if self.links.equivalent[inner, outer] else ""
+        return f"{claim} it is {forward:.0%}, and the other way round {backward:.0%}{equivalent}."
 
     @cached_property
     def strongest(self) -> list[int]:
@@ -223,9 +222,6 @@ class TagTree:
     @property
     def caveat(self) -> str:
         return caveat(self.tags.model)
-
-
-_HOW_MANY = ((0.9, "nearly all"), (0.6, "mostly"), (0.25, "partly"), (0, "seldom"))
 
 
 @remembered

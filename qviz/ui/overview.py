@@ -6,7 +6,8 @@ import streamlit as st
 
 from qviz.charts.theme import Chart
 from qviz.models.base import Model
-from qviz.report import render, risk_to_users
+from qviz.report import render
+from qviz.report.privacy import risk_to_users
 from qviz.study.findings import Finding
 from qviz.ui import session
 from qviz.ui.app import page_path

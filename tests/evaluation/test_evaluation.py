@@ -94,14 +94,19 @@ def test_the_verdict_names_a_winning_baseline_and_tells_chance_from_real():
         return Result(name, baseline, 0, {"nDCG@10": Estimate(totals, np.ones(300))})
 
     results = (
-        result("Popularity", True, base),
+        result("PureSVD", True, base),
         result("Quantum", False, base + jitter - jitter.mean() - 0.001),
         result("Semantic", False, base - 0.01),
     )
     verdict = Comparison("ranking", Split(), results, False).verdict
-    assert verdict.startswith("Popularity (a baseline) and Quantum are level at the top")
+    assert verdict.startswith("PureSVD (a baseline) and Quantum are level at the top")
     assert verdict.endswith(f"the lead over Semantic ({base.mean() - 0.01:.3f}) is real.")
-    assert Comparison("ranking", Split(), results[::2], False).verdict.startswith("Popularity (a baseline) comes first")
+    assert Comparison("ranking", Split(), results[::2], False).verdict.startswith("PureSVD (a baseline) comes first")
+    unbeaten = (results[0], result("Popularity", True, results[1].main.totals), results[2])
+    assert Comparison("ranking", Split(), unbeaten, False).verdict.startswith("No model does better than")
+    # A noisy model below one that is beaten is not level at the top.
+    noisy = result("Noisy", False, base + 3 * (jitter - jitter.mean()) - 0.011)
+    assert "Noisy" not in Comparison("ranking", Split(), (*results, noisy), False).verdict
 
 
 @pytest.mark.parametrize(("goal", "last"), [("ranking", "Popularity"), ("rating", "User and item means")])

@@ -101,7 +101,7 @@ def redraws(files):
     from qviz.ui.app import page_path
 
     opened = open_sources(files, Options())
-    Workspace.personal().set_view(opened.data.digest, opened.keep_in(Workspace.personal()))
+    Workspace.personal().set_view(opened.keep_in(Workspace.personal()))
     tab, times = AppTest.from_file(ROOT / "tests/pages/entry.py", default_timeout=600), {}
     for name in PAGES:
         tab.switch_page(page_path(name.lower())).run()

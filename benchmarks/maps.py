@@ -50,7 +50,7 @@ def page():
     """Whole runs of the Map page with 10,000 points, including AppTest's own overhead."""
     from streamlit.testing.v1 import AppTest
 
-    from qviz.models.settings import Settings
+    from qviz.storage.view import selection_code
     from qviz.storage.workspace import Workspace
     from qviz.study.opening import Opened
     from qviz.ui.app import page_path
@@ -61,8 +61,7 @@ def page():
     data = qviz.read(ratings.drop_duplicates().assign(rating=lambda f: rng.integers(2, 6, len(f))), item_tags=tags)
     with tempfile.TemporaryDirectory() as home:
         os.environ["QVIZ_HOME"] = home
-        Opened(data).keep_in(Workspace.personal())
-        Workspace.personal().set_view(data.digest, Settings())
+        Workspace.personal().set_view(Opened(data).keep_in(Workspace.personal()))
         tab = AppTest.from_file(Path(__file__).parents[1] / "tests" / "pages" / "entry.py", default_timeout=120)
         tab.switch_page(page_path("map")).run()
         while not any("Explore" in element.proto.body for element in tab.get("html")):
@@ -72,14 +71,13 @@ def page():
         changes = {
             "Recolour": [{"colour": name} for name in ("Tag", "Popularity", "Mean rating", "Map error", "Cluster")],
             "Search": [{"find": text} for text in ("12", "tag 3", "777", "5", "")],
-            "Selection": [{"selection": (data.digest, np.arange(n))} for n in (10, 300, 2000, 5000, 10_000)],
+            "Selection": [{"selection": selection_code(np.arange(n))} for n in (10, 300, 2000, 5000, 10_000)],
         }
         rows = []
         for name, states in changes.items():
             times = []
             for state in states:
-                for key, value in state.items():
-                    tab.session_state[key] = value
+                tab.session_state.view = tab.session_state.view.choosing(state)
                 times.append(1000 * timed(tab.run, 1)[1])
                 assert not tab.exception
             rows.append((name, f"{np.median(times):.0f} ms", f"{max(times):.0f} ms"))

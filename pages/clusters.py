@@ -1,51 +1,42 @@
 """Which groups exist, and are they real?"""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import streamlit as st
 
 from qviz.charts.clusters import cluster_chart, distance_chart, item_distances, validity_chart
 from qviz.charts.maps import map_chart
-from qviz.study.atlas import atlas
+from qviz.dataset import InputError
+from qviz.study.atlas import atlas, well_rated
 from qviz.study.groups import METHODS, MOST_GROUPS, Groups, groups
 from qviz.study.map_exports import listing
 from qviz.study.map_scene import scene
 from qviz.study.validity import UNTESTED, validity
-from qviz.ui import selection, session, widgets
+from qviz.ui import address, controls, selection, waiting, widgets
 from qviz.ui.widgets import say
 
-widgets.header("Clusters", "Which groups exist, and are they real?")
-model = session.mapped_model()
+model = waiting.mapped_model()
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    method = st.segmented_control(
-        "Method",
-        list(METHODS),
-        default="kmeans",
-        required=True,
-        format_func=METHODS.__getitem__,
-        key="cluster_method",
-        bind="query-params",
-        label_visibility="collapsed",
-    )
-    wanted = st.number_input(
+    hidden: dict[str, Any] = {"label_visibility": "collapsed", "resets": ("thresholds",)}
+    method = controls.segments("Method", "cluster_method", METHODS, format_func=METHODS.__getitem__, **hidden)
+    wanted = controls.number(
         "Number of clusters",
+        "cluster_count",
         2,
         MOST_GROUPS // 2,
-        None,
-        key="cluster_count",
-        bind="query-params",
         placeholder="How many? Automatic",
-        label_visibility="collapsed",
         width=240,
+        **hidden,
     )
-    selected = selection.banner()
+    selected = selection.banner(well_rated(model.data))
 
 
 def clustered(thresholds: tuple[float, float] | None = None) -> Groups:
     options = (method, wanted, thresholds)
-    return session.background(("groups", model.key, options), "Finding clusters", partial(groups, model, *options))
+    return waiting.background(("groups", model.key, options), "Finding clusters", partial(groups, model, *options))
 
 
 found = clustered()
@@ -55,20 +46,23 @@ if found.canopies:
     with right:
         longest = max(float(item_distances(model).max(initial=0)), found.canopies.t1)
         step = 10.0 ** np.floor(np.log10(longest / 100))
-        automatic = tuple(max(round(value / step), 1) * step for value in (found.canopies.t2, found.canopies.t1))
-        tight, loose = st.slider(
-            "Tight (T2) and loose (T1) thresholds",
-            step,
-            float(np.ceil(longest / step) * step),
-            automatic,
-            step,
-            format="%.3g",
-            key=f"thresholds {model.key} {wanted}",
+        automatic = tuple(
+            float(f"{max(round(value / step), 1) * step:.6g}") for value in (found.canopies.t2, found.canopies.t1)
         )
-        by_hand = not np.allclose((tight, loose), automatic, rtol=1e-9, atol=0)
+        low, high = (float(f"{value:.6g}") for value in (step, np.ceil(longest / step) * step))
+        tight, loose = controls.slider(
+            "Tight (T2) and loose (T1) thresholds", "thresholds", low, high, automatic, step=low, format="%.3g"
+        )
+        by_hand = (tight, loose) != automatic
         shown = (loose, tight) if by_hand else (found.canopies.t1, found.canopies.t2)
+        try:
+            found = clustered((loose, tight)) if by_hand else found
+        except InputError as error:
+            say(str(error), "problem")
+            st.button("Back to automatic thresholds", on_click=address.choose, args=({"thresholds": None},))
+            widgets.show(distance_chart(model, *shown), "distances")
+            st.stop()
         widgets.show(distance_chart(model, *shown), "distances")
-        found = clustered((loose, tight)) if by_hand else found
 with left:
     picture = map_chart(model, clusters=found, lit=selected, height=460, width=500, names=15)
     widgets.show(picture, "cluster map", title=False, numbers=False)
@@ -77,7 +71,8 @@ with st.container() if found.canopies else right:
 
 say("What is in each cluster", "title")
 widgets.table(found.table, "clusters", height="content" if len(found.names) <= 15 else 460)
-if (drawer := st.expander("Every item and its cluster", key="cluster members", on_change="rerun")).open:
+is_open, drawer = controls.drawer("Every item and its cluster", "cluster_members")
+if is_open:
     with drawer:
         rows = atlas(model).rows
         members = listing(scene(model), "items", rows).assign(Cluster=np.array(found.names)[found.labels[rows]])
@@ -88,14 +83,18 @@ say(
     "A fresh model is fitted to half of the ratings (training). The other half then places the same items again "
     "(test). Real clusters turn up in both, and more clearly than in random vectors."
 )
-scrambled = st.toggle("Check the test itself: run it on ratings scrambled at random", key="scrambled")
+scrambled = controls.toggle("Check the test itself: run it on ratings scrambled at random", "scrambled")
 label = "Testing the clusters on held-out ratings"
-real = session.when_ready(("validity", model.key), label, lambda progress: validity(model, progress=progress))
+real = waiting.when_ready(("validity", model.key), label, lambda progress: validity(model, progress=progress))
 with verdict:
-    say(f"Verdict: {real.verdict}. {real.finding}" if real else "Verdict: the test below has not finished yet.")
+    say(
+        f"Verdict: {real.verdict}, in a test with automatic clusters of its own. {real.finding}"
+        if real
+        else "Verdict: the test below has not finished yet."
+    )
 test = real
 if scrambled:
-    test = session.when_ready(("scrambled", model.key), "Testing scrambled ratings", partial(validity, model, True))
+    test = waiting.when_ready(("scrambled", model.key), "Testing scrambled ratings", partial(validity, model, True))
 if test:
     say(f"Verdict{' on scrambled ratings' * scrambled}: {test.verdict}", "title")
     say(test.sentence)

@@ -1,35 +1,32 @@
+"""Did it read my files correctly? The uploader belongs to the frame, so that an upload outlasts a change of page."""
+
+from contextlib import suppress
+
 import streamlit as st
 
 from qviz.charts.data import density_chart, tails_chart, values_chart
-from qviz.ui import intake, session
-from qviz.ui.widgets import header, say, show
+from qviz.ui import controls, intake, saved, session
+from qviz.ui.widgets import say, show
 
-header("Data", "Did it read my files correctly?")
-intake.uploader()
-glance, reading, saved, samples = st.tabs(
-    ["At a glance", "Reading and filters", "Saved work", "Sample data"], key="data tab", on_change="rerun"
-)
-if glance.open:
-    with glance:
-        data = session.data()
-        for column, (key, chart) in zip(
-            st.columns(3, gap="medium"),
-            {"values": values_chart, "long-tails": tails_chart, "density": density_chart}.items(),
-            strict=True,
-        ):
-            with column:
-                show(chart(data), key)
-        say("What was assumed, merged or left out", "title")
-        with st.container(gap="xsmall"):
-            for note in data.notes or ["Nothing."]:
-                say(f"• {note}")
-if reading.open:
-    with reading:
-        intake.reading()
-if saved.open:
-    with saved:
-        intake.saved_work()
-        intake.export()
-if samples.open:
-    with samples:
-        intake.samples()
+
+def glance() -> None:
+    data = session.data()
+    charts = {"values": values_chart, "long-tails": tails_chart, "density": density_chart}
+    for column, (key, chart) in zip(st.columns(3, gap="medium"), charts.items(), strict=True):
+        with column:
+            show(chart(data), key)
+    say("What was assumed, merged or left out", "title")
+    with st.container(gap="xsmall"):
+        for note in data.notes or ["Nothing."]:
+            say(f"• {note}")
+
+
+TABS = {
+    "At a glance": glance,
+    "Reading and filters": intake.reading,
+    "Saved work": saved.saved_work,
+    "Sample data": intake.samples,
+}
+label, tab = controls.tabs("data_tab", list(TABS))
+with tab, suppress(session.Unavailable):  # which the frame has said
+    TABS[label]()

@@ -9,33 +9,26 @@ import streamlit as st
 from qviz.analysis.hashing import GRIDS
 from qviz.charts.hashing import bucket_chart, corner_chart, recall_chart, trial_chart
 from qviz.progress import Progress
-from qviz.study.atlas import atlas
+from qviz.study.atlas import atlas, well_rated
 from qviz.study.corner_hashing import SCHEMES, Grid, corner_trials, item_index, loneliness, look_up, recall_curves
-from qviz.ui import selection, session, widgets
+from qviz.study.directory import directory
+from qviz.ui import controls, picker, selection, waiting, widgets
 from qviz.ui.widgets import say
 from qviz.words import counted
 
-widgets.header("Hashing", "How does the grid cut the space, and how well does it find neighbours?")
-model = session.model()
+model = waiting.model()
 data = model.data
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    shape = st.segmented_control(
-        "Corners",
-        list(SCHEMES),
-        default="simplex",
-        required=True,
-        format_func=SCHEMES.__getitem__,
-        key="corners",
-        bind="query-params",
-        label_visibility="collapsed",
+    shape = controls.segments(
+        "Corners", "corners", SCHEMES, format_func=SCHEMES.__getitem__, label_visibility="collapsed", resets=("bucket",)
     )
     with st.popover("Grid", icon=":material/tune:"):
-        automatic: dict[str, Any] = {"value": None, "placeholder": "Automatic", "bind": "query-params"}
-        width = st.number_input("Width", 1e-6, 1e6, step=0.01, format="%g", key="grid_width", **automatic)
-        axes = st.number_input("Dimensions", 1, model.vectors("items").shape[1], key="grid_axes", **automatic)
-        grids = st.number_input("Grids, each turned another way", 1, 16, GRIDS, key="grid_count", bind="query-params")
-    selected = selection.banner()
+        automatic: dict[str, Any] = {"placeholder": "Automatic", "resets": ("bucket",)}
+        width = controls.number("Width", "grid_width", 1e-6, 1e6, step=0.01, format="%g", **automatic)
+        axes = controls.number("Dimensions", "grid_axes", 1, model.vectors("items").shape[1], **automatic)
+        grids = controls.number("Grids, each turned another way", "grid_count", 1, 16, GRIDS)
+    selected = selection.banner(well_rated(data))
 grid = Grid(shape, width, axes, grids)
 
 
@@ -45,7 +38,7 @@ def prepare(progress: Progress) -> str:
     return loneliness(model, grid)
 
 
-lonely = session.background(("hashing", model.key, grid), "Trying grids", prepare)
+lonely = waiting.background(("hashing", model.key, grid), "Trying grids", prepare)
 index, rows = item_index(model, grid), atlas(model).rows
 say(
     f"Hashing finds similar items without comparing them all. Here {counted(len(rows), 'items')} are filed on "
@@ -67,27 +60,29 @@ with sizes:
         inside = (met[:, chosen].sum() - len(some)) / (len(some) * (len(chosen) - 1))
         say(f"Of pairs within the selection, {inside:.0%} share a corner; of all pairs, {index.quality[1]:.0%}.")
 with contents:
-    first = int(rows[chosen[0]]) if len(chosen) else None
-    item = widgets.pick(data, "items", f"hashed {first}", first)
-    if item in rows:
+    first = int(rows[chosen[0] if len(chosen) else 0])
+    item = picker.pick("Item", "hashed", directory(data, "items"), first, resets=("bucket",))
+    if item is not None and item in rows:
         found = look_up(model, grid, item)
         say(found.sentence)
-        bucket = st.selectbox("Show", list(found.buckets), key=f"bucket {model.key} {grid} {item}", width=340)
+        places = {name: str(number) for number, name in enumerate(found.buckets)}
+        bucket = controls.select("Show", "bucket", found.buckets, code=places.get, width=340)
         table = found.table.iloc[found.buckets[bucket]]
         if len(selected):
             table = table.assign(Selected=table.index.isin(selected))
         widgets.table(table, "bucket", height=250)
-    else:
+    elif item is not None:
         say("This item has too few ratings to be placed well, so it is not in the index.")
 with picture:
-    widgets.show(corner_chart(model, grid, item), "corners picture")
+    if item is not None:
+        widgets.show(corner_chart(model, grid, item), "corners picture")
 
 st.subheader("Clustering the corners", anchor=False)
 say(
     "Is enough left after snapping every item to its cube's lower-left corner, in all dimensions, to find the clusters?"
 )
 work = partial(corner_trials, model, index.width)
-if trials := session.when_ready(("corner trials", model.key, index.width), "Clustering the corners", work):
+if trials := waiting.when_ready(("corner trials", model.key, index.width), "Clustering the corners", work):
     for column, runs in zip(st.columns(2), np.reshape(list(trials.labels), (2, 2)), strict=True):
         with column:
             widgets.show(trial_chart(model, trials, *runs), f"kmeans on {runs[1].lower()}")

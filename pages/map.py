@@ -6,64 +6,60 @@ import numpy as np
 import streamlit as st
 
 from qviz.analysis.projection import METHODS
-from qviz.charts.map_colours import TAG, colourings, paint
+from qviz.charts.map_colours import CLUSTER, TAG, colourings, paint
 from qviz.charts.maps import Emphasis, live_map
+from qviz.charts.theme import PALETTE
 from qviz.models.base import Model
 from qviz.models.settings import Settings
+from qviz.storage.view import model_code
+from qviz.study.directory import directory
 from qviz.study.map_scene import SIDES, Scene, beside, scene
-from qviz.ui import map_panel, selection, session, widgets
+from qviz.ui import address, controls, map_panel, picker, selection, session, waiting
 from qviz.ui.map_view import show_map
 from qviz.ui.widgets import say
 
-widgets.header("Map", "What is near what?")
-model = session.model()
+model = waiting.model()
 data = model.data
-suggested = [Settings(), Settings("semantic"), Settings("nonnegative")]
-others = {each.label: each for each in [*session.project().fitted(), *suggested] if each != model.settings}
+project = session.project()
+suggested = [
+    each for each in (Settings(), Settings("semantic"), Settings("nonnegative")) if not project.was_deleted(each)
+]
+others = [*project.listed(), *suggested, *map_panel.second_model()]
+others = [each for each in dict.fromkeys(others) if each != model.settings]
 
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-    text = st.text_input(
+    text = controls.text(
         "Search",
-        key="find",
-        bind="query-params",
+        "find",
         type="search",
         live=True,
         placeholder="Search names and tags",
         label_visibility="collapsed",
-        on_change=map_panel.close_card,
+        resets=map_panel.CARD,
     ).strip()
-    show = st.segmented_control(
+    show = controls.segments(
         "Show",
-        list(SIDES),
-        default="items",
-        required=True,
+        "show",
+        SIDES,
         format_func=str.title,
-        key="show",
-        bind="query-params",
         label_visibility="collapsed",
+        resets=("colour_tags", *map_panel.CARD),
     )
     st.caption("Colour by", width="content")
-    by = st.selectbox(
-        "Colour by",
-        colourings(data, SIDES[show]),
-        key="colour",
-        bind="query-params",
-        label_visibility="collapsed",
-        width=200,
-    )
+    by = controls.select("Colour by", "colour", colourings(data, SIDES[show]), label_visibility="collapsed", width=200)
     with st.popover("Options", icon=":material/tune:"):
-        method = st.selectbox("Layout", METHODS, format_func=METHODS.__getitem__, key="layout", bind="query-params")
-        solid = st.toggle("Three dimensions", key="three", bind="query-params")
-        rare = st.toggle("Also draw the rarely rated, faded", key="rare", bind="query-params")
-        other = st.selectbox(
-            "Side by side with", others, None, key="beside", bind="query-params", placeholder="Nothing"
+        method = controls.select("Layout", "layout", METHODS, format_func=METHODS.__getitem__)
+        solid = controls.toggle("Three dimensions", "three")
+        rare = controls.toggle("Also draw the rarely rated, faded", "rare")
+        labels = {each: project.label(each) for each in others}
+        other = controls.optional(
+            "Side by side with", "beside", others, code=model_code, format_func=labels.get, placeholder="Nothing"
         )
-        tags = st.multiselect(
+        tags = picker.pick_several(
             "Tags to colour",
-            data.common_tags(SIDES[show][0])[: widgets.CHOICES_SHOWN],
-            key="colour_tags",
-            bind="query-params",
-            max_selections=12,
+            "colour_tags",
+            directory(data, f"tags of {SIDES[show][0]}"),
+            max_selections=len(PALETTE),
             placeholder="The most used",
             disabled=by != TAG,
         )
@@ -71,17 +67,18 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
 
 def scene_of(fitted: Model) -> Scene:
     layout = (show, method, 3 if solid else 2)
-    return session.background(("map", fitted.key, layout), "Drawing the map", partial(scene, fitted, *layout))
+    return waiting.background(("map", fitted.key, layout), "Drawing the map", partial(scene, fitted, *layout))
 
 
 view = scene_of(model)
 views, disparity = [view], 0.0
 if other:
-    turned, disparity = beside(view, scene_of(session.fit(others[other])))
+    turned, disparity = beside(view, scene_of(waiting.fit(other)))
     views.append(turned)
 
 drawn = np.concatenate([view.solid, view.rare]) if rare else view.solid
 chosen = selection.entries()
+elsewhere = np.count_nonzero(~np.isfinite(view.points[chosen, 0]))
 chosen = chosen[np.isfinite(view.points[chosen, 0])]
 found = view.search(text) if text else None
 focus = map_panel.focus(view)
@@ -99,7 +96,7 @@ def draw(each: Scene, key: str, width: int) -> None:
         revision=f"{model.key} {each.model.key} {show == 'users'} {method} {solid}",
         count=len(view.points),
         label=f"A map of {len(drawn):,} points. {colours.meaning}",
-        on_click=partial(map_panel.open_card, view),
+        on_click=partial(map_panel.open_card, view, second=each is not view),
         on_lasso=map_panel.choose,
     )
 
@@ -107,12 +104,12 @@ def draw(each: Scene, key: str, width: int) -> None:
 left, right = st.columns(2 if other else [2.25, 1])
 with left, st.container(gap="xxsmall"):
     if other:
-        say(model.settings.label)
+        say(project.label(model.settings))
     draw(view, "map", 440 if other else 640)
     say(view.atlas.sentence, "caption")
 if other:
     with right, st.container(gap="xxsmall"):
-        say(other)
+        say(labels[other])
         draw(views[1], "second map", 440)
         say(views[1].atlas.sentence, "caption")
     say(
@@ -121,7 +118,8 @@ if other:
     )
 with st.container(gap="xsmall", width=440) if other else right.container(gap="xsmall"):
     if focus is not None:
-        map_panel.card(view, focus)
+        second = len(views) > 1 and "card_of" in address.view().choices
+        map_panel.card(views[second], focus, project.label(views[second].model.settings) if other else "", second)
     elif found is not None:
         map_panel.matches(view, text, found)
     elif len(chosen):
@@ -132,16 +130,22 @@ with st.container(gap="xsmall", width=440) if other else right.container(gap="xs
 note = f"Points lie close when the model finds them alike; the directions mean nothing. {colours.meaning}"
 if len(view.rare):
     note += f" {'Faded' if rare else 'Hidden'}: {view.rare_note}."
+if by == CLUSTER and address.view().choices.keys() & {"cluster_method", "cluster_count"}:
+    note += " These are the default clusters, not those chosen on the Clusters page."
+if elsewhere:
+    note += f" {elsewhere:,} selected points are on the side that is not shown."
 say(note, "caption")
 map_panel.selected_tables(view, chosen)
 
-if (drawer := st.expander("How far can I trust this map?", key="map trust", on_change="rerun")).open:
+is_open, drawer = controls.drawer("How far can I trust this map?", "map_trust")
+if is_open:
     with drawer:
         map_panel.trust(view)
-if (drawer := st.expander("Numbers and downloads", key="map downloads", on_change="rerun")).open:
+is_open, drawer = controls.drawer("Numbers and downloads", "map_downloads")
+if is_open:
     with drawer:
         map_panel.downloads(view)
-with st.expander("How the map is made"):
+with controls.drawer("How the map is made", "map_method")[1]:
     st.markdown(
         r"""
 Each item is a vector in the model's full space; two are close when the same people respond to them alike.

@@ -1,32 +1,28 @@
+"""Which model is best here, and by how much?"""
+
 import streamlit as st
 
 from qviz.charts.evaluation import calibration_chart, leaderboard_chart, recall_chart
-from qviz.ui import fitting, inspection, session
-from qviz.ui.widgets import header, say, show, table
+from qviz.ui import controls, fitting, inspection, waiting
+from qviz.ui.widgets import problems_here, say, show, table
 
-header("Models", "Which model is best here, and by how much?")
+
+def leaderboard() -> None:
+    comparison = waiting.comparison(*fitting.comparison_controls())
+    show(leaderboard_chart(comparison), "leaderboard", numbers=False)
+    table(comparison.table, "leaderboard")
+    if comparison.goal == "ranking":
+        show(recall_chart(comparison), "recall")
+    if comparison.goal == "distribution":
+        show(calibration_chart(comparison), "calibration")
+
+
+TABS = {"Leaderboard": leaderboard, "Inside the model": inspection.inside, "Expert experiments": inspection.experiments}
 main, side = st.columns([5, 2], gap="medium")
-with side, st.container(border=True):
+with side, st.container(border=True), problems_here():
     say("Fit another model", "title")
     fitting.fit_panel()
 with main:
-    board, inside, expert = st.tabs(
-        ["Leaderboard", "Inside the model", "Expert experiments"], key="models tab", on_change="rerun"
-    )
-if board.open:
-    with board:
-        models, split = fitting.comparison_controls()
-        session.model()
-        comparison = session.comparison(models, split)
-        show(leaderboard_chart(comparison), "leaderboard", numbers=False)
-        table(comparison.table, "leaderboard")
-        if comparison.goal == "ranking":
-            show(recall_chart(comparison), "recall")
-        if comparison.goal == "distribution":
-            show(calibration_chart(comparison), "calibration")
-if inside.open:
-    with inside:
-        inspection.inside()
-if expert.open:
-    with expert:
-        inspection.experiments()
+    label, tab = controls.tabs("models_tab", list(TABS))
+with tab, problems_here():
+    TABS[label]()

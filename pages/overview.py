@@ -1,16 +1,14 @@
+"""What is in this data, and where do I look next?"""
+
 import streamlit as st
 
 from qviz.charts.findings import accuracy_chart, relations_chart
 from qviz.charts.maps import map_chart
 from qviz.study import findings
-from qviz.ui import overview, session
-from qviz.ui.widgets import header
+from qviz.ui import overview, waiting
 
-heading, button = st.columns([4, 1], vertical_alignment="center")
-with heading:
-    header("Overview", "What is in this data, and where do I look next?")
-model = session.mapped_model()
-with button:
+model = waiting.mapped_model()
+with st.container(key="beside-header", horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
     overview.report_button(model)
 
 left, right = st.columns([11, 9])
@@ -25,10 +23,13 @@ with left, st.container(border=True, gap="xsmall", height="stretch"):
     )
     with words:
         overview.finding(findings.taste_groups, model, "Testing the taste groups")
+        overview.defaults_note("Clusters", "cluster_method", "cluster_count")
 with right:
     with st.container(border=True, gap="xsmall", height="stretch"):
         found = overview.finding(findings.tag_relations, model, "Ordering the tags")
+        overview.defaults_note("Tags", "tag_side", "measure", "most_tags", "epsilon")
         overview.picture(relations_chart(found) if found else None, "overview-tags", tags="See the tree")
     with st.container(border=True, gap="xsmall", height="stretch"):
         found = overview.finding(findings.accuracy, model, "Testing on held-out ratings")
+        overview.defaults_note("Models", "split", "compare_on", "contenders")
         overview.picture(accuracy_chart(found) if found else None, "overview-accuracy", models="Compare the models")

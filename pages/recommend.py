@@ -1,12 +1,9 @@
-import streamlit as st
+"""What would this person like, and why?"""
 
-from qviz.ui import advice, session
-from qviz.ui.widgets import header
+from qviz.ui import advice, controls, waiting
 
-header("Recommend", "What would this person like, and why?")
-model = session.mapped_model()
-views = {"For a person": advice.for_a_person, "Try it yourself": advice.try_it, "Similar items": advice.similar_items}
-for tab, view in zip(st.tabs(list(views), key="recommend tab", on_change="rerun"), views.values(), strict=True):
-    if tab.open:
-        with tab:
-            view(model)
+TABS = {"For a person": advice.for_a_person, "Try it yourself": advice.try_it, "Similar items": advice.similar_items}
+model = waiting.mapped_model()
+label, tab = controls.tabs("recommend_tab", list(TABS))
+with tab:
+    TABS[label](model)

@@ -38,7 +38,7 @@ def fan_matrix(responses: Array) -> Array:
 def head_share(inner: Array, outer: Array) -> float:
     """Of the users drawn to one tag, the share drawn to another, each counting once. Both are centred responses."""
     drawn = inner > fans(inner)[1]
-    return float(np.count_nonzero(drawn & (outer > fans(outer)[1])) / max(np.count_nonzero(drawn), 1))
+    return float((outer > fans(outer)[1])[drawn].mean()) if drawn.any() else 0.0
 
 
 def fan_pairs(inner: Array, outer: Array, weights: Array) -> Array:

@@ -62,7 +62,7 @@ def cluster_chart(model: Model, found: Groups | None = None, selected: Array | N
     title = f"{counted(count, 'clusters')}"
     if count > 1:
         title += f"; the most distinct is “{found.names[found.silhouettes.argmax()]}”"
-    return Chart(title, caption, picture, table)
+    return Chart(title, caption, picture, table, least_width=400)
 
 
 @remembered

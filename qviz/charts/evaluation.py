@@ -184,6 +184,7 @@ def overfitting_chart(table: pd.DataFrame, guess: float) -> Chart:
     )
     caption = (
         f"Fitted to at most {SPARSE_PER_USER} ratings from each of a sample of users, and scored on their other "
-        "ratings. A small quantum model can fit any table whose items have few ratings each, so a close fit proves nothing."
+        "ratings. A small quantum model can fit any table whose items have few ratings each, "
+        "so a close fit proves nothing."
     )
     return Chart(title, caption, picture, table)

@@ -138,6 +138,6 @@ def _attribute(scene: Scene, by: str) -> Paint:
 def _audiences(data: Dataset, attribute: str) -> Array:
     names, carried = data.tag_matrix("users")
     raters = (carried[names.get_indexer(attributes(data)[attribute][1])] @ data.matrix(np.ones(len(data)))).tocoo()
-    expected = raters.sum(axis=1)[raters.row] * raters.sum(axis=0)[raters.col] / max(raters.sum(), 1)
+    expected = raters.sum(axis=1)[raters.row] * raters.sum(axis=0)[raters.col] / max(raters.data.sum(), 1)
     raters.data = (raters.data + AUDIENCE_PRIOR) / (expected + AUDIENCE_PRIOR)
     return np.where(np.bincount(raters.col, minlength=data.n_items) > 0, raters.argmax(axis=0), -1)

@@ -84,7 +84,7 @@ def _still(view: Scene, emphasis: Emphasis, height: int, width: int, names: int,
     elif view.atlas.rare_note:
         caption += f" Not drawn: {view.atlas.rare_note}."
     title = f"{counted(len(view.solid), side)} in {counted(len(view.hearts), 'regions')}"
-    return Chart(title, caption, picture, listing(view, side, rows_of(view.data, entries, side)))
+    return Chart(title, caption, picture, listing(view, side, rows_of(view.data, entries, side)), width)
 
 
 def layout(frame: Frame) -> dict[str, Any]:

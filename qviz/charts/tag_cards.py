@@ -44,7 +44,8 @@ def edge_chart(tree: TagTree, inner: int, outer: int) -> Chart:
     picture.add_hline(float(levels[1, 0]), line={"color": MUTED, "dash": "dash", "width": 1})
     dot = "an item" if tree.tags.side == "users" else "a person"
     caption = (
-        f"Each dot is {dot}, in standard deviations from the average. Larger dots lean more to {s}, and count more in the weighted share. "
+        f"Each dot is {dot}, in standard deviations from the average. "
+        f"Larger dots lean more to {s}, and count more in the weighted share. "
         f"Blue ones lean to {t} as well; orange ones, under the dashed line, are the exceptions."
     )
     return Chart(tree.sentence(inner, outer), caption, picture, pd.DataFrame({"Narrower": x, "Broader": y}))

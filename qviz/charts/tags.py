@@ -34,7 +34,7 @@ def tree_chart(tree: TagTree, *, height: int | None = 460, width: int = 880, top
     if left_out := len(tree.branch(top)) - len(boxes):
         caption += f" {left_out:,} more do not fit; “+3” counts those under a tag."
     picture = _diagram(tree, boxes, lines, marked, width, height)
-    return Chart(tree.summary, " ".join([caption, *tree.notes]).strip(), picture, tree.table)
+    return Chart(tree.summary, " ".join([caption, *tree.notes]).strip(), picture, tree.table, width)
 
 
 def icicle_chart(tree: TagTree, *, height: int = 460, top: int = -1, marked: int = -1) -> Chart:
@@ -129,9 +129,8 @@ def graph_chart(tree: TagTree, *, height: int = 460, width: int = 880, top: int 
     if len(rows) > GRAPH_TAGS:
         caption += f" These are the {GRAPH_TAGS} nearest to {tree.names[centre]}; find another to move."
     picture = _diagram(tree, list(at.values()), traces, marked, width, max(height, int(ROW * line)))
-    return Chart(
-        title if edges else tree.summary, caption, picture, pd.DataFrame(edges, columns=["Tag", "Within", "Inclusion"])
-    )
+    table = pd.DataFrame(edges, columns=["Tag", "Within", "Inclusion"])
+    return Chart(title if edges else tree.summary, caption, picture, table, width)
 
 
 def matrix_chart(tree: TagTree, *, height: int = 460, top: int = -1, marked: int = -1) -> Chart:

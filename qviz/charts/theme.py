@@ -39,6 +39,7 @@ class Chart:
     caption: str
     figure: go.Figure
     table: pd.DataFrame
+    least_width: int = 0  # pixels, below which its names would overlap or be cut off
 
 
 def colour(number: int) -> str:

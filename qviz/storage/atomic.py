@@ -13,8 +13,8 @@ PathLike = str | os.PathLike[str]
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[IO[bytes]]:
-    """A stream whose content takes the place of `path` in one step, once it is all on disk."""
+def replacing(path: PathLike, what: str = "") -> Iterator[IO[bytes]]:
+    """A stream whose content takes the place of `path` in one step, once it is all on disk. Errors call it `what`."""
     path = Path(path).expanduser()
     try:
         with tempfile.TemporaryDirectory(prefix=".qviz-partial-", dir=path.parent) as folder:
@@ -27,8 +27,8 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
                 partial.chmod(path.stat().st_mode)
             partial.replace(path)
     except OSError as error:
-        raise unwritable(path, error) from error
+        raise unwritable(what or path.name, error) from error
 
 
-def unwritable(path: Path, error: OSError) -> InputError:
-    return InputError(f"Could not write {path.name}: {error.strerror}. Check the folder and its free space.")
+def unwritable(what: str, error: OSError) -> InputError:
+    return InputError(f"Could not write {what}: {error.strerror}. Check the folder and its free space.")

@@ -34,6 +34,18 @@ def questions(model: Model) -> Array:
     return np.array(chosen)
 
 
+def cards(model: Model, answers: Answers, count: int) -> list[int | None]:
+    """The items to ask about now. An answered card is replaced where it stands, so the others stay under the cursor."""
+    waiting = iter(questions(model).tolist())
+    shown = [next(waiting, None) for _ in range(count)]
+    answered: set[int] = set()
+    for row in answers:
+        answered.add(row)
+        if row in shown:
+            shown[shown.index(row)] = next((other for other in waiting if other not in answered), None)
+    return shown
+
+
 def steps(model: Model, answers: Answers) -> list[Person]:
     """The person before any answer, and after each that was not a skip."""
     ids, values = model.data.items.index, thumbs(model.data.scale)

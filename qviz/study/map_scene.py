@@ -20,7 +20,8 @@ from qviz.models.base import Model
 from qviz.progress import Progress, quiet
 from qviz.sampling import sample
 from qviz.study.atlas import Atlas, atlas, fewest_ratings, rare_note, well_rated
-from qviz.study.cluster_names import short_names
+from qviz.study.cluster_names import full_names, short_names
+from qviz.study.directory import directory, plain
 from qviz.study.groups import groups
 from qviz.study.memo import remembered
 
@@ -62,7 +63,7 @@ class Scene:
 
     @cached_property
     def names(self) -> Array:
-        return np.concatenate([self.data.names("items"), "User " + self.data.names("users")])
+        return np.concatenate([full_names(self.data), "User " + self.data.names("users")])
 
     @cached_property
     def short_names(self) -> Array:
@@ -93,22 +94,18 @@ class Scene:
             hearts[int(number)] = peak @ spots / peak.sum()
         return hearts
 
-    @cached_property
-    def _searchable(self) -> pd.Index:
-        return _plain(pd.Index(self.names, dtype="str"))
-
     def search(self, text: str) -> Array:
-        """Entries whose name has every word of `text`, or whose tag is `text`: names first, then the most rated."""
-        wanted = _plain(pd.Index([text.strip()], dtype="str"))[0] or text.strip()
-        found = np.isfinite(self.points[:, 0])
-        for word in wanted.split():
-            found &= self._searchable.str.contains(word, regex=False)
-        named = found.copy()
+        """Entries with the name or id `text`, then those with its words in their name, then those with that tag."""
+        named, tagged = [], np.zeros(len(self.points), bool)
         for side in self.sides:
+            named.append(directory(self.data, side).search(text) + first_entry(self.data, side))
             tags, carried = self.data.tag_matrix(side)
-            found[carried[np.flatnonzero(_plain(tags) == wanted)].indices + first_entry(self.data, side)] = True
-        entries = np.flatnonzero(found)
-        return np.asarray(entries[np.lexsort((-self.counts[entries], ~named[entries]))])
+            wanted = np.flatnonzero(plain(tags) == plain([text.strip()])[0])
+            tagged[carried[wanted].indices + first_entry(self.data, side)] = True
+        entries = np.flatnonzero(tagged)
+        return np.asarray(
+            pd.unique(np.concatenate([*named, entries[np.argsort(-self.counts[entries], kind="stable")]]))
+        )
 
     def neighbours(self, entry: int, count: int = 10) -> tuple[Array, Array]:
         """The nearest entries in the full space, and their distances. Among both, a user's neighbours are items."""
@@ -117,11 +114,6 @@ class Scene:
             return self.atlas.near(self.model.vectors(side)[row], count)
         rows, apart = self.atlas.neighbours(row, count)
         return rows + first_entry(self.data, side), apart
-
-
-def _plain(texts: pd.Index) -> pd.Index:
-    """Lower case and without accents, so that "creme" finds "Crème"."""
-    return texts.astype("str").str.normalize("NFKD").str.replace("[\u0300-\u036f]", "", regex=True).str.lower()
 
 
 @remembered

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,9 @@ from qviz.models.base import Model
 from qviz.models.settings import Settings
 from qviz.reading import File, Options, Reading, add_details, inspect
 from qviz.reading.options import DETAIL_OPTIONS
+from qviz.storage.entries import read_settings
 from qviz.storage.file import load_all
+from qviz.storage.view import View, model_code
 from qviz.storage.workspace import Sources, Workspace
 
 
@@ -30,12 +33,29 @@ class Opened:
         """Those fitted to this very data. A file saved from Python may also hold one fitted to a part of it."""
         return [model for model in self.models if model.data.digest == self.data.digest]
 
-    def keep_in(self, workspace: Workspace) -> Settings:
-        """Store everything, and return the settings of the model to show first."""
-        workspace.add(self.data, self.reading, self.sources, self.options)
+    def keep_in(self, workspace: Workspace) -> View:
+        """Store everything, and return the view to show first."""
+        settings, digest = self.settings or {}, self.data.digest
+        workspace.add(self.data, self.reading, self.sources, self.options, settings)
+        names = _texts(settings.get("names"))
         for model in self.own_models:
             workspace.add_model(self.data, model)
-        return self.own_models[0].settings if self.own_models else first_settings(self.data)
+            with suppress(InputError):  # another model here has that name
+                workspace.list_model(digest, model.settings, names.get(model_code(model.settings), ""))
+        return first_view(self.data, settings, self.own_models[0].settings if self.own_models else None)
+
+
+def first_view(data: Dataset, settings: Mapping[str, Any] | None = None, model: Settings | None = None) -> View:
+    """The view that a .qviz file's settings record. They may hold anything, so what does not fit is passed over."""
+    settings = settings or {}
+    recorded = read_settings(settings.get("model")) if settings.get("model") else None
+    shown = recorded if recorded and recorded.goal in goals_for(data) else model or first_settings(data)
+    return View(data.digest, model_code(shown), choices=_texts(settings.get("choices")))
+
+
+def _texts(mapping: Any) -> dict[str, str]:
+    pairs = mapping.items() if isinstance(mapping, dict) else ()
+    return {name: text for name, text in pairs if isinstance(text, str) and name not in ("data", "model")}
 
 
 def first_settings(data: Dataset) -> Settings:

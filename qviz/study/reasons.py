@@ -139,6 +139,18 @@ def advise(model: Model, person: Person, n: int = 10, among: Array | None = None
     return Advice(items, table, badges, reasons, meaning, modes, chances)
 
 
+def lists_for_everyone(model: Model, n: int, among: Array) -> pd.DataFrame:
+    """The items that `advise` gives each user, without the reasons: User, Rank, Item, Id, Model score."""
+    data, numbers = model.data, _name_numbers(model.data)
+    named = sparse.csr_array((np.ones(data.n_items, np.float32), (np.arange(data.n_items), numbers)))
+    rated_or_namesake = (data.matrix(np.ones(len(data))) @ named @ named.T).tocsr()
+    rows, raw = model.top(model.user_factors, rated_or_namesake, n, among)
+    who, rank = np.nonzero(rows >= 0)
+    items = rows[who, rank]
+    columns = {"User": data.users.index[who], "Rank": rank + 1, "Item": full_names(data)[items]}
+    return pd.DataFrame(columns | {"Id": data.items.index[items], "Model score": model.read_out(raw[who, rank])})
+
+
 def _badges(model: Model, scores: Array, candidates: Array) -> tuple[list[str], str]:
     scale = model.data.scale
     if model.gives_ratings and scale.labels:

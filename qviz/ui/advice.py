@@ -1,8 +1,11 @@
 """The Recommend page's three views: a person in the data, someone in the room, and an item's neighbours."""
 
 import html
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,17 +13,20 @@ import streamlit as st
 
 from qviz.charts.advice import chances_chart, modes_chart
 from qviz.charts.maps import map_chart
-from qviz.dataset import Array
+from qviz.dataset import Array, Dataset
 from qviz.models.base import Model
 from qviz.models.operator_model import CategoricalModel, OperatorModel
 from qviz.study import audition
 from qviz.study.atlas import atlas
-from qviz.study.cluster_names import short_names
-from qviz.study.reasons import Advice, Person, advise, history
-from qviz.ui import selection
-from qviz.ui.widgets import pick, say, show, table
+from qviz.study.cluster_names import full_names, short_names
+from qviz.study.directory import directory
+from qviz.study.exports import to_csv
+from qviz.study.reasons import Advice, Person, advise, history, lists_for_everyone
+from qviz.ui import address, controls, picker, selection
+from qviz.ui.widgets import download, say, show, table
 
 CARDS, LIST = 5, 8
+ANSWERS = {"y": (True, "thumb_up", "Like"), "n": (False, "thumb_down", "Dislike"), "s": (None, "close", "Skip")}
 STYLES = """<style>
 ol.qviz-list { list-style: none; margin: 0; padding: 0 !important; }
 .qviz-list li { margin: 0; padding: 0.28rem 0; border-bottom: 1px solid #8a919c33; line-height: 1.3; }
@@ -72,29 +78,61 @@ def _details(model: Model, person: Person, advice: Advice, key: str) -> None:
         if person.ratings.nnz:
             say(f"History ({person.ratings.nnz:,})", "title")
             table(history(model, person), f"{key}-history", height=min(360, 40 + 35 * person.ratings.nnz))
-    with st.expander("The recommendations as a table"):
+    with controls.drawer("The recommendations as a table", f"{key}_table")[1]:
         table(advice.table, f"{key}-recommendations")
 
 
 def for_a_person(model: Model) -> None:
     data = model.data
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        typical = int(data.most_rated("users")[data.n_users // 3])
-        row = pick(data, "users", "person", first=typical)
-        tags = data.common_tags()
-        tag = st.selectbox("Only with the tag", tags, None, placeholder="Any", width=220) if len(tags) else None
-        n = st.selectbox("How many", [LIST, 20, 50], width=100)
-        selected = selection.rows()
-        only = len(selected) and st.toggle(f"Only the {len(selected):,} selected on the map")
-    person = Person.fitted(model, row)
+    people, tags = directory(data, "users"), directory(data, "tags of items")
+    with st.container(horizontal=True, vertical_alignment="top"):
+        row = picker.pick("User", "person", people, int(people.order[data.n_users // 3]))
+        tagged = (
+            picker.pick("Only with the tag", "only_tag", tags, placeholder="Any", width=220) if len(tags.ids) else None
+        )
+        n = controls.select("How many", "length", [LIST, 20, 50], width=100)
+    selected = selection.rows()
+    only = len(selected) and controls.toggle(f"Only the {len(selected):,} selected on the map", "only_selected")
+    if row is None or picker.is_open("only_tag", tagged):
+        return
+    tag, person = None if tagged is None else str(tags.ids[tagged]), Person.fitted(model, row)
     among = np.ones(data.n_items, bool) if tag is None else data.tagged(tag)
-    advice = advise(model, person, n, among & np.isin(np.arange(data.n_items), selected) if only else among)
+    if only:
+        among &= np.isin(np.arange(data.n_items), selected)
+    advice = advise(model, person, n, among)
     _advice_and_map(model, advice, atlas(model).place(model.vectors("users")[row]), "This person", "person")
+    with st.container(horizontal=True):
+        own = {"User": people.ids[row], "Only with the tag": tag or ""}
+        download(
+            "Download this list",
+            lambda: to_csv(pd.DataFrame(own, advice.table.index).join(advice.table)),
+            "list.csv",
+            "text/csv",
+        )
+        everyone = partial(lists_for_everyone, model, n, among)
+        download(
+            f"Download lists for all {data.n_users:,} users",
+            lambda: to_csv(everyone().assign(**{"Only with the tag": tag or ""})),
+            "lists.csv",
+            "text/csv",
+        )
     _details(model, person, advice, "person")
     if isinstance(model, CategoricalModel):
-        item = pick(data, "items", "chances")
-        chances = model.predict_distribution(data.users.index[row], data.items.index[item])
-        show(chances_chart(chances, [data.names("items")[item]], model.gives_ratings), "item-chances", title=False)
+        items = directory(data, "items")
+        if (item := picker.pick("Item", "chances", items, int(items.order[0]))) is not None:
+            chances = model.predict_distribution(people.ids[row], items.ids[item])
+            show(chances_chart(chances, [items.names[item]], model.gives_ratings), "item-chances", title=False)
+
+
+def _answers(data: Dataset) -> dict[int, bool | None]:
+    """The answers so far, in order. The view has them as in "12y.40n.7s", by item row."""
+    given = re.findall(r"(\d{1,9})([yns])", address.view().choices.get("answers", ""))
+    return {int(row): ANSWERS[mark][0] for row, mark in given if int(row) < data.n_items}
+
+
+def _set_answers(answers: Mapping[int, bool | None]) -> None:
+    marks = {like: mark for mark, (like, *_) in ANSWERS.items()}
+    address.choose({"answers": ".".join(f"{row}{marks[like]}" for row, like in answers.items()) or None})
 
 
 def try_it(model: Model) -> None:
@@ -102,36 +140,29 @@ def try_it(model: Model) -> None:
     if data.scale.kind == "answers":
         say("The answers in this data have no order, so a thumbs-up has no counterpart among them.")
         return
-    key = f"audition {data.digest}"
-    answers, cards = st.session_state.setdefault(key, ({}, [None] * CARDS))
-    waiting = [int(row) for row in audition.questions(model) if row not in answers]
-    # An answered card is replaced where it stands, so that the others stay under the cursor.
-    for slot, (column, row) in enumerate(zip(st.columns(CARDS, gap="xsmall"), list(cards), strict=True)):
-        if row is None or row in answers:
-            row = cards[slot] = next((other for other in waiting if other not in cards), None)
+    answers = _answers(data)
+
+    def answer(row: int, like: bool | None) -> None:
+        _set_answers(_answers(data) | {row: like})
+
+    for slot, (column, row) in enumerate(
+        zip(st.columns(CARDS, gap="xsmall"), audition.cards(model, answers, CARDS), strict=True)
+    ):
         if row is not None:
             with column, st.container(border=True, gap="xxsmall", height="stretch", vertical_alignment="distribute"):
                 say(short_names(data)[row], "name")
-                with st.container(horizontal=True, gap="xxsmall", wrap=False):
-                    for like, icon, label in (
-                        (True, "thumb_up", "Like"),
-                        (False, "thumb_down", "Dislike"),
-                        (None, "close", "Skip"),
-                    ):
-                        st.button(
-                            "",
-                            f"{label} {slot} {row}",
-                            label,
-                            answers.__setitem__,
-                            (row, like),
-                            icon=f":material/{icon}:",
-                            width="stretch",
-                        )
+                with st.container(horizontal=True, gap="xxsmall", wrap=False, key=f"thumbs {slot}"):
+                    for like, icon, label in ANSWERS.values():
+                        how: dict[str, Any] = {"icon": f":material/{icon}:", "width": "stretch"}
+                        st.button(label, f"{label} {slot} {row}", on_click=answer, args=(row, like), **how)
     people = audition.steps(model, answers)
-    effect, again = st.columns([8, 1], vertical_alignment="center")
-    with effect:
-        say(audition.last_effect(model, people) or "Rate what you know and skip the rest. Nothing is saved.", "caption")
-    again.button("Start again", type="tertiary", disabled=not answers, on_click=st.session_state.pop, args=(key,))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        say(
+            audition.last_effect(model, people) or "Rate what you know and skip the rest. The data stays as it is.",
+            "caption",
+        )
+        for label, kept in (("Undo the last answer", dict(list(answers.items())[:-1])), ("Start again", {})):
+            st.button(label, type="tertiary", disabled=not answers, on_click=_set_answers, args=(kept,))
     advice = advise(model, people[-1], LIST)
     earlier = model.top(people[-2].factor[None], people[-2].ratings, LIST)[0] if len(people) > 1 else advice.items
     _advice_and_map(model, advice, audition.trail(model, people), "You", "you", ~np.isin(advice.items, earlier))
@@ -139,10 +170,11 @@ def try_it(model: Model) -> None:
 
 
 def similar_items(model: Model) -> None:
-    data, places = model.data, atlas(model)
-    row = pick(data, "items", "similar")
+    data, places, items = model.data, atlas(model), directory(model.data, "items")
+    if (row := picker.pick("Item", "similar", items, int(items.order[0]))) is None:
+        return
     rows, apart = places.neighbours(row, LIST)
-    found = pd.DataFrame({"Item": data.names("items")[rows], "Distance": apart, "Ratings": data.item_counts[rows]})
+    found = pd.DataFrame({"Item": full_names(data)[rows], "Distance": apart, "Ratings": data.item_counts[rows]})
     left, right = st.columns(2, gap="medium")
     with left:
         _list(
@@ -161,5 +193,5 @@ def similar_items(model: Model) -> None:
             "similar-map",
             title=False,
         )
-    with st.expander("The neighbours as a table"):
+    with controls.drawer("The neighbours as a table", "similar_table")[1]:
         table(found, "similar-items")

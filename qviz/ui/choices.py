@@ -9,7 +9,7 @@ import streamlit as st
 from qviz.reading import Options, TableReading
 from qviz.reading.options import CHOICES
 from qviz.study.typed_options import parse_scale, parse_weights, split_list
-from qviz.ui.widgets import say
+from qviz.ui.widgets import problems_here, say
 
 MOST_KEYS = 24  # a folder of many more files holds parts, not catalogues
 _WORDS: dict[Any, str] = {
@@ -50,11 +50,13 @@ def reading_form(
         now = chosen.get(name)
         if isinstance(now, Mapping):  # set for each file from Python; the form leaves that alone
             return
-        choices = [*choices, *([now] if now is not None and now not in choices else [])]
-        index = None if now is None else choices.index(now)
-        chosen[name] = st.selectbox(
-            label, choices, index, lambda value: words(name, value), accept_new_options=free, **common(name)
-        )
+        choices = [None, *choices, *([now] if now is not None and now not in choices else [])]
+        details = common(name)
+
+        def show(value: Any) -> str:
+            return str(details["placeholder"]) if value is None else words(name, value)
+
+        chosen[name] = st.selectbox(label, choices, choices.index(now), show, accept_new_options=free, **details)
 
     def several(name: str, label: str, choices: Sequence[str]) -> None:
         now = chosen.get(name) or ()
@@ -111,9 +113,10 @@ def reading_form(
         chosen |= _keys(tables, given, resolved, key)
         if not st.form_submit_button("Read again", type="primary"):
             return None
-    parsed = {"scale": parse_scale(scale), "missing": split_list(missing), "event_weights": parse_weights(weights)}
-    chosen.update(parsed)
-    return Options(**chosen)
+    with problems_here():
+        chosen.update(scale=parse_scale(scale), missing=split_list(missing), event_weights=parse_weights(weights))
+        return Options(**chosen)
+    return None
 
 
 def _keys(tables: Sequence[TableReading], given: Options, resolved: Mapping[str, Any], key: str) -> dict[str, Any]:

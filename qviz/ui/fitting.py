@@ -4,12 +4,14 @@ from importlib.util import find_spec
 
 import streamlit as st
 
+from qviz.dataset import InputError
 from qviz.evaluation.capacity import cross_validate
 from qviz.evaluation.comparison import contenders
 from qviz.evaluation.splits import Split
 from qviz.models import goals_for
 from qviz.models.settings import GOALS, KINDS, METHOD_NAMES, METHODS, METRICS, POSITIONS, Settings
-from qviz.ui import session
+from qviz.storage.view import model_code
+from qviz.ui import controls, session, waiting
 from qviz.ui.widgets import say
 
 GOAL_NAMES = {"ranking": "What to recommend", "rating": "The rating", "distribution": "The chance of each answer"}
@@ -23,39 +25,45 @@ ABOUT = {
 
 def fit_panel() -> None:
     data = session.data()
-    kind = st.selectbox("Model", list(ABOUT), format_func=KINDS.__getitem__, key="fit kind")
+    # What the model and the goal allow differs, so those choices start afresh.
+    expert = ("fit_chances", "fit_method", "fit_way", "fit_dimension")
+    kind = controls.select("Model", "fit_kind", ABOUT, format_func=KINDS.__getitem__, resets=expert)
     say(ABOUT[kind], "caption")
     goals = [goal for goal in goals_for(data) if goal in GOALS[kind]]
-    goal = st.radio("It should predict", [g for g in goals if g != "distribution"], format_func=GOAL_NAMES.__getitem__)
+    usual = [goal for goal in goals if goal != "distribution"]
+    goal = controls.select("It should predict", "fit_goal", usual, format_func=GOAL_NAMES.__getitem__, resets=expert)
     options: dict[str, object] = {}
-    with st.expander("Expert settings"):
-        if "distribution" in goals and st.toggle("Predict the chance of each answer", help="The categorical model."):
+    with controls.drawer("Expert settings", "fit_expert")[1]:
+        if "distribution" in goals and controls.toggle(
+            "Predict the chance of each answer", "fit_chances", resets=expert[1:]
+        ):
             goal = "distribution"
-        methods = [method for method in METHODS[kind] if Settings.allows(goal, method)]
-        method = st.selectbox(
-            "Method", methods, format_func=lambda name: METHOD_NAMES[name][0].upper() + METHOD_NAMES[name][1:]
-        )
-        ways = ["From the data", "Cross-validated", "By hand", *["To keep distances"] * (kind == "semantic")]
-        way = st.selectbox("Dimension", ways)
+        methods = {each: METHOD_NAMES[each][0].upper() + METHOD_NAMES[each][1:] for each in METHODS[kind]}
+        allowed = [each for each in methods if Settings.allows(goal, each)]
+        method = controls.select("Method", "fit_method", allowed, format_func=methods.get, resets=expert[-1:])
+        ways = ["From the data", "Cross-validated", "By hand", *(["To keep distances"] if kind == "semantic" else [])]
+        way = controls.select("Dimension", "fit_way", ways)
         if way == "By hand":
             low, high = Settings(kind, goal, method=method).dimension_range
-            options["dimension"] = st.number_input("Dimensions", low, high, 150 if kind == "semantic" else 2)
+            options["dimension"] = controls.number(
+                "Dimensions", "fit_dimension", low, high, 150 if kind == "semantic" else 2
+            )
         if way == "To keep distances":
-            options["epsilon"] = st.slider("Largest relative change in a distance (ε)", 0.05, 0.5, 0.15)
+            options["epsilon"] = controls.slider(
+                "Largest relative change in a distance (ε)", "fit_epsilon", 0.05, 0.5, 0.15
+            )
         if kind == "semantic":
-            options["positions"] = st.selectbox("Random positions", POSITIONS, format_func=str.title)
-            options["metric"] = st.selectbox("Distance", METRICS, format_func=str.title)
-        seed = st.number_input("Seed", 0, 2**32 - 1, 0)
+            options["positions"] = controls.select(
+                "Random positions", "fit_positions", POSITIONS, format_func=str.title
+            )
+            options["metric"] = controls.select("Distance", "fit_metric", METRICS, format_func=str.title)
+        seed = controls.number("Seed", "fit_seed", 0, 2**32 - 1, 0)
     settings = Settings(kind, goal, seed, method=method, **options)  # type: ignore[arg-type]
     if st.button("Fit and bring into view", type="primary", width="stretch"):
         st.session_state.wanted = data.digest, settings, way == "Cross-validated"
     if "wanted" in st.session_state:
         _fit_wanted()
-    in_view = session.settings()
-    if in_view != Settings() and st.button("Delete the model in view", type="tertiary", icon=":material/delete:"):
-        session.project().drop(in_view)
-        session.choose(Settings())
-        st.rerun()
+    say("Rename or delete models under Data → Saved work.", "caption")
 
 
 def _fit_wanted() -> None:
@@ -64,7 +72,7 @@ def _fit_wanted() -> None:
     digest, settings, validate = asked = st.session_state.wanted
     if digest == data.digest and validate:
         del st.session_state.wanted  # a failure must not come back on every visit
-        settings = session.when_ready(
+        settings = waiting.when_ready(
             asked, "Cross-validating", lambda progress: cross_validate(data, asked[1], progress)
         )
         st.session_state.wanted = asked
@@ -72,7 +80,6 @@ def _fit_wanted() -> None:
             return
     del st.session_state.wanted
     if digest == data.digest:
-        session.project().jobs.forget(settings)
         session.choose(settings)
     st.rerun()
 
@@ -81,14 +88,28 @@ def comparison_controls() -> tuple[tuple[Settings, ...], Split]:
     data, in_view = session.data(), session.settings()
     goals = goals_for(data)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        goal = st.selectbox("Compare on", goals, goals.index(in_view.goal), GOAL_NAMES.__getitem__, width=230)
+        goal = controls.select(
+            "Compare on",
+            "compare_on",
+            goals,
+            in_view.goal,
+            format_func=GOAL_NAMES.get,
+            resets=("contenders",),
+            width=230,
+        )
         splits = [kind for kind in SPLIT_NAMES if kind != "time" or data.times is not None]
-        split = st.selectbox("Hold ratings out", splits, format_func=SPLIT_NAMES.__getitem__, width=150)
-        usual = list(dict.fromkeys([*contenders(goal), *[in_view] * (in_view.goal == goal)]))
-        extra = [settings for settings in session.project().fitted() if settings.goal == goal]
+        fairest = Split.for_claims(data).kind
+        split = controls.select("Hold ratings out", "split", splits, fairest, format_func=SPLIT_NAMES.get, width=150)
+        usual = list(dict.fromkeys([*contenders(goal), *([in_view] if in_view.goal == goal else [])]))
+        names = session.project().listed()
+        extra = [settings for settings in names if settings.goal == goal]
         extra += [Settings("svd++", goal)] if goal == "rating" and find_spec("surprise") else []
         extra += [Settings("quantum", goal, method="published")] if goal != "distribution" else []
+        offered = {each: names.get(each) or each.title for each in usual + extra}
         with st.popover("Contenders"):
-            offered = list(dict.fromkeys(usual + extra))
-            chosen = st.multiselect("Models to compare", offered, usual, lambda settings: settings.title, width=420)
+            chosen = controls.several(
+                "Models to compare", "contenders", offered, usual, code=model_code, format_func=offered.get, width=420
+            )
+    if not chosen:
+        raise InputError("Choose at least one model under Contenders.")
     return tuple(chosen), Split(split)

@@ -43,8 +43,10 @@ def refusal(request: HTTPConnection) -> str | None:
         return "qviz does not answer requests from another site."
     if team_mode():
         return None
-    if headers.get("sec-fetch-site") in ("cross-site", "same-site"):
-        return "qviz does not answer requests from another site. Type its address into the address bar."
+    # Following a link opens the dashboard in a tab of its own, where the other site can neither see nor act.
+    followed = request.scope.get("method") == "GET" and headers.get("sec-fetch-dest") == "document"
+    if headers.get("sec-fetch-site") in ("cross-site", "same-site") and not followed:
+        return "qviz does not answer requests from another site."
     try:
         host = urlsplit(f"//{headers.get('host', '')}").hostname
     except ValueError:

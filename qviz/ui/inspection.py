@@ -12,23 +12,24 @@ from qviz.evaluation.splits import Split
 from qviz.models.operator_model import OperatorModel
 from qviz.models.settings import Settings
 from qviz.study import theory
-from qviz.ui import session
-from qviz.ui.widgets import pick, say, show, table
+from qviz.study.directory import directory
+from qviz.ui import controls, picker, session, waiting
+from qviz.ui.widgets import say, show, table
 
 
 def inside() -> None:
-    model = session.model()
+    model = waiting.model()
     say(f"{model.settings.label}: dimension {model.dimension}, {model.parameters:,} parameters.", "caption")
     if not isinstance(model, OperatorModel):
         say("This model is plain vectors, made in fixed steps. Fit a quantum or nonnegative model to look inside one.")
         return
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        side: Side = (
-            "items"
-            if st.segmented_control("Look at", ["An item", "A user"], default="An item", required=True) == "An item"
-            else "users"
-        )
-        row = pick(model.data, side, "inside")
+    with st.container(horizontal=True, vertical_alignment="top"):
+        sides: dict[Side, str] = {"items": "An item", "users": "A user"}
+        side = controls.segments("Look at", "look_at", sides, format_func=sides.get)
+        among = directory(model.data, side)
+        row = picker.pick(among.noun.title(), f"inside_{among.noun}", among, int(among.order[0]))
+    if row is None:
+        return
     left, right = st.columns(2)
     with left:
         show(operators.matrix_chart(model, side, row), "matrix")
@@ -45,7 +46,7 @@ def inside() -> None:
     if st.button(
         "Check this fit", help="Solves some users' problems exactly, with cvxpy."
     ) or session.project().jobs.find(key):
-        gaps = session.background(key, "Checking", lambda progress: check_fit(model, progress=progress))
+        gaps = waiting.background(key, "Checking", lambda progress: check_fit(model, progress=progress))
         say(
             f"For {len(gaps)} users, the fast solver's objective is within {max(gaps['Relative gap'].max(), 0):.1e} "
             f"(relative) of cvxpy's, and no score would change by more than {gaps.iloc[:, -1].max():.1e}."
@@ -59,7 +60,7 @@ def inside() -> None:
 
 def _size() -> None:
     data, goal = session.data(), session.settings().goal
-    errors = session.background(
+    errors = waiting.background(
         ("size", goal), "Fitting models of each size", lambda p: error_by_dimension(data, goal, p)
     )
     show(evaluation.capacity_chart(errors, goal), "error-by-dimension")
@@ -67,7 +68,7 @@ def _size() -> None:
 
 def _derived(source: Settings, method: str) -> None:
     derived = replace(source, kind="nonnegative", method=method)
-    show(evaluation.leaderboard_chart(session.comparison((source, derived), Split())), method)
+    show(evaluation.leaderboard_chart(waiting.comparison((source, derived), Split())), method)
     if st.button("Fit the result and bring it into view", disabled=session.settings() == derived):
         session.choose(derived)
         st.rerun()
@@ -81,7 +82,8 @@ def _rounding() -> None:
 def _recovery() -> None:
     in_view = session.settings()
     source = in_view if (in_view.kind, in_view.method) == ("quantum", "default") else Settings("quantum", in_view.goal)
-    lost, chance = theory.off_diagonal(session.fit(source))  # type: ignore[arg-type]
+    say(f"This is about {source.label}.", "caption")
+    lost, chance = theory.off_diagonal(waiting.fit(source))  # type: ignore[arg-type]
     say(
         f"In the basis that suits it best, {lost:.0%} of the quantum model's variation lies off the diagonal. A "
         f"classical model would have 0%, and very many random operators about {chance:.0%}. This describes the fit, "
@@ -91,8 +93,8 @@ def _recovery() -> None:
 
 
 def _compression() -> None:
-    sparsity = st.slider("Dimensions that each effect uses", 1, 20, 4, width=320)
-    errors = session.background(("compress", sparsity), "Compressing", lambda p: theory.compression_errors(sparsity, p))
+    sparsity = controls.slider("Dimensions that each effect uses", "sparsity", 1, 20, 4, width=320)
+    errors = waiting.background(("compress", sparsity), "Compressing", lambda p: theory.compression_errors(sparsity, p))
     show(operators.compression_chart(errors, theory.PLANTED_SIZE, sparsity), "compression")
 
 
@@ -100,7 +102,7 @@ def _warning() -> None:
     data = session.data()
     show(
         evaluation.overfitting_chart(
-            *session.background("overfit", "Fitting sparse data", lambda p: overfitting(data, p))
+            *waiting.background("overfit", "Fitting sparse data", lambda p: overfitting(data, p))
         ),
         "overfitting",
     )
@@ -120,7 +122,12 @@ def experiments() -> None:
     offered = [
         name for name, run in EXPERIMENTS.items() if run is not _warning or session.data().scale.kind == "ratings"
     ]
-    name = st.selectbox(
-        "Experiment", offered, width=420, help="The sections are those of C. Stark's paper, arXiv:1601.06035."
+    name = controls.select(
+        "Experiment",
+        "experiment",
+        offered,
+        code=lambda name: EXPERIMENTS[name].__name__.strip("_"),
+        width=420,
+        help="The sections are those of C. Stark's paper, arXiv:1601.06035.",
     )
     EXPERIMENTS[name]()

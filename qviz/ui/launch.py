@@ -29,7 +29,7 @@ def serve(opened: Opened | None, host: str, port: int | None, browser: bool, tea
         session.starter = opened
     elif opened:
         workspace = Workspace.personal()
-        workspace.set_view(opened.data.digest, opened.keep_in(workspace))
+        workspace.set_view(opened.keep_in(workspace))
         remember(workspace, opened.data)
     port = _free_port(host, port)
     # Streamlit skips its own step of opening a browser when the app is an st.App.

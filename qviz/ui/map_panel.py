@@ -10,41 +10,59 @@ import streamlit as st
 from qviz.charts.map_colours import mean_ratings
 from qviz.charts.map_details import cluster_bars, shepard_chart, tag_bars
 from qviz.charts.theme import colour
-from qviz.dataset import Array, Side
+from qviz.dataset import Array, InputError, Side
+from qviz.models.settings import Settings
+from qviz.storage.view import model_settings
 from qviz.study.exports import to_csv
 from qviz.study.map_exports import atlas_parquet, listing, projector_zip, tag_lists
 from qviz.study.map_scene import Scene, first_entry, rows_of
-from qviz.ui import selection, widgets
+from qviz.ui import address, selection, session, widgets
 from qviz.ui.widgets import say
 from qviz.words import counted
 
 LISTED, ROW_HEIGHT = 200, 27
+CARD = ("map_item", "map_user", "card_of")  # the choices that say which card is open
+
+
+def second_model() -> list[Settings]:
+    """The model that the view puts beside the first, if any. One that is not to be had ends the page."""
+    if (code := address.view().choices.get("beside")) is None:
+        return []
+    try:
+        if session.project().was_deleted(wanted := model_settings(code)):
+            raise InputError(f"The second map's model, {wanted.label}, has been deleted.")
+    except InputError as error:
+        say(str(error), "problem")
+        st.button("Show one map", on_click=address.choose, args=({"beside": None},))
+        st.stop()
+    return [wanted]
 
 
 def focus(view: Scene) -> int | None:
-    """The entry whose card is open. Its id lives in the URL, so that a link opens the same card."""
+    """The entry whose card is open."""
     for side in view.sides:
-        name = st.query_params.get(f"map_{side.removesuffix('s')}")
-        if name is not None and (row := view.data.rows(side, name)[0]) >= 0:
-            return int(row) + first_entry(view.data, side)
+        noun = side.removesuffix("s")
+        if (wanted := address.view().choices.get(f"map_{noun}")) is not None:
+            if (row := view.data.rows(side, wanted)[0]) >= 0:
+                return int(row) + first_entry(view.data, side)
+            say(f"There is no {noun} “{wanted}” in this data, so no card is open.", "problem")
     return None
 
 
 def close_card() -> None:
-    for name in ("map_item", "map_user"):
-        st.query_params.pop(name, None)
+    address.choose(dict.fromkeys(CARD))
 
 
-def open_card(view: Scene, entry: int) -> None:
+def open_card(view: Scene, entry: int, second: bool = False) -> None:
+    """`second` asks for the neighbours by the model that stands beside the one in view."""
     close_card()
     side, row = view.locate(entry)
-    st.query_params[f"map_{side.removesuffix('s')}"] = view.data.ids(side)[row]
+    address.choose({f"map_{side.removesuffix('s')}": view.data.ids(side)[row], "card_of": "beside" if second else None})
 
 
 def choose(entries: Array) -> None:
     """A new selection takes over from the card and the search."""
-    close_card()
-    st.session_state.find = ""
+    address.choose(dict.fromkeys([*CARD, "find"]))
     selection.select(entries)
 
 
@@ -68,7 +86,8 @@ def _clickable(table: pd.DataFrame, key: str, on_row: Callable[[int], None], mos
     st.dataframe(table, key=key, on_select=clicked, selection_mode="single-cell", **options)  # type: ignore[call-overload]
 
 
-def card(view: Scene, entry: int) -> None:
+def card(view: Scene, entry: int, model: str, second: bool) -> None:
+    """`model` names the model, where two are in view."""
     data, (side, row) = view.data, view.locate(entry)
     _heading(view.names[entry], "Close", close_card)
     facts = [counted(view.counts[entry], "ratings")]
@@ -83,12 +102,12 @@ def card(view: Scene, entry: int) -> None:
     near, apart = view.neighbours(entry)
     if len(near):
         table = pd.DataFrame({"True neighbours": view.names[near], "Distance": apart.round(2)})
-        _clickable(table, f"neighbours {entry}", lambda at: open_card(view, near[at]))
-        say("The nearest in the model's full space, joined to it on the map.", "caption")
+        _clickable(table, f"neighbours {entry}", lambda at: open_card(view, near[at], second))
+        say(f"The nearest in the full space of {model or 'the model'}, joined to it on its map.", "caption")
 
 
 def matches(view: Scene, text: str, found: Array) -> None:
-    _heading(f"{len(found):,} found for “{text}”", "Clear", lambda: st.session_state.update(find=""))
+    _heading(f"{len(found):,} found for “{text}”", "Clear", lambda: address.choose({"find": None}))
     if not len(found):
         say("Try a part of a name, or the whole of a tag.", "caption")
         return

@@ -1,6 +1,7 @@
 // The browser's half of map_view.py. Streamlit calls the default export again whenever the data changes.
 
 const MOST_NAMES = 70;
+const LONGEST_CLICK = 5; // pixels that a hand may slip
 
 function library(address) {
   return (window.qvizPlotly ??= new Promise((resolve, reject) => {
@@ -74,11 +75,17 @@ class LiveMap {
       this.later(() => this.name());
     });
     this.plot.on("plotly_click", ({ points: [point] }) => {
-      // In 3-D, Plotly repeats a click for as long as the button is down.
-      if (point?.customdata === undefined || performance.now() - this.clicked < 400) return;
-      this.clicked = performance.now();
-      this.send({ click: point.customdata });
+      if (point?.customdata === undefined) return;
+      if (this.flat) this.send({ click: point.customdata });
+      else if (this.pressed) this.pressed.entry ??= point.customdata;
     });
+    // In 3-D, Plotly reports a click as soon as the button is down, when it may yet become a drag.
+    this.plot.addEventListener("pointerdown", ({ x, y }) => { this.pressed = { x, y }; }, true);
+    this.plot.addEventListener("pointerup", ({ x, y }) => {
+      const { entry, ...start } = this.pressed ?? {};
+      this.pressed = undefined;
+      if (entry !== undefined && Math.hypot(x - start.x, y - start.y) < LONGEST_CLICK) this.send({ click: entry });
+    }, true);
     this.plot.on("plotly_selected", (event) => {
       if (event?.lassoPoints) this.send({ lasso: packed(event.points, this.data.count) });
     });

@@ -9,17 +9,23 @@ from qviz.models.base import Model
 from qviz.report import render
 from qviz.report.privacy import risk_to_users
 from qviz.study.findings import Finding
-from qviz.ui import session
+from qviz.ui import address, controls, session, waiting
 from qviz.ui.app import page_path
 from qviz.ui.widgets import download, plot, say, table
 
 
 def finding(work: Callable[..., Finding], model: Model, label: str) -> Finding | None:
-    found = session.when_ready((label, model.key), label, lambda progress: work(model, progress), patience=0.2)
+    found = waiting.when_ready((label, model.key), label, lambda progress: work(model, progress), patience=0.2)
     if found:
         say(found.headline, "title")
         say(found.detail, "caption")
     return found
+
+
+def defaults_note(page: str, *choices: str) -> None:
+    """A finding always comes from the default settings, so say so where another page has others."""
+    if address.view().choices.keys() & set(choices):
+        say(f"This is with the default settings, not those chosen on the {page} page.", "caption")
 
 
 def picture(chart: Chart | None, key: str, **pages: str) -> None:
@@ -36,7 +42,7 @@ def picture(chart: Chart | None, key: str, **pages: str) -> None:
 
 def report_button(model: Model) -> None:
     jobs, risk = session.project().jobs, risk_to_users(model.data)
-    with_users = bool(risk) and st.checkbox("Report with users", help=risk)
+    with_users = bool(risk) and controls.toggle("Report with users", "report_users", help=risk)
 
     def content() -> str:
         key = ("report", model.key, with_users)

@@ -2,6 +2,7 @@
 
 import gc
 import threading
+from dataclasses import replace
 
 from cachetools import LRUCache
 
@@ -10,7 +11,9 @@ from qviz.models import fit_model
 from qviz.models.base import Model
 from qviz.models.settings import Settings
 from qviz.progress import Progress
+from qviz.storage.entries import SavedModel
 from qviz.storage.workspace import Workspace
+from qviz.study.opening import first_settings
 from qviz.ui.jobs import Jobs
 
 MODELS_IN_MEMORY = 4
@@ -26,16 +29,35 @@ class Project:
         self._models: LRUCache[Settings, Model] = LRUCache(MODELS_IN_MEMORY)
         self._lock = threading.Lock()
 
-    def fitted(self) -> list[Settings]:
+    def listed(self) -> dict[Settings, str]:
+        """The default model and all saved ones, each with the user's name for it, if any."""
+        saved = {each.settings: each.name for each in self.workspace.models(self.data.digest) if each.settings}
         with self._lock:
-            return list(dict.fromkeys([*self.workspace.fitted(self.data), *self._models]))
+            usual = [each for each in (first_settings(self.data), *saved, *self._models) if not self.was_deleted(each)]
+        return {each: saved.get(each, "") for each in usual}
+
+    def label(self, settings: Settings) -> str:
+        return self.listed().get(settings) or settings.label
+
+    def was_deleted(self, settings: Settings) -> bool:
+        return self.workspace.was_deleted(self.data.digest, settings)
+
+    def ask_for(self, settings: Settings) -> None:
+        """The user wants this model, so an earlier deletion, cancellation or refusal no longer stands."""
+        if self.was_deleted(settings):
+            self.workspace.list_model(self.data.digest, settings)
+        if (job := self.jobs.find(settings)) and job.over:
+            self.jobs.forget(settings)
 
     def model(self, settings: Settings) -> Model | None:
-        """The model, if it has been fitted."""
+        """The model, if it has been fitted and not deleted."""
         with self._lock:
-            if settings not in self._models and settings in self.workspace.fitted(self.data):
+            if self.was_deleted(settings):
+                return None
+            if settings not in self._models:
                 try:
-                    self._hold(self.workspace.model(self.data, settings))
+                    if saved := self.workspace.model(self.data, settings):
+                        self._hold(saved)
                 except InputError:
                     self.trouble = f"The saved copy of {settings.label} could not be opened, so it was fitted again."
             return self._models.get(settings)
@@ -57,10 +79,10 @@ class Project:
         self._models[model.settings] = model
 
     def drop(self, settings: Settings) -> None:
+        self.jobs.forget(settings)
         with self._lock:
             if model := self._models.pop(settings, None):
                 self.jobs.forget_about(model.key)
-            self.workspace.delete_model(self.data, settings)
 
 
 def _weight(project: Project) -> int:
@@ -83,6 +105,9 @@ def project_of(workspace: Workspace, digest: str) -> Project:
 
 def remember(workspace: Workspace, data: Dataset) -> Project:
     """The project of this data. One that is open already goes on, unless the data has another name or notes now."""
+    entry = workspace.entry(data.digest)
+    if entry and "name" not in entry.lost and entry.name != data.name:
+        data = replace(data, name=entry.name)
     with _lock:
         project = _open.get((workspace, data.digest))
         if not project or (project.data.name, project.data.notes) != (data.name, data.notes):
@@ -91,9 +116,26 @@ def remember(workspace: Workspace, data: Dataset) -> Project:
     return project
 
 
-def delete(workspace: Workspace, digest: str) -> None:
+def _close(workspace: Workspace, digest: str) -> None:
     with _lock:
         project = _open.pop((workspace, digest), None)
     for job in project.jobs.running() if project else ():
         job.cancel()
+
+
+def rename(workspace: Workspace, digest: str, name: str) -> None:
+    workspace.rename(digest, name)
+    _close(workspace, digest)  # its models and reports carry the old name
+
+
+def delete(workspace: Workspace, digest: str) -> None:
+    _close(workspace, digest)
     workspace.delete(digest)
+
+
+def delete_model(workspace: Workspace, digest: str, model: SavedModel) -> None:
+    with _lock:
+        project = _open.get((workspace, digest))
+    if project and model.settings:
+        project.drop(model.settings)
+    workspace.delete_model(digest, model.stem)

@@ -1,21 +1,32 @@
-"""The points chosen on the map, for every page to read. A selection belongs to the data it was made on."""
+"""The points chosen on the map, for every page to read. They are part of the view."""
 
 import numpy as np
 import streamlit as st
 
-from qviz.dataset import Array, Side
+from qviz.dataset import Array, InputError, Side
+from qviz.storage.view import selection_code, selection_entries
 from qviz.study.map_scene import rows_of
-from qviz.ui import session, widgets
+from qviz.ui import address, session, widgets
 from qviz.words import counted
 
-KEY = "selection"
+NAME = "selection"
+LONGEST_CODE = 3000  # proxies refuse addresses from about 8,000 letters on; longer codes stay in the workspace
+_STORED = "~"
 
 
 def entries() -> Array:
     """Item rows, and user rows counted on from the last item."""
-    if st.session_state.get(KEY, (None,))[0] != session.digest():
-        clear()
-    return np.asarray(st.session_state[KEY][1])
+    code, data = address.view().choices.get(NAME), session.data()
+    if code is None:
+        return np.zeros(0, np.int64)
+    try:
+        if code.startswith(_STORED):
+            code = session.workspace().selection(data.digest, code.removeprefix(_STORED))
+        return selection_entries(code, data.n_items + data.n_users)
+    except InputError as error:
+        widgets.say(str(error), "problem")
+        st.button("Go on without the selection", on_click=clear)
+        st.stop()
 
 
 def rows(side: Side = "items") -> Array:
@@ -25,18 +36,23 @@ def rows(side: Side = "items") -> Array:
 
 def select(chosen: Array) -> None:
     """Item rows are their own entries."""
-    st.session_state[KEY] = session.digest(), np.unique(chosen).astype(np.int64)
+    code = selection_code(chosen) if len(chosen) else None
+    if code and len(code) > LONGEST_CODE:
+        code = _STORED + session.workspace().keep_selection(address.view().data, code)
+    address.choose({NAME: code})
 
 
 def clear() -> None:
-    select(np.zeros(0))
+    address.choose({NAME: None})
 
 
-def banner() -> Array:
-    """The selected item rows. If there are any, this says so and offers to drop them."""
+def banner(counted_here: Array) -> Array:
+    """The selected item rows. If there are any, this says so, and how many are among the rows `counted_here`."""
     chosen = rows()
     if len(chosen):
+        here = np.isin(chosen, counted_here).sum()
+        fewer = f" {here:,} of them have enough ratings to count here." if here < len(chosen) else ""
         with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-            widgets.say(f"{counted(len(chosen), 'items')} selected on the map.")
+            widgets.say(f"{counted(len(chosen), 'items')} selected on the map.{fewer}")
             st.button("Clear selection", on_click=clear, type="tertiary", icon=":material/close:")
     return chosen

@@ -1,33 +1,33 @@
-"""What this browser tab has in view. The tab holds only names; the data and models belong to the project."""
+"""The data and the model of this tab's view. The view holds only their names; they belong to the project."""
 
-from collections.abc import Callable, Hashable
-from concurrent.futures import wait
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
-from typing import TypeVar
 
 import streamlit as st
 
 from qviz.dataset import Dataset, InputError
-from qviz.evaluation.comparison import Comparison, compare
-from qviz.evaluation.splits import Split
-from qviz.models.base import Model
 from qviz.models.settings import Settings
-from qviz.progress import Progress
 from qviz.reading.demo import demo
+from qviz.storage.view import View, model_code, model_settings
 from qviz.storage.workspace import Workspace
-from qviz.study.map_scene import scene
-from qviz.study.opening import Opened
-from qviz.ui import guard
-from qviz.ui.jobs import Cancelled, Job
+from qviz.study.opening import Opened, first_view
+from qviz.ui import address, guard
 from qviz.ui.project import Project, exists, project_of, remember
 
-T = TypeVar("T")
-PATIENCE = 0.7  # seconds; quicker work never shows a progress bar
-POLL = 0.3
+# These are in the units of one model's vectors or scores.
+MODEL_CHOICES = ("thresholds", "epsilon", "grid_width", "grid_axes", "bucket", "card_of")
 
 # What a new team visitor sees instead of the demo. The command sets it from its files.
 starter: Opened | None = None
+
+
+class Unavailable(InputError):
+    """The view names data or a model that this visitor does not have. Nothing may be shown in its place."""
+
+    def __init__(self, message: str, model: Settings | None = None) -> None:
+        super().__init__(message)
+        self.model = model  # one that was deleted
 
 
 @cache
@@ -44,33 +44,61 @@ def workspace() -> Workspace:
     return Workspace.of_visitor(key)
 
 
-def _view() -> tuple[str, Settings]:
-    # Another tab may have deleted the data that this one had in view.
-    if "view" not in st.session_state or not exists(workspace(), st.session_state.view[0]):
+def tell(news: str) -> None:
+    """Say something once, at the top of the next page that is drawn."""
+    st.session_state.setdefault("news", []).append(news)
+
+
+def usual_view() -> View:
+    """Where to start when the address names no data: the last view, the latest data, or what everyone starts with."""
+    try:
         if last := workspace().last_view():
-            set_view(*last)
-        else:
-            _open_first(starter or the_demo())
-    digest, settings = st.session_state.view
-    return digest, settings
+            return last
+    except InputError as error:
+        tell(str(error))
+    if entries := workspace().entries():
+        with suppress(InputError):  # a damaged one says so once it is in view
+            return _noted(first_view(project_of(workspace(), entries[0].digest).data, entries[0].settings))
+        return View(entries[0].digest)
+    opened = starter or the_demo()
+    return View(opened.data.digest) if workspace().entry(opened.data.digest, deleted=True) else _take_in(opened)
 
 
-def _open_first(opened: Opened) -> None:
+def _take_in(opened: Opened) -> View:
     """A workspace that cannot be written must not keep anyone from looking around."""
     try:
-        show(opened)
+        return _noted(_keep(opened))
     except InputError as error:
         remember(workspace(), opened.data).trouble = f"Nothing is being saved. {error}"
-        st.session_state.view = opened.data.digest, Settings()
+        return first_view(opened.data)
+
+
+def _keep(opened: Opened) -> View:
+    view = opened.keep_in(workspace())
+    remember(workspace(), opened.data)
+    return view
+
+
+def _noted(view: View) -> View:
+    with suppress(InputError):  # the project reports an unwritable workspace
+        workspace().set_view(view)
+    return view
 
 
 def project() -> Project:
-    return project_of(workspace(), _view()[0])
-
-
-def digest() -> str:
-    """That of the data in view, which is known even if its saved copy is damaged."""
-    return _view()[0]
+    digest = address.view().data
+    if not exists(workspace(), digest):
+        if deleted := workspace().entry(digest, deleted=True):
+            raise Unavailable(f"The data “{deleted.name}” has been deleted.")
+        # Every visitor may have these, so a link to them works for anyone.
+        public = next((each for each in (starter, the_demo()) if each and each.data.digest == digest), None)
+        if not public:
+            raise Unavailable(
+                "This address is for data that is not in your workspace. Ask whoever sent it for their .qviz file "
+                "(Data → Saved work), upload that, and open the address again."
+            )
+        _take_in(public)
+    return project_of(workspace(), digest)
 
 
 def data() -> Dataset:
@@ -79,111 +107,37 @@ def data() -> Dataset:
 
 def settings() -> Settings:
     """Those of the model in view, which may not be fitted yet."""
-    return _view()[1]
+    try:
+        return model_settings(address.view().model)
+    except InputError as error:
+        raise Unavailable(str(error)) from error
 
 
 def show(opened: Opened) -> None:
     """Save new data in the workspace and bring it into view. On failure the view stays as it was."""
-    first = opened.keep_in(workspace())
-    remember(workspace(), opened.data)
-    set_view(opened.data.digest, first)
+    open_view(_keep(opened))
 
 
-def set_view(digest: str, chosen: Settings) -> None:
-    if st.session_state.get("view", (digest,))[0] != digest:
-        # These name users and items of the other data.
-        for name in ("map_item", "map_user"):
-            st.query_params.pop(name, None)
-        st.session_state.pop("selection", None)
-    st.session_state.view = digest, chosen
-    st.session_state.views = st.session_state.get("views", 0) + 1
-    with suppress(InputError):  # the project reports an unwritable workspace
-        workspace().set_view(digest, chosen)
+def open_view(view: View) -> None:
+    """Go to other data, which leaves the choices made on this data behind."""
+    now = address.view()
+    address.go(replace(_noted(view), page=now.page).choosing({"data_tab": now.choices.get("data_tab")}))
 
 
 def choose(chosen: Settings) -> None:
     """Bring a model into view; it is fitted when a page first needs it."""
-    set_view(_view()[0], chosen)
+    project().ask_for(chosen)
+    now = address.view()
+    st.session_state.earlier_model = now.model
+    _noted(View(now.data, model_code(chosen)))
+    address.go(replace(now, model=model_code(chosen)).choosing(dict.fromkeys(MODEL_CHOICES)))
 
 
-def model() -> Model:
-    """The model in view. While it is being fitted, this shows progress and ends the page."""
-    return fit(settings())
-
-
-def mapped_model() -> Model:
-    """The model in view, once its default map is ready too."""
-    found = model()
-    background(("map", found.key), "Drawing the map", lambda progress: bool(scene(found, progress=progress)))
-    return found
-
-
-def start_fit(wanted: Settings) -> Job:
-    current = project()
-    return current.jobs.start(wanted, f"Fitting {wanted.label}", lambda progress: current.fit(wanted, progress))
-
-
-def fit(wanted: Settings) -> Model:
-    """The model with these settings. While it is being fitted, this shows progress and ends the page."""
-    current = project()
-    while (found := current.model(wanted)) is None:
-        if not _finished(start_fit(wanted), wanted):
-            st.stop()
-        current.jobs.forget(wanted)
-    return found
-
-
-def comparison(contenders: tuple[Settings, ...], split: Split) -> Comparison:
-    """The leaderboard of the data in view. Until it is ready, this shows progress and ends the page."""
-    ratings = data()
-    return background(
-        (contenders, split), "Comparing models", lambda p: compare(ratings, contenders, split, progress=p)
-    )
-
-
-def background(key: Hashable, label: str, work: Callable[[Progress], T]) -> T:
-    """The result of slow work on the data in view. Until it is ready, this shows progress and ends the page.
-
-    `key` names the work among the project's jobs; for work on a model, it is a tuple that holds `model.key`.
-    `work` must not call Streamlit, and is cancelled through the
-    Progress that it is given.
-    """
-    result = when_ready(key, label, work)
-    if result is None:
-        st.stop()
-    return result
-
-
-def when_ready(key: Hashable, label: str, work: Callable[[Progress], T], patience: float = PATIENCE) -> T | None:
-    """Like `background`, but gives None meanwhile, so that the rest of the page can be drawn."""
-    job = project().jobs.start(key, label, work)
-    result: T | None = job.future.result() if _finished(job, key, patience) else None
-    return result
-
-
-def _finished(job: Job, key: Hashable, patience: float = PATIENCE) -> bool:
-    if not job.over:
-        wait([job.future], patience)
-    widget = f"job {key}"
-    if job.cancelled:
-        st.info(f"Cancelled: {job.label}.")
-        st.button("Start again", key=widget, on_click=project().jobs.forget, args=(key,))
-        return False
-    if not job.future.done():
-        watch(job, widget)
-        return False
-    if isinstance(job.future.exception(), Cancelled):
-        st.rerun()
-    if job.future.exception() and not isinstance(job.future.exception(), InputError):
-        project().jobs.forget(key)  # it may be a passing fault, such as a lack of memory, so the next visit tries again
-    job.future.result()  # raises what the work raised
-    return True
-
-
-@st.fragment(run_every=POLL)
-def watch(job: Job, key: str) -> None:
-    if job.over:
-        st.rerun()
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.progress(job.share, f"**{job.label}.** {job.doing}")
-        st.button("Cancel", key=f"cancel {key}", on_click=job.cancel)
+def leave_model(news: str) -> bool:
+    """Go back from the model in view to one that is fitted, if there is one."""
+    ready = {model_code(each): each for each in project().listed() if project().model(each) and each != settings()}
+    if ready:
+        back = ready.get(st.session_state.get("earlier_model", "")) or next(iter(ready.values()))
+        tell(f"{news} {project().label(back)} is in view again.".strip())
+        choose(back)
+    return bool(ready)

@@ -7,8 +7,9 @@ import streamlit as st
 from qviz.charts.maps import map_chart
 from qviz.charts.tag_cards import edge_chart, spectrum_chart
 from qviz.study import tag_cards
+from qviz.study.directory import Directory, directory
 from qviz.study.tags import FIRM, TagTree
-from qviz.ui import session, widgets
+from qviz.ui import picker, waiting, widgets
 from qviz.words import counted
 
 
@@ -21,8 +22,10 @@ def edge_card(tree: TagTree, inner: int) -> None:
         return
     picture, words = st.columns([3, 2], gap="medium")
     with words:
-        names = [tree.names[row] for row in choices]
-        outer = tags.row(st.selectbox("Compare with", names, key=f"outer {tree.names[inner]} {names[0]}"))
+        names = Directory.of_tags([tree.names[row] for row in choices])
+        if (place := picker.pick("Compare with", "compare_with", names, 0, width="stretch")) is None:
+            return
+        outer = choices[place]
         s, t = tree.names[inner], tree.names[outer]
         if tree.links.within[inner, outer] or tree.links.equivalent[inner, outer]:
             confidence = tree.confidence(inner, outer)
@@ -38,7 +41,7 @@ def edge_card(tree: TagTree, inner: int) -> None:
         if tags.side == "items":
             widgets.say("The hardest case", "title")
             key = ("witness", tags.model.key, s, t)
-            if found := session.when_ready(key, "Solving", lambda _: tag_cards.witness(tags, inner, outer), 0.2):
+            if found := waiting.when_ready(key, "Solving", lambda _: tag_cards.witness(tags, inner, outer), 0.2):
                 widgets.say(
                     f"Of all conceivable tastes devoted to {s}, the coolest toward {t} gives it {found.worst:.0%} of "
                     f"its top response. That taste likes: {'; '.join(found.items)}."
@@ -76,5 +79,9 @@ def stereotypes(tree: TagTree) -> None:
         widgets.say("In this model everyone is a mixture of the same pure tastes. The weight is the average person's.")
     else:
         widgets.say("In this model each person is a mixture of pure tastes of their own. Choose someone to see theirs.")
-    user = None if model.space.diagonal else widgets.pick(model.data, "users", "stereotype")
+    user = None
+    if not model.space.diagonal:
+        people = directory(model.data, "users")
+        if (user := picker.pick("User", "stereotype", people, int(people.order[0]))) is None:
+            return
     widgets.table(tag_cards.stereotypes(model, user), "stereotypes")

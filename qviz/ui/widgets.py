@@ -1,19 +1,21 @@
 """Page parts that every page shares. Users' text goes through `say` or a table, never through Markdown."""
 
 import html
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
 from qviz.charts.theme import CONFIG, Chart
-from qviz.dataset import Dataset, InputError, Side
+from qviz.dataset import InputError
 from qviz.study.exports import to_csv
+from qviz.ui import controls
 
 Style = Literal["body", "title", "lead", "name", "caption", "problem"]
 ROWS_SHOWN = 5000
-CHOICES_SHOWN = 2000
 STYLES = """<style>
 .qviz { margin: 0; overflow-wrap: anywhere; white-space: pre-line; }
 .qviz-title { font-size: 1.1rem; font-weight: 600; line-height: 1.35; }
@@ -27,7 +29,18 @@ STYLES = """<style>
 [data-testid="stMainBlockContainer"] { padding: 2.2rem 2.2rem 3rem; }
 [data-testid="stHeader"] { background: transparent; pointer-events: none; }
 [data-testid="stHeader"] button { pointer-events: auto; }
+:has(> .st-key-unseen), :has(> .st-key-news):not(:has(.qviz, [data-testid="stSpinner"])) { display: none; }
 [data-testid="stToolbar"] { pointer-events: none; }
+[class*="st-key-thumbs"] button { padding: 0 0.2rem; min-width: 0; }
+[class*="st-key-thumbs"] button [data-testid="stMarkdownContainer"] { position: absolute; clip-path: inset(50%); }
+@media (min-width: 1000px) { :has(> .st-key-beside-header) { margin-top: -3.4rem; pointer-events: none; } }
+.st-key-beside-header > * { pointer-events: auto; }
+</style>"""
+# Columns wrap once one of them would be narrower than its chart.
+_LEAST_WIDTH = """<style>
+.st-key-{key} {{ overflow-x: auto; overflow-y: hidden; }}
+.st-key-{key} > div {{ min-width: {width}px; }}
+[data-testid="stColumn"]:has(.st-key-{key}) {{ min-width: min({width}px, 100%); }}
 </style>"""
 
 
@@ -50,42 +63,32 @@ def show(chart: Chart, key: str, *, title: bool = True, numbers: bool = True) ->
         explain(chart, key, numbers=numbers)
 
 
-def plot(chart: Chart, key: str) -> None:
-    image = {**CONFIG["toImageButtonOptions"], "filename": key}
-    st.plotly_chart(chart.figure, key=key, config={**CONFIG, "toImageButtonOptions": image}, alt=chart.title)
+def plot(chart: Chart, key: str, config: Mapping[str, Any] | None = None, **how: Any) -> None:
+    """A chart whose names were placed for some width keeps that width, and scrolls where there is less."""
+    config = {**CONFIG, "toImageButtonOptions": {**CONFIG["toImageButtonOptions"], "filename": key}, **(config or {})}
+    if chart.least_width:
+        st.html(_LEAST_WIDTH.format(key=re.sub(r"[^\w-]", "-", key), width=chart.least_width))
+    st.plotly_chart(chart.figure, key=key, config=config, alt=chart.title, **how)
 
 
 def explain(chart: Chart, key: str, *, numbers: bool = True) -> None:
     """The caption and the table of a chart that is drawn some other way."""
     if chart.caption:
         say(chart.caption, "caption")
-    if numbers and (drawer := st.expander("Numbers", type="compact", key=f"{key} numbers", on_change="rerun")).open:
-        with drawer:
-            table(chart.table, key)
+    if numbers:
+        is_open, drawer = controls.drawer("Numbers", f"{key}-numbers", type="compact")
+        if is_open:
+            with drawer:
+                table(chart.table, key)
 
 
-def pick(data: Dataset, side: Side, key: str, first: int | None = None) -> int:
-    """Choose a user or an item. The list has those with the most ratings; typing reaches all the others."""
-    names, ids, noun = data.names(side), data.ids(side), side.removesuffix("s")
-    rows = data.most_rated(side)[:CHOICES_SHOWN].tolist()
-    rows = rows if first is None else list(dict.fromkeys([first, *rows]))
-    twins = pd.Index(names[rows]).duplicated(keep=False)
-    labels = {f"{names[row]} ({ids[row]})" if twin else names[row]: row for row, twin in zip(rows, twins, strict=True)}
-    typed = st.selectbox(
-        noun.title(),
-        list(labels),
-        key=f"{key} {side} {data.digest}",
-        accept_new_options=len(ids) > CHOICES_SHOWN,
-        persist_state="session",
-        width=340,
-    )
-    if typed in labels:
-        return int(labels[typed])
-    found = np.flatnonzero(ids == typed)
-    found = found if len(found) else np.flatnonzero(pd.Index(names).str.contains(typed, case=False, regex=False))
-    if not len(found):
-        raise InputError(f"No {noun} is called “{typed}”. Check the spelling, or choose from the list.")
-    return int(found[data.counts(side)[found].argmax()])
+@contextmanager
+def problems_here() -> Iterator[None]:
+    """Say what is wrong with the input at this very place, beside the control that caused it, and go on."""
+    try:
+        yield
+    except InputError as error:
+        say(str(error), "problem")
 
 
 def table(frame: pd.DataFrame, key: str, **options: Any) -> None:

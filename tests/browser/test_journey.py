@@ -34,7 +34,7 @@ def assert_drawn(page):
 
 def fit_semantic(page):
     go_to(page, "Models")
-    page.locator(".st-key-fit-kind input").click()
+    page.get_by_role("combobox", name="Model", exact=True).click()
     page.get_by_role("option", name="Semantic vectors").click()
     settle(page)
     page.get_by_role("button", name="Fit and bring into view").click()
@@ -102,6 +102,8 @@ def test_two_team_visitors_cannot_reach_each_others_work(serve, visit, ratings):
     assert key not in first.url + first.evaluate("document.cookie") + first.content()
 
     second = visit(first.url)
+    assert "not in your workspace" in problems(second)[0]
+    assert second.locator(".qviz-map").count() == 0
     upload(second, ratings("other.csv", 70))
     second.get_by_role("tab", name="Saved work").click()
     settle(second)

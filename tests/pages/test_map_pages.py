@@ -6,7 +6,6 @@ import pytest
 
 import qviz
 from qviz.models.settings import Settings
-from qviz.ui.app import page_path
 
 PAGES = ("map", "clusters", "hashing")
 
@@ -18,12 +17,6 @@ def table(users, items, rating=None, **options):
     return qviz.read(frame, user="user", item="item", rating="rating", **options)
 
 
-def visit(tab, name):
-    tab.switch_page(page_path(name)).run()
-    assert not tab.exception, tab.exception
-    return tab
-
-
 @pytest.mark.parametrize(
     "data",
     [table(1, 1), table(1, 30), table(30, 1), table(3, 2), table(40, 20, rating=3), table(60, 40)],
@@ -33,23 +26,20 @@ def test_odd_data_gives_a_picture_or_a_plain_message(open_page, data):
     tab = open_page("map", data)
     for show in ("users", "both"):
         for colour in ("Popularity", "Map error"):
-            tab.session_state.show, tab.session_state.colour = show, colour
-            tab.session_state["map trust"] = tab.session_state["map downloads"] = True
-            assert not visit(tab, "map").problems
-    tab.session_state.cluster_method = "canopy"
-    assert "Verdict: real" not in visit(tab, "clusters").words
-    assert "true neighbours" in visit(tab, "hashing").words
-    assert not any("went wrong" in problem for problem in tab.problems)
+            assert not tab.go(show=show, colour=colour, map_trust="open", map_downloads="open").problems
+    assert "Verdict: real" not in tab.go("clusters", cluster_method="canopy").words
+    assert not tab.problems
+    assert "true neighbours" in tab.go("hashing").words
+    assert all("too few items with several ratings" in problem for problem in tab.problems)
 
 
 def test_every_colouring_and_view_of_the_demo(open_page):
     tab = open_page("map")
-    offered = tab.selectbox(key="colour").options
+    offered = tab.control("selectbox", "Colour by").options
     assert {"Cluster", "Tag", "Popularity", "Mean rating", "Map error", "Age (users)"} <= set(offered)
     for colour in offered:
-        assert not tab.selectbox(key="colour").select(colour).run().exception
-    tab.session_state.show, tab.session_state.three, tab.session_state.beside = "both", True, Settings("semantic").label
-    assert "Procrustes disparity" in visit(tab, "map").words
+        assert not tab.control("selectbox", "Colour by").select(colour).run().exception
+    assert "Procrustes disparity" in tab.go(show="both", three="on", beside="semantic,ranking").words
 
 
 def test_search_ignores_accents_and_finds_tags(open_page):
@@ -61,23 +51,22 @@ def test_search_ignores_accents_and_finds_tags(open_page):
 
 
 def test_a_selection_carries_to_other_pages_but_not_to_other_data(open_page):
-    other = open_page("map", table(60, 40)).session_state.view
-    tab = open_page("map", settings=Settings(), find="curry")
-    next(button for button in tab.button if button.label.startswith("Select all")).click().run()
+    other = open_page("map", table(60, 40)).view.data
+    tab = open_page("map", None, Settings(), find="curry").press("Select all")
     count = qviz.demo().items["name"].str.contains("curry", case=False).sum()
     for name in PAGES:
-        assert f"{count} items selected" in visit(tab, name).words
-    tab.session_state.view = other
-    assert "selected" not in visit(tab, "clusters").words
+        assert f"{count} items selected" in tab.go(name).words
+    tab.go("data", data_tab="Saved work").press(key=f"open {other}")
+    assert "selected" not in tab.go("clusters").words
 
 
 def test_thresholds_set_by_hand(open_page):
-    tab = open_page("clusters", cluster_method="Canopy")
+    tab = open_page("clusters", cluster_method="canopy")
     tab.slider[0].set_range(tab.slider[0].max, tab.slider[0].max).run()
     assert len(tab.dataframe[0].value) == 1
     tab.slider[0].set_range(0.05, 0.06).run()
     assert "Raise it" in tab.problems[0]
-    assert tab.slider
+    assert not tab.press("Back to automatic").problems
 
 
 def test_scrambled_ratings_fail_the_test_that_the_demo_passes(open_page):
@@ -89,7 +78,7 @@ def test_scrambled_ratings_fail_the_test_that_the_demo_passes(open_page):
 @pytest.mark.parametrize("settings", [Settings("semantic", method="average"), Settings("popularity")], ids=str)
 def test_models_with_unusual_vectors(open_page, settings):
     tab = open_page("map", table(60, 40), settings)
-    assert not any(visit(tab, name).problems for name in PAGES)
+    assert not any(tab.go(name).problems for name in PAGES)
 
 
 def test_names_stay_text(open_page):
@@ -98,6 +87,6 @@ def test_names_stay_text(open_page):
     tab = open_page("map", data, map_item="i0")
     assert "&lt;b&gt;0&lt;/b&gt; ![x](y) $x$" in tab.words
     for name in PAGES:
-        visit(tab, name)
+        tab.go(name)
         assert "</b>" not in tab.words
         assert not any("![x]" in element.value for element in [*tab.markdown, *tab.caption])

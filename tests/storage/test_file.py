@@ -16,12 +16,8 @@ from hypothesis import strategies as st
 
 import qviz
 from qviz.dataset import Dataset, Scale
-from qviz.models.settings import Settings
-from qviz.reading import File, Options
 from qviz.storage import codec
 from qviz.storage.file import Contents, write
-from qviz.storage.workspace import Workspace
-from qviz.study.opening import Opened, open_sources
 from tests.planted import tastes
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -173,23 +169,3 @@ qviz.save(sys.argv[1], qviz.demo())
         assert saver.stdout.readline() == "half way\n"
         saver.kill()
     assert qviz.load(tmp_path / "a.qviz")[0].digest == DATA.digest
-
-
-def test_a_workspace_keeps_uploads_and_models_until_they_are_deleted(tmp_path):
-    workspace, upload = Workspace(tmp_path / "w"), File("../../r.csv", DATA.ratings.to_csv(index=False).encode())
-    whole, filtered = (open_sources([upload], Options(min_item_ratings=fewest)) for fewest in (1, 9))
-    for opened in (whole, filtered):
-        opened.keep_in(workspace)
-    workspace.add_model(whole.data, qviz.fit(whole.data, "semantic"))
-    workspace.set_view(whole.data.digest, Settings("semantic"))
-
-    Opened(filtered.data).keep_in(workspace)  # as from a .qviz file, which must not hide the upload
-
-    again = Workspace(tmp_path / "w")
-    digest, settings = again.last_view()
-    assert again.model(again.data(digest), settings).recommend().equals(qviz.fit(whole.data, "semantic").recommend())
-    again.delete(digest)
-    (left,) = again.entries()
-    assert (again.last_view(), again.sources(left), left.given) == (None, [upload], {"min_item_ratings": 9})
-    again.delete(left.digest)
-    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["view.json"]

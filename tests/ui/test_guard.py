@@ -14,7 +14,7 @@ def ask(headers, client="127.0.0.1", kind="http"):
         sent.append(message)
 
     pairs = [(name.encode(), value.encode()) for name, value in headers.items()]
-    scope = {"type": kind, "scheme": "http", "headers": pairs, "client": (client, 1)}
+    scope = {"type": kind, "method": "GET", "scheme": "http", "headers": pairs, "client": (client, 1)}
     with pytest.raises(StopIteration):  # nothing here waits, so it needs no event loop
         Guard(HTMLResponse("page"))(scope, None, send).send(None)
     return {**sent[0], **{name.decode(): value.decode() for name, value in sent[0].get("headers", ())}}
@@ -27,7 +27,12 @@ def team(monkeypatch):
 
 @pytest.mark.parametrize(
     "headers",
-    [LOCAL, {"host": "[::1]:8501"}, {**LOCAL, "origin": "http://localhost:8501", "sec-fetch-site": "same-origin"}],
+    [
+        LOCAL,
+        {"host": "[::1]:8501"},
+        {**LOCAL, "origin": "http://localhost:8501", "sec-fetch-site": "same-origin"},
+        {**LOCAL, "sec-fetch-site": "cross-site", "sec-fetch-dest": "document"},
+    ],
 )
 def test_the_personal_mode_admits_its_own_browser(headers):
     answer = ask(headers)
@@ -47,6 +52,7 @@ def test_the_personal_mode_admits_its_own_browser(headers):
         {**LOCAL, "origin": "http://localhost:3000"},
         {**LOCAL, "origin": "null"},
         {**LOCAL, "sec-fetch-site": "cross-site"},
+        {**LOCAL, "sec-fetch-site": "cross-site", "sec-fetch-dest": "iframe"},
     ],
 )
 def test_the_personal_mode_refuses_proxies_and_other_sites(headers):

@@ -233,6 +233,10 @@ class Catalogue:
 
     def item_names(self) -> pd.Series:
         """An item with no name goes by its id."""
+        if len(shared := self.titles[self.titles.duplicated() & self.titles.notna()].unique()):
+            self.notes.append(
+                f"Kept apart items with the same name ({counted(len(shared), 'name')}): {listed(sorted(shared), 2)}."
+            )
         return self.titles.fillna(self.titles.index.to_series())
 
 

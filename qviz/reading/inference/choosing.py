@@ -62,7 +62,7 @@ def assign(table: Table, options: Options) -> Roles:
     wanted = {role: title for role in _ROLES if (title := getattr(options, role)) is not None and title is not False}
     given = {role: table.require(title, role) for role, title in wanted.items()}
     if len(set(given.values())) < len(given):
-        raise InputError(f"One column cannot have two roles. Change one of these options: {given}.")
+        raise Unreadable(f"One column cannot have two roles. Change one of these options: {given}.")
     if options.text:
         user = None if options.user is False else given.get("user") or wide.id_column(table)
         return Roles("text", None if user == given["text"] else user, text=given["text"])

@@ -1,0 +1,96 @@
+"""A report is made from a copy of the data that holds nothing about any one person, so no chart can leak it."""
+
+import re
+from dataclasses import dataclass, fields, replace
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from qviz.dataset import Dataset, no_tags
+from qviz.models.base import Model
+from qviz.study.atlas import fewest_ratings
+from qviz.study.tag_sets import FEWEST_PEOPLE
+
+WITHHELD = "[withheld]"
+_LONGEST_ID = 8  # words; an e-mail address or a UUID has about five
+_SHORT_NUMBER = r"\d{1,5}"  # as a user's id it cannot be told from a year or a size
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Public(Dataset):
+    fewest_shown: ClassVar[int] = FEWEST_PEOPLE
+
+
+def risk_to_users(data: Dataset) -> str:
+    """Why a report on this data cannot keep its users out; empty if it can."""
+    if data.swapped:
+        return "Users and items were swapped, so the items that a report names may be people."
+    if data.n_users < FEWEST_PEOPLE:
+        return f"A report on fewer than {FEWEST_PEOPLE} people would give their ratings away."
+    if data.item_counts.max() < FEWEST_PEOPLE:
+        return f"No item has {FEWEST_PEOPLE} ratings, so each that a report names could point to a person."
+    return ""
+
+
+def without_people(model: Model) -> tuple[Model, str]:
+    """The model on data with no user's id and no rarely rated item in view, and a sentence on what that took."""
+    data, finder = model.data, _IdFinder(model.data.users.index)
+    common = data.item_counts >= FEWEST_PEOPLE
+    names = data.items["name"].where(common, WITHHELD)
+    names[common] = names[common].map(finder.blanked)
+    tags, carried = data.tag_matrix("items")
+    # A tag whose items are all rarely rated may be as telling as one of them.
+    safe = (carried @ common > 0) & np.array(
+        [not finder.is_id(tag) and finder.blanked(tag) == tag for tag in tags], bool
+    )
+    title = finder.blanked(data.name)
+    renamed = int((names != data.items["name"])[common].sum())
+    raised = fewest_ratings(data) < FEWEST_PEOPLE and not common.all()
+    if safe.all() and not renamed and title == data.name and not raised:
+        return model, ""  # its pictures show only what is safe, and have been worked out already
+    changes = {
+        "items": data.items.assign(name=names),
+        "item_tags": data.item_tags[data.item_tags["tag"].isin(tags[safe])],
+        "user_tags": no_tags("user"),
+        "name": title,
+    }
+    public = _Public(**{field.name: getattr(data, field.name) for field in fields(data)} | changes)
+    taken = []
+    if raised:
+        taken.append(f"only the {common.sum():,} items with {FEWEST_PEOPLE} or more ratings are drawn and clustered")
+    if not safe.all():
+        taken.append(f"{np.count_nonzero(~safe):,} of the {len(tags):,} tags are left out")
+    if renamed or title != data.name:
+        taken.append("ids within names are withheld")
+    return replace(
+        model, data=public
+    ), f"To protect people, {'; '.join(taken)}. So pictures may differ from the dashboard's."
+
+
+class _IdFinder:
+    """Finds users' ids within texts, whatever punctuation stands around or within them."""
+
+    def __init__(self, ids: pd.Index) -> None:
+        self.ids = ids
+        telling = ids[~ids.str.fullmatch(_SHORT_NUMBER)]
+        self.keys = {self.key(re.findall(r"[^\W_]+", one)) for one in telling} - {""}
+        self.most_words = min(max((key.count(" ") + 1 for key in self.keys), default=0), _LONGEST_ID)
+
+    @staticmethod
+    def key(words: list[str]) -> str:
+        """A plain word keeps its case, or a user called "rose" would hide every Rose."""
+        return words[0] if len(words) == 1 and words[0].isalpha() else " ".join(words).lower()
+
+    def is_id(self, text: str) -> bool:
+        return text in self.ids
+
+    def blanked(self, text: str) -> str:
+        if not self.keys:
+            return text
+        words = list(re.finditer(r"[^\W_]+", text))
+        for start in range(len(words)):
+            for end in range(min(start + self.most_words, len(words)), start, -1):
+                if self.key([word[0] for word in words[start:end]]) in self.keys:
+                    return text[: words[start].start()] + WITHHELD + self.blanked(text[words[end - 1].end() :])
+        return WITHHELD if text in self.ids and not re.fullmatch(_SHORT_NUMBER, text) else text

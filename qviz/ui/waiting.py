@@ -1,0 +1,130 @@
+"""Waiting for slow work on the data in view: fits, maps and comparisons, with progress and a way to cancel."""
+
+from collections.abc import Callable, Hashable
+from concurrent.futures import wait
+from dataclasses import replace
+from typing import TypeVar
+
+import streamlit as st
+
+from qviz.dataset import InputError
+from qviz.evaluation.comparison import Comparison, compare
+from qviz.evaluation.splits import Split
+from qviz.models.base import Model
+from qviz.models.settings import Settings
+from qviz.progress import Progress
+from qviz.study.map_scene import scene
+from qviz.ui import session
+from qviz.ui.jobs import Cancelled, Job
+from qviz.ui.widgets import say
+
+T = TypeVar("T")
+PATIENCE = 0.7  # seconds; quicker work never shows a progress bar
+POLL = 0.3
+
+
+def model() -> Model:
+    """The model in view. While it is being fitted, this shows progress and ends the page."""
+    return fit(session.settings())
+
+
+def mapped_model() -> Model:
+    """The model in view, once its default map is ready too."""
+    found = model()
+    background(("map", found.key), "Drawing the map", lambda progress: bool(scene(found, progress=progress)))
+    return found
+
+
+def start_fit(wanted: Settings) -> Job:
+    project = session.project()
+    if project.was_deleted(wanted):
+        raise session.Unavailable(f"The model {wanted.label} has been deleted.", wanted)
+    return project.jobs.start(wanted, f"Fitting {wanted.label}", lambda progress: project.fit(wanted, progress))
+
+
+def start_model_in_view() -> None:
+    """Have it fitted, whichever page is open. If that is cancelled or refused, go back to the model before it."""
+    wanted = session.settings()
+    if session.project().model(wanted) is None:
+        job = start_fit(wanted)
+        refusal = job.future.exception() if job.future.done() and not job.cancelled else None
+        news = f"Cancelled: {job.label}." if job.cancelled else f"{wanted.label} was not fitted. {refusal}"
+        # A link's model stays in view with its reason, since nothing may take its place unasked.
+        ours = job.cancelled or (isinstance(refusal, InputError) and "earlier_model" in st.session_state)
+        if ours and session.leave_model(news):
+            st.rerun()
+
+
+def fit(wanted: Settings) -> Model:
+    """The model with these settings. While it is being fitted, this shows progress and ends the page."""
+    project = session.project()
+    while (found := project.model(wanted)) is None:
+        job = start_fit(wanted)
+        if not job.over:
+            wait([job.future], PATIENCE)
+        start_model_in_view()
+        if not _finished(job, wanted, 0):
+            st.stop()
+        project.jobs.forget(wanted)
+    return found
+
+
+def comparison(contenders: tuple[Settings, ...], split: Split) -> Comparison:
+    """The leaderboard of the data in view. Until it is ready, this shows progress and ends the page."""
+    project = session.project()
+    found = background(
+        (contenders, split), "Comparing models", lambda p: compare(project.data, contenders, split, progress=p)
+    )
+    own = {each.title: name for each, name in project.listed().items() if name and each.goal == found.goal}
+    results = (
+        result if result.baseline else replace(result, name=own.get(result.name, result.name))
+        for result in found.results
+    )
+    return replace(found, results=tuple(results))
+
+
+def background(key: Hashable, label: str, work: Callable[[Progress], T]) -> T:
+    """The result of slow work on the data in view. Until it is ready, this shows progress and ends the page.
+
+    `key` names the work among the project's jobs; for work on a model, it is a tuple that holds `model.key`.
+    `work` must not call Streamlit, and is cancelled through the Progress that it is given.
+    """
+    result = when_ready(key, label, work)
+    if result is None:
+        st.stop()
+    return result
+
+
+def when_ready(key: Hashable, label: str, work: Callable[[Progress], T], patience: float = PATIENCE) -> T | None:
+    """Like `background`, but gives None meanwhile, so that the rest of the page can be drawn."""
+    job = session.project().jobs.start(key, label, work)
+    result: T | None = job.future.result() if _finished(job, key, patience) else None
+    return result
+
+
+def _finished(job: Job, key: Hashable, patience: float = PATIENCE) -> bool:
+    jobs, widget = session.project().jobs, f"job {key}"
+    if not job.over:
+        wait([job.future], patience)
+    if job.cancelled:
+        say(f"Cancelled: {job.label}.")
+        st.button("Start again", key=widget, on_click=jobs.forget, args=(key,))
+        return False
+    if not job.future.done():
+        watch(job, widget)
+        return False
+    if isinstance(job.future.exception(), Cancelled):
+        st.rerun()
+    if job.future.exception() and not isinstance(job.future.exception(), InputError):
+        jobs.forget(key)  # it may be a passing fault, such as a lack of memory, so the next visit tries again
+    job.future.result()  # raises what the work raised
+    return True
+
+
+@st.fragment(run_every=POLL)
+def watch(job: Job, key: str) -> None:
+    if job.over:
+        st.rerun()
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.progress(job.share, f"**{job.label}.** {job.doing}")
+        st.button("Cancel", key=f"cancel {key}", on_click=job.cancel)

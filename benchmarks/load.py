@@ -47,7 +47,8 @@ def visit(number, url, folder, until):
                 tally["mix-ups"] += any(mark in text for mark in marks if mark != marks[number])
                 tally["pages without their own data"] += path.stem not in text
             go_to(page, "Models")
-            page.get_by_text("The rating", exact=True).click()
+            page.get_by_role("combobox", name="It should predict").click()
+            page.get_by_role("option", name="The rating").click()
             settle(page)
             page.get_by_role("button", name="Fit and bring into view").click()
             if number:

@@ -1,5 +1,7 @@
 """Faults that only a browser shows: stray clicks, typing, uploads under way, and small screens."""
 
+import re
+
 import pandas as pd
 
 from tests.browser.harness import go_to, problems, settle, upload
@@ -95,7 +97,7 @@ def test_in_three_dimensions_a_drag_opens_no_card_and_a_click_does(serve, visit)
     settle(page)
     assert "map_item" not in page.url
     page.mouse.click(*point_at_a_dot(), delay=400)
-    page.wait_for_url("**map_item=**")
+    page.wait_for_url(re.compile("map_item="))
 
 
 def test_small_screens_cut_nothing_off_and_overlap_no_names(serve, visit):

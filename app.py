@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from qviz.ui.app import navigate, server_options
+from qviz.ui.frame import navigate, server_options
 
 
 def main() -> None:

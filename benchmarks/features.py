@@ -58,8 +58,11 @@ def peak(pid):
 
 def python_steps(files):
     import qviz
-    from qviz.report import render
-    from qviz.study import corner_hashing, groups, map_scene, reasons, validity
+    from qviz.clustering import clusters, validity
+    from qviz.hashing import experiments
+    from qviz.maps import scene
+    from qviz.recommend import explanations
+    from qviz.report.document import render
 
     results = {}
 
@@ -69,16 +72,16 @@ def python_steps(files):
         results[name] = time.perf_counter() - started
         return result
 
-    map_scene.scene(qviz.fit(qviz.demo()))  # loads the libraries and kernels
+    scene.scene(qviz.fit(qviz.demo()))  # loads the libraries and kernels
     data = step("read", lambda: qviz.read(files))
     model = step("fit, ranking", lambda: qviz.fit(data))
-    step("clusters", lambda: groups.groups(model))
-    step("map", lambda: map_scene.scene(model))
+    step("clusters", lambda: clusters.groups(model))
+    step("map", lambda: scene.scene(model))
     results["file to map"], results["file to map, peak"] = sum(results.values()), peak(os.getpid())
     step("tag tree", lambda: qviz.tag_tree(model, data).table)
-    step("hashing", lambda: corner_hashing.recall_curves(model))
+    step("hashing", lambda: experiments.recall_curves(model))
     step("cluster test", lambda: validity.validity(model))
-    step("one person, with reasons", lambda: reasons.advise(model, reasons.Person.fitted(model, 0)))
+    step("one person, with reasons", lambda: explanations.advise(model, explanations.Person.fitted(model, 0)))
     step("top 10 for everyone", model.recommend)
     with tempfile.TemporaryDirectory() as folder:
         step("save and load", lambda: (qviz.save(f"{folder}/a.qviz", data, model), qviz.load(f"{folder}/a.qviz")))
@@ -96,9 +99,9 @@ def redraws(files):
 
     from qviz.reading import Options
     from qviz.resources import ROOT
+    from qviz.storage.opening import open_sources
     from qviz.storage.workspace import Workspace
-    from qviz.study.opening import open_sources
-    from qviz.ui.app import page_path
+    from qviz.ui.frame import page_path
 
     opened = open_sources(files, Options())
     Workspace.personal().set_view(opened.keep_in(Workspace.personal()))

@@ -14,10 +14,10 @@ from common import DATASETS, machine, print_table, timed
 from scipy.spatial.distance import pdist, squareform
 
 import qviz
-from qviz.analysis.trust import stress_of
-from qviz.analysis.vectors import neighbours
-from qviz.study.atlas import atlas
-from qviz.study.validity import validity
+from qviz.clustering.validity import validity
+from qviz.maps.map_layout import atlas
+from qviz.numerics.distances import neighbours
+from qviz.numerics.mds import stress_of
 
 
 def stress(vectors, points):
@@ -50,10 +50,10 @@ def page():
     """Whole runs of the Map page with 10,000 points, including AppTest's own overhead."""
     from streamlit.testing.v1 import AppTest
 
+    from qviz.storage.opening import Opened
     from qviz.storage.view import selection_code
     from qviz.storage.workspace import Workspace
-    from qviz.study.opening import Opened
-    from qviz.ui.app import page_path
+    from qviz.ui.frame import page_path
 
     rng, items = np.random.default_rng(0), np.arange(10_000).repeat(30)
     ratings = pd.DataFrame({"user": items % 20 * 100 + rng.integers(300, size=len(items)), "item": items})

@@ -4,7 +4,7 @@ from common import DATASETS, machine, print_table
 
 import qviz
 from qviz.evaluation.capacity import error_by_dimension, overfitting
-from qviz.study.theory import compression_errors, off_diagonal
+from qviz.evaluation.theory import compression_errors, off_diagonal
 
 
 def show(table):

@@ -1,37 +1,23 @@
 """How true and how quick tag trees are: python benchmarks/tags.py"""
 
 import time
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import tag_answers as answers
 from common import DATASETS
 
 import qviz
-from qviz.analysis.inclusion import MEASURES
 from qviz.models import Settings, fit_model
 from qviz.resources import ROOT
-
-
-def recovered(tree, truth):
-    return np.mean([tree.parents[tag] == parent for tag, parent in truth.items()])
+from qviz.tags.inclusion import MEASURES
+from tests.tags import answers
+from tests.tags.answers import edges, recovered, shuffled
 
 
 def linked(tree, pairs):
     """Of the pairs whose tags are both in the tree, how many have the second as an ancestor of the first."""
     present = [(child, parent) for child, parent in pairs if {child, parent} <= tree.parents.keys()]
     return f"{sum(parent in tree.ancestors(child) for child, parent in present)}/{len(present)}"
-
-
-def shuffled(data, seed):
-    """Each item's set of tags moves to another item."""
-    moved = dict(zip(data.items.index, np.random.default_rng(seed).permutation(data.items.index), strict=True))
-    return replace(data, item_tags=data.item_tags.assign(item=data.item_tags["item"].map(moved)))
-
-
-def edges(tree):
-    return [f"{child} → {parent}" for child, parent in tree.parents.items() if parent]
 
 
 def planted(first_seed=100):

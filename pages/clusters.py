@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from qviz.charts.clusters import cluster_chart, distance_chart, item_distances, validity_chart
-from qviz.charts.maps import map_chart
+from qviz.catalogue.well_rated import well_rated
+from qviz.clustering.charts import cluster_chart, distance_chart, item_distances, validity_chart
+from qviz.clustering.clusters import METHODS, MOST_GROUPS, Groups, groups
+from qviz.clustering.validity import UNTESTED, validity
 from qviz.dataset import InputError
-from qviz.study.atlas import atlas, well_rated
-from qviz.study.groups import METHODS, MOST_GROUPS, Groups, groups
-from qviz.study.map_exports import listing
-from qviz.study.map_scene import scene
-from qviz.study.validity import UNTESTED, validity
+from qviz.maps.charts import map_chart
+from qviz.maps.map_layout import atlas
+from qviz.maps.scene import scene
+from qviz.maps.viewer_exports import listing
 from qviz.ui import address, controls, selection, waiting, widgets
 from qviz.ui.widgets import say
 

@@ -4,8 +4,9 @@ from contextlib import suppress
 
 import streamlit as st
 
-from qviz.charts.data import density_chart, tails_chart, values_chart
-from qviz.ui import controls, intake, saved, session
+from qviz.catalogue.charts import density_chart, tails_chart, values_chart
+from qviz.ui import controls, session
+from qviz.ui.panels import saved_panel, upload_panel
 from qviz.ui.widgets import say, show
 
 
@@ -23,9 +24,9 @@ def glance() -> None:
 
 TABS = {
     "At a glance": glance,
-    "Reading and filters": intake.reading,
-    "Saved work": saved.saved_work,
-    "Sample data": intake.samples,
+    "Reading and filters": upload_panel.reading,
+    "Saved work": saved_panel.saved_work,
+    "Sample data": upload_panel.samples,
 }
 label, tab = controls.tabs("data_tab", list(TABS))
 with tab, suppress(session.Unavailable):  # which the frame has said

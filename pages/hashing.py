@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from qviz.analysis.hashing import GRIDS
-from qviz.charts.hashing import bucket_chart, corner_chart, recall_chart, trial_chart
+from qviz.catalogue.directory import directory
+from qviz.catalogue.well_rated import well_rated
+from qviz.hashing.charts import bucket_chart, corner_chart, recall_chart, trial_chart
+from qviz.hashing.experiments import SCHEMES, Grid, corner_trials, item_index, loneliness, look_up, recall_curves
+from qviz.hashing.index import GRIDS
+from qviz.maps.map_layout import atlas
 from qviz.progress import Progress
-from qviz.study.atlas import atlas, well_rated
-from qviz.study.corner_hashing import SCHEMES, Grid, corner_trials, item_index, loneliness, look_up, recall_curves
-from qviz.study.directory import directory
 from qviz.ui import controls, picker, selection, waiting, widgets
 from qviz.ui.widgets import say
 from qviz.words import counted

@@ -5,17 +5,18 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from qviz.analysis.projection import METHODS
-from qviz.charts.map_colours import CLUSTER, TAG, colourings, paint
-from qviz.charts.maps import Emphasis, live_map
-from qviz.charts.theme import PALETTE
+from qviz.catalogue.directory import directory
+from qviz.maps.charts import Emphasis, live_map
+from qviz.maps.colouring import CLUSTER, TAG, colourings, paint
+from qviz.maps.projection import METHODS
+from qviz.maps.scene import SIDES, Scene, beside, scene
 from qviz.models.base import Model
 from qviz.models.settings import Settings
 from qviz.storage.view import model_code
-from qviz.study.directory import directory
-from qviz.study.map_scene import SIDES, Scene, beside, scene
-from qviz.ui import address, controls, map_panel, picker, selection, session, waiting
+from qviz.theme import PALETTE
+from qviz.ui import address, controls, picker, selection, session, waiting
 from qviz.ui.map_view import show_map
+from qviz.ui.panels import map_panel
 from qviz.ui.widgets import say
 
 model = waiting.model()

@@ -2,13 +2,14 @@
 
 import streamlit as st
 
-from qviz.charts.evaluation import calibration_chart, leaderboard_chart, recall_chart
-from qviz.ui import controls, fitting, inspection, waiting
+from qviz.evaluation.charts import calibration_chart, leaderboard_chart, recall_chart
+from qviz.ui import controls, waiting
+from qviz.ui.panels import inspection_panel, models_panel
 from qviz.ui.widgets import problems_here, say, show, table
 
 
 def leaderboard() -> None:
-    comparison = waiting.comparison(*fitting.comparison_controls())
+    comparison = waiting.comparison(*models_panel.comparison_controls())
     show(leaderboard_chart(comparison), "leaderboard", numbers=False)
     table(comparison.table, "leaderboard")
     if comparison.goal == "ranking":
@@ -17,11 +18,15 @@ def leaderboard() -> None:
         show(calibration_chart(comparison), "calibration")
 
 
-TABS = {"Leaderboard": leaderboard, "Inside the model": inspection.inside, "Expert experiments": inspection.experiments}
+TABS = {
+    "Leaderboard": leaderboard,
+    "Inside the model": inspection_panel.inside,
+    "Expert experiments": inspection_panel.experiments,
+}
 main, side = st.columns([5, 2], gap="medium")
 with side, st.container(border=True), problems_here():
     say("Fit another model", "title")
-    fitting.fit_panel()
+    models_panel.fit_panel()
 with main:
     label, tab = controls.tabs("models_tab", list(TABS))
 with tab, problems_here():

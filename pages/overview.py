@@ -2,19 +2,20 @@
 
 import streamlit as st
 
-from qviz.charts.findings import accuracy_chart, relations_chart
-from qviz.charts.maps import map_chart
-from qviz.study import findings
-from qviz.ui import overview, waiting
+from qviz.maps.charts import map_chart
+from qviz.report import findings
+from qviz.report.charts import accuracy_chart, relations_chart
+from qviz.ui import waiting
+from qviz.ui.panels import overview_panel
 
 model = waiting.mapped_model()
 with st.container(key="beside-header", horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
-    overview.report_button(model)
+    overview_panel.report_button(model)
 
 left, right = st.columns([11, 9])
 with left, st.container(border=True, gap="xsmall", height="stretch"):
     words = st.container(gap="xsmall")
-    overview.picture(
+    overview_panel.picture(
         map_chart(model, height=400, width=520, names=10),
         "overview-map",
         map="Map",
@@ -22,14 +23,16 @@ with left, st.container(border=True, gap="xsmall", height="stretch"):
         recommend="Recommendations",
     )
     with words:
-        overview.finding(findings.taste_groups, model, "Testing the taste groups")
-        overview.defaults_note("Clusters", "cluster_method", "cluster_count")
+        overview_panel.finding(findings.taste_groups, model, "Testing the taste groups")
+        overview_panel.defaults_note("Clusters", "cluster_method", "cluster_count")
 with right:
     with st.container(border=True, gap="xsmall", height="stretch"):
-        found = overview.finding(findings.tag_relations, model, "Ordering the tags")
-        overview.defaults_note("Tags", "tag_side", "measure", "most_tags", "epsilon")
-        overview.picture(relations_chart(found) if found else None, "overview-tags", tags="See the tree")
+        found = overview_panel.finding(findings.tag_relations, model, "Ordering the tags")
+        overview_panel.defaults_note("Tags", "tag_side", "measure", "most_tags", "epsilon")
+        overview_panel.picture(relations_chart(found) if found else None, "overview-tags", tags="See the tree")
     with st.container(border=True, gap="xsmall", height="stretch"):
-        found = overview.finding(findings.accuracy, model, "Testing on held-out ratings")
-        overview.defaults_note("Models", "split", "compare_on", "contenders")
-        overview.picture(accuracy_chart(found) if found else None, "overview-accuracy", models="Compare the models")
+        found = overview_panel.finding(findings.accuracy, model, "Testing on held-out ratings")
+        overview_panel.defaults_note("Models", "split", "compare_on", "contenders")
+        overview_panel.picture(
+            accuracy_chart(found) if found else None, "overview-accuracy", models="Compare the models"
+        )

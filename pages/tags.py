@@ -5,15 +5,16 @@ from typing import Any
 
 import streamlit as st
 
-from qviz.analysis.inclusion import MEASURES
-from qviz.charts import tags as charts
+from qviz.catalogue.directory import Directory, directory
 from qviz.dataset import Side
-from qviz.study.directory import Directory, directory
-from qviz.study.exports import to_csv
-from qviz.study.tag_exports import to_graphml, to_json
-from qviz.study.tag_sets import MOST_TAGS, USUAL_TAGS, tree_settings, tree_source
-from qviz.study.tags import compare_tags
-from qviz.ui import address, controls, picker, tag_cards, waiting, widgets
+from qviz.spreadsheets import to_csv
+from qviz.tags import charts as charts
+from qviz.tags.inclusion import MEASURES
+from qviz.tags.tag_sets import MOST_TAGS, USUAL_TAGS, tree_settings, tree_source
+from qviz.tags.tree import compare_tags
+from qviz.tags.tree_exports import to_graphml, to_json
+from qviz.ui import address, controls, picker, waiting, widgets
+from qviz.ui.panels import tags_panel
 
 HEIGHT = 460
 SIDES: dict[Side, str] = {"items": "Items", "users": "People"}
@@ -113,11 +114,11 @@ with cards:
     label, tab = controls.tabs("tag_card", ["The link", "The tag", "Stereotypes", "Export"])
 with tab, widgets.problems_here():
     if label == "The link":
-        tag_cards.edge_card(tree, row)
+        tags_panel.edge_card(tree, row)
     elif label == "The tag":
-        tag_cards.tag_card(tree, row)
+        tags_panel.tag_card(tree, row)
     elif label == "Stereotypes":
-        tag_cards.stereotypes(tree)
+        tags_panel.stereotypes(tree)
     else:
         with st.container(horizontal=True):
             widgets.download("CSV", lambda: to_csv(tree.table), "tags.csv", "text/csv")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from qviz.models.base import Model
-    from qviz.study.opening import Opened
+    from qviz.storage.opening import Opened
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 OUT = click.Path(dir_okay=False, path_type=Path)
@@ -93,8 +93,8 @@ def _open(options: dict[str, Any]) -> Opened:
 
     from qviz.reading import Options
     from qviz.reading.demo import demo
-    from qviz.study.opening import Opened, open_sources
-    from qviz.study.typed_options import parse_scale, parse_weights
+    from qviz.reading.typed_options import parse_scale, parse_weights
+    from qviz.storage.opening import Opened, open_sources
 
     given = _given(options, [field.name for field in fields(Options)])
     if not options["files"]:
@@ -129,7 +129,7 @@ def _read(options: dict[str, Any]) -> Opened:
 
 def _model(opened: Opened, options: dict[str, Any]) -> Model:
     """The model in a .qviz file, unless the options ask for another."""
-    from qviz.study.fitting import fit
+    from qviz.fitting import fit
 
     given = _given(
         options, ["model", "goal", "seed", "dimension", "method", "sweeps", "positions", "metric", "epsilon"]
@@ -152,7 +152,7 @@ def _write(content: bytes, out: Path) -> None:
 
 
 def _emit(table: pd.DataFrame, out: Path | None) -> None:
-    from qviz.study.exports import to_csv
+    from qviz.spreadsheets import to_csv
 
     if out:
         _write(to_csv(table), out)
@@ -270,7 +270,7 @@ def recommend(users: tuple[str, ...], n: int, tag: str | None, **options: Any) -
 @reading_options
 def report(with_users: bool, **options: Any) -> None:
     """Write one self-contained HTML report."""
-    from qviz.report import render
+    from qviz.report.document import render
 
     _write(render(_model(_read(options), options), with_users).encode(), options["out"])
 

@@ -1,7 +1,9 @@
 """Small simulated data sets whose answer is known."""
 
 import numpy as np
+import pandas as pd
 
+import qviz
 from qviz.dataset import Dataset, Scale
 
 STARS = Scale("ratings", 1, 5, 1)
@@ -32,3 +34,18 @@ DEGENERATE = {
     "all equal": from_matrix(np.where(np.add.outer(range(12), range(9)) % 3, 3, np.nan), Scale("ratings", 3, 3)),
     "full and equal": from_matrix(np.ones((8, 6)), Scale("counts", 1, 1)),
 }
+KINDS = ["jazz", "folk", "punk", "soul"]
+
+
+def four_kinds():
+    """Four kinds of item, each loved by its own users, with uneven popularity and activity."""
+    rng = np.random.default_rng(0)
+    same = np.arange(600)[:, None] % 4 == np.arange(200) % 4
+    chances = np.where(same, 0.4, 0.04) * rng.uniform(0.3, 2, (600, 1)) * rng.uniform(0.3, 2, 200)
+    users, items = np.nonzero(rng.random(same.shape) < chances)
+    stars = np.clip(np.where(same[users, items], 4, 2) + rng.integers(-1, 2, len(users)), 1, 5)
+    ratings = pd.DataFrame(
+        {"user": [f"person{u}" for u in users], "item": [f"i{i:03}" for i in items], "rating": stars}
+    )
+    tags = pd.DataFrame({"item": [f"i{i:03}" for i in range(200)], "tag": KINDS * 50})
+    return qviz.read(ratings, item_tags=tags)

@@ -9,7 +9,7 @@ import pytest
 import qviz
 from qviz import cli
 from qviz.reading import Options
-from qviz.study.typed_options import parse_scale
+from qviz.reading.typed_options import parse_scale
 from tests.planted import tastes
 
 DATA = tastes(120, 40)

@@ -12,7 +12,7 @@ import pytest
 resource = pytest.importorskip("resource", reason="this system cannot cap a process")
 MEGABYTE = bytes(2**20)
 CAPPED = """
-import resource, qviz.cli, qviz.study.opening, qviz.study.fitting
+import resource, qviz.cli, qviz.storage.opening, qviz.fitting
 resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 qviz.cli.main()

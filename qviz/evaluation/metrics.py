@@ -8,7 +8,7 @@ from qviz.dataset import Array, Dataset, InputError
 from qviz.models.base import Model
 from qviz.models.operator_model import answer_numbers, answers_of
 from qviz.models.preferences import liked
-from qviz.sampling import sample
+from qviz.numerics.sampling import sample
 
 MOST_RANKED_USERS = 10_000
 Z95 = 1.96

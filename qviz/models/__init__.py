@@ -15,7 +15,7 @@ from qviz.models.ranking import fit_ranking, most_patterns
 from qviz.models.rating import fit_variational
 from qviz.models.semantic import DIMENSION, fit_semantic
 from qviz.models.settings import Settings
-from qviz.operators.parallel import single_threaded_blas
+from qviz.numerics.parallel import single_threaded_blas
 from qviz.operators.space import Space
 from qviz.progress import Progress, quiet
 

@@ -15,8 +15,8 @@ from qviz.dataset import Array, Dataset, InputError, Side
 from qviz.ids import Ids, as_ids
 from qviz.models.embedding import Embedding
 from qviz.models.settings import Settings
-from qviz.operators import kernels
-from qviz.operators.parallel import in_blocks
+from qviz.numerics import kernels
+from qviz.numerics.parallel import in_blocks
 
 SCORES_AT_ONCE = 2**20
 MOST_RECOMMENDATIONS = 100_000_000

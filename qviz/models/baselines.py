@@ -11,9 +11,9 @@ from qviz.models.base import Constant, Model, Rule
 from qviz.models.preferences import liked, unsigned
 from qviz.models.settings import Settings
 from qviz.models.variational import Beliefs, Evidence, Prior, row_problems
-from qviz.operators.parallel import in_blocks, product
+from qviz.numerics.parallel import in_blocks, product
+from qviz.numerics.svd import leading
 from qviz.operators.solver import solve
-from qviz.operators.spectral import leading
 from qviz.progress import Progress
 
 WEAKEST_PRIOR, STRONGEST_PRIOR = 0.1, 1e6  # in ratings; the bounds only keep the sums finite

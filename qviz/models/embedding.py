@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qviz.dataset import Array, Dataset
-from qviz.operators.spectral import principal_axes, transform, unit_rows
+from qviz.numerics.svd import principal_axes, transform, unit_rows
 
 
 @dataclass(frozen=True, eq=False)

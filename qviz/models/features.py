@@ -11,8 +11,8 @@ from scipy import sparse
 
 from qviz.dataset import Array, Dataset, Side
 from qviz.models.preferences import PREFERENCE, scaled, with_entries
-from qviz.operators.parallel import product
-from qviz.operators.spectral import leading, unit_rows
+from qviz.numerics.parallel import product
+from qviz.numerics.svd import leading, unit_rows
 
 PATTERNS = 63
 MOST_TAGS = 40

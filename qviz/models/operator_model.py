@@ -13,8 +13,8 @@ from qviz.dataset import Array, Dataset, InputError
 from qviz.ids import Ids
 from qviz.models.base import Model, Rule, paired_rows
 from qviz.models.preferences import height
+from qviz.numerics.parallel import in_blocks
 from qviz.operators.feasible import States
-from qviz.operators.parallel import in_blocks
 from qviz.operators.solver import RowProblems, solve
 from qviz.operators.space import Space
 

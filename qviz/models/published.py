@@ -14,13 +14,13 @@ from qviz.models.operator_model import WATCHED, StateRule
 from qviz.models.preferences import paper_read_out, unsigned
 from qviz.models.settings import Settings
 from qviz.models.variational import Beliefs, Evidence, Prior, row_problems
+from qviz.numerics.parallel import in_blocks, product
+from qviz.numerics.sampling import sample
+from qviz.numerics.svd import gram
 from qviz.operators.feasible import Effects, States
-from qviz.operators.parallel import in_blocks, product
 from qviz.operators.solver import RowProblems, refine
 from qviz.operators.space import Space
-from qviz.operators.spectral import gram
 from qviz.progress import Progress
-from qviz.sampling import sample
 
 SWEEPS = 16
 ZERO_FILLED_SWEEPS = 2

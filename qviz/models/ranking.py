@@ -25,11 +25,11 @@ from qviz.models.base import best_unseen
 from qviz.models.operator_model import StateRule
 from qviz.models.preferences import preferences, scaled, with_entries
 from qviz.models.settings import Settings
+from qviz.numerics.parallel import product
+from qviz.numerics.svd import leading, transform
 from qviz.operators.feasible import States
-from qviz.operators.parallel import product
 from qviz.operators.solver import RowProblems
 from qviz.operators.space import Space
-from qviz.operators.spectral import leading, transform
 from qviz.progress import Progress
 
 USER_DAMPING, ITEM_DAMPING = 0.3, 0.25

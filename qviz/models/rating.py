@@ -12,12 +12,12 @@ from qviz.models.operator_model import WATCHED, StateRule, answer_frequencies, a
 from qviz.models.preferences import biases, preferences, scaled, with_entries
 from qviz.models.settings import Settings
 from qviz.models.variational import Beliefs, Evidence, Prior, Rows, row_problems
+from qviz.numerics.sampling import sample
+from qviz.numerics.svd import leading
 from qviz.operators.feasible import Effects, Measurements, States
 from qviz.operators.solver import RowProblems
 from qviz.operators.space import Space
-from qviz.operators.spectral import leading
 from qviz.progress import Progress
-from qviz.sampling import sample
 
 # The share of [0, 1] that the rating scale takes up. Spread over all of it, the effects of well-liked items
 # press against E ⪯ I and cannot tell users apart.

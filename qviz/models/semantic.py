@@ -19,8 +19,8 @@ from qviz.models.base import Constant, Model, Rule
 from qviz.models.baselines import regress_on
 from qviz.models.preferences import height, preferences, scaled, with_entries
 from qviz.models.settings import Settings
-from qviz.operators.parallel import in_blocks, product
-from qviz.operators.spectral import principal_axes, transform, unit_rows
+from qviz.numerics.parallel import in_blocks, product
+from qviz.numerics.svd import principal_axes, transform, unit_rows
 from qviz.progress import Progress
 
 DIMENSION = 256

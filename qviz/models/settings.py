@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from qviz.checks import check_choice, check_whole
 from qviz.dataset import InputError
+from qviz.numerics.distances import METRICS
 
 KINDS = {
     "quantum": "Quantum",
@@ -40,7 +41,6 @@ METHOD_NAMES = {
     "tug": "tug formula",
 }
 POSITIONS = ("normal", "uniform")
-METRICS = ("euclidean", "manhattan")
 
 
 @dataclass(frozen=True)

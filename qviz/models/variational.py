@@ -17,11 +17,11 @@ import numpy as np
 from scipy import sparse
 
 from qviz.dataset import Array
-from qviz.operators import kernels
+from qviz.numerics import kernels
+from qviz.numerics.parallel import BLOCK, block_product, in_blocks
+from qviz.numerics.svd import gram
 from qviz.operators.feasible import Effects
-from qviz.operators.parallel import BLOCK, block_product, in_blocks
 from qviz.operators.solver import RowProblems, solve
-from qviz.operators.spectral import gram
 
 RIDGE = 2.0
 IMAGINED_ROWS = 2  # rows that keep the old covariance, so that a tiny data set cannot collapse it

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qviz.dataset import Array
-from qviz.operators import kernels
+from qviz.numerics import kernels
 from qviz.operators.feasible import Effects
 
 TOLERANCE = 2e-6  # about the rounding error of a projection

@@ -12,8 +12,8 @@ from functools import cached_property
 import numpy as np
 
 from qviz.dataset import Array
-from qviz.operators import kernels
-from qviz.operators.parallel import in_blocks
+from qviz.numerics import kernels
+from qviz.numerics.parallel import in_blocks
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from qviz.dataset import Array
 from qviz.ids import match_keys, normalised, positions
-from qviz.sampling import sample
+from qviz.numerics.sampling import sample
 
 # These mean "no value" among ratings and attributes. As ids they are ordinary names.
 BLANKS = frozenset(

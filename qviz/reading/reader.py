@@ -14,9 +14,9 @@ from qviz.dataset import Dataset, InputError
 from qviz.reading import documents, limits
 from qviz.reading.formats.files import Part, Source, title
 from qviz.reading.formats.frames import from_frame
-from qviz.reading.formats.opening import open_all
-from qviz.reading.inference.catalogue import Catalogue
+from qviz.reading.formats.loading import open_all
 from qviz.reading.inference.choosing import are_events, assign, file_kind, named_tables, rating_tables, with_buyers
+from qviz.reading.inference.details import Catalogue
 from qviz.reading.inference.joining import check_other_ids
 from qviz.reading.inference.roles import Roles
 from qviz.reading.inference.tagging import tidy_tags

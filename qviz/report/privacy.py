@@ -7,10 +7,10 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from qviz.catalogue.well_rated import fewest_ratings
 from qviz.dataset import Dataset, no_tags
 from qviz.models.base import Model
-from qviz.study.atlas import fewest_ratings
-from qviz.study.tag_sets import FEWEST_PEOPLE
+from qviz.tags.tag_sets import FEWEST_PEOPLE
 
 WITHHELD = "[withheld]"
 _LONGEST_ID = 8  # words; an e-mail address or a UUID has about five

@@ -10,10 +10,11 @@ from streamlit.web import cli
 
 from qviz.dataset import InputError
 from qviz.resources import ROOT
+from qviz.storage.opening import Opened
 from qviz.storage.workspace import Workspace
-from qviz.study.opening import Opened
-from qviz.ui import guard, session
-from qviz.ui.project import remember
+from qviz.ui import session
+from qviz.ui.server import guard
+from qviz.ui.server.projects import remember
 
 USUAL_PORTS = range(8501, 8601)  # Streamlit's own
 

@@ -11,8 +11,8 @@ from starlette.requests import Request
 from starlette.responses import FileResponse
 from starlette.routing import Route
 
-from qviz.charts.theme import CONFIG
 from qviz.dataset import Array
+from qviz.theme import CONFIG
 
 
 def _plotly(request: Request) -> FileResponse:

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from qviz.study.directory import Directory
+from qviz.catalogue.directory import Directory
 from qviz.ui import address, controls
 from qviz.ui.widgets import say
 from qviz.words import counted

@@ -4,8 +4,8 @@ import numpy as np
 import streamlit as st
 
 from qviz.dataset import Array, InputError, Side
+from qviz.maps.scene import rows_of
 from qviz.storage.view import selection_code, selection_entries
-from qviz.study.map_scene import rows_of
 from qviz.ui import address, session, widgets
 from qviz.words import counted
 

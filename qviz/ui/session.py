@@ -9,11 +9,12 @@ import streamlit as st
 from qviz.dataset import Dataset, InputError
 from qviz.models.settings import Settings
 from qviz.reading.demo import demo
+from qviz.storage.opening import Opened, first_view
 from qviz.storage.view import View, model_code, model_settings
 from qviz.storage.workspace import Workspace
-from qviz.study.opening import Opened, first_view
-from qviz.ui import address, guard
-from qviz.ui.project import Project, exists, project_of, remember
+from qviz.ui import address
+from qviz.ui.server import guard
+from qviz.ui.server.projects import Project, exists, project_of, remember
 
 # These are in the units of one model's vectors or scores.
 MODEL_CHOICES = ("thresholds", "epsilon", "grid_width", "grid_axes", "bucket", "card_of")

@@ -10,12 +10,12 @@ import streamlit as st
 from qviz.dataset import InputError
 from qviz.evaluation.comparison import Comparison, compare
 from qviz.evaluation.splits import Split
+from qviz.maps.scene import scene
 from qviz.models.base import Model
 from qviz.models.settings import Settings
 from qviz.progress import Progress
-from qviz.study.map_scene import scene
 from qviz.ui import session
-from qviz.ui.jobs import Cancelled, Job
+from qviz.ui.server.jobs import Cancelled, Job
 from qviz.ui.widgets import say
 
 T = TypeVar("T")

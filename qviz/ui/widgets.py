@@ -9,9 +9,9 @@ from typing import Any, Literal
 import pandas as pd
 import streamlit as st
 
-from qviz.charts.theme import CONFIG, Chart
 from qviz.dataset import InputError
-from qviz.study.exports import to_csv
+from qviz.spreadsheets import to_csv
+from qviz.theme import CONFIG, Chart
 from qviz.ui import controls
 
 Style = Literal["body", "title", "lead", "name", "caption", "problem"]

@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import unitary_group
 
 import qviz
-from qviz.study.theory import sparse_nonnegative
+from qviz.evaluation.theory import sparse_nonnegative
 
 
 def hidden(rows, unitary):

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from qviz.operators import kernels
+from qviz.numerics import kernels
+from qviz.numerics.parallel import product
+from qviz.numerics.svd import leading
 from qviz.operators.feasible import Effects, Measurements, States, onto_simplex
-from qviz.operators.parallel import product
 from qviz.operators.reference import solve_exactly
 from qviz.operators.solver import RowProblems, inverse, refine, solve
 from qviz.operators.space import Space
-from qviz.operators.spectral import leading
 
 seeds = st.integers(0, 2**31)
 

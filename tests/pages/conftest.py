@@ -4,11 +4,12 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from qviz.models.settings import Settings
+from qviz.storage.opening import Opened
 from qviz.storage.view import View, model_code
 from qviz.storage.workspace import Workspace
-from qviz.study.opening import Opened
-from qviz.ui import jobs, session, waiting
-from qviz.ui.app import page_path
+from qviz.ui import session, waiting
+from qviz.ui.frame import page_path
+from qviz.ui.server import jobs
 
 
 class Tab(AppTest):

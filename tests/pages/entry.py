@@ -1,5 +1,5 @@
 """AppTest skips an entry script that sits beside pages/, so the tests start here."""
 
-from qviz.ui.app import navigate
+from qviz.ui.frame import navigate
 
 navigate()

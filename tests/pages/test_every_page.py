@@ -9,8 +9,8 @@ import qviz
 from qviz.dataset import Scale
 from qviz.models.settings import Settings
 from qviz.storage.view import model_settings
-from qviz.ui.app import PAGES
-from qviz.ui.inspection import EXPERIMENTS
+from qviz.ui.frame import PAGES
+from qviz.ui.panels.inspection_panel import EXPERIMENTS
 from tests.planted import DEGENERATE, tastes
 
 DATA = tastes(150, 48)

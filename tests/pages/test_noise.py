@@ -10,7 +10,7 @@ import pytest
 
 import qviz
 from qviz.models.settings import Settings
-from qviz.report import render
+from qviz.report.document import render
 from tests.planted import from_matrix
 
 CLAIMS = r"model beats|comes first|is real\.|fall into|holds? up when|lies? within another,|Verdict: (real|weak)"

@@ -9,7 +9,8 @@ import qviz
 from qviz.models.settings import Settings
 from qviz.storage.view import model_code
 from qviz.storage.workspace import Workspace, model_stem
-from qviz.ui import project, waiting
+from qviz.ui import waiting
+from qviz.ui.server import projects
 from tests.planted import tastes
 
 DATA = tastes(150, 48)
@@ -93,22 +94,22 @@ def test_an_unwritable_workspace_is_reported_and_the_demo_still_shows(open_page,
 
 def test_evicted_models_and_data_come_back_from_disk_without_a_fit(open_page, monkeypatch):
     tab = open_page("recommend", DATA, SEMANTIC)
-    shown, open_project = tab.words, project.project_of(Workspace.personal(), DATA.digest)
+    shown, open_project = tab.words, projects.project_of(Workspace.personal(), DATA.digest)
     first = open_project.model(SEMANTIC)
-    for seed in range(1, project.MODELS_IN_MEMORY + 1):
+    for seed in range(1, projects.MODELS_IN_MEMORY + 1):
         open_project.fit(Settings("semantic", seed=seed), lambda *_: None)
     assert open_project.jobs.find(("map", first.key)) is None
-    monkeypatch.setattr(project, "fit_model", None)
+    monkeypatch.setattr(projects, "fit_model", None)
     assert tab.go().words == shown
     assert open_project.model(SEMANTIC) is not first
-    project._open.clear()
+    projects._open.clear()
     assert tab.go().words == shown
 
 
 @pytest.fixture
 def slow_fit(open_page, monkeypatch):
     """A tab on Models whose semantic fit stands at 40% until `release` is set, and that fit's job."""
-    tab, real, started, release = open_page("models", DATA), project.fit_model, threading.Event(), threading.Event()
+    tab, real, started, release = open_page("models", DATA), projects.fit_model, threading.Event(), threading.Event()
 
     def fit_model(data, settings, progress):
         while not release.wait(0.01):
@@ -116,12 +117,12 @@ def slow_fit(open_page, monkeypatch):
             started.set()
         return real(data, settings)
 
-    monkeypatch.setattr(project, "fit_model", fit_model)
+    monkeypatch.setattr(projects, "fit_model", fit_model)
     finish = waiting.wait
     monkeypatch.setattr(waiting, "wait", lambda *how: finish(*how) if release.is_set() else None)
     tab.go(fit_kind="semantic", models_tab="Inside the model").press("Fit and bring")
     assert started.wait(60)
-    yield tab.go(), project.project_of(Workspace.personal(), DATA.digest).jobs.find(SEMANTIC), release
+    yield tab.go(), projects.project_of(Workspace.personal(), DATA.digest).jobs.find(SEMANTIC), release
     release.set()
 
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import qviz
-from benchmarks.tag_answers import planted
 from qviz.models.settings import Settings
+from tests.tags.answers import planted
 
 
 def every_view_and_card(tab):

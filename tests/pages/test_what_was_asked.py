@@ -9,13 +9,13 @@ import pandas as pd
 import pytest
 
 import qviz
-from qviz.charts.map_colours import TAG, paint
-from qviz.charts.theme import colour
+from qviz.catalogue.directory import directory
+from qviz.maps.colouring import TAG, paint
+from qviz.maps.scene import scene
 from qviz.models.settings import Settings
+from qviz.recommend.explanations import Person, advise, lists_for_everyone
 from qviz.storage.view import selection_code
-from qviz.study.directory import directory
-from qviz.study.map_scene import scene
-from qviz.study.reasons import Person, advise, lists_for_everyone
+from qviz.theme import colour
 from qviz.ui import selection
 from tests.planted import tastes
 

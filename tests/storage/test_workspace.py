@@ -14,9 +14,9 @@ import qviz
 from qviz.dataset import InputError
 from qviz.models.settings import Settings
 from qviz.reading import File, Options
+from qviz.storage.opening import Opened, open_sources
 from qviz.storage.view import View, model_code, model_settings, selection_code, selection_entries
 from qviz.storage.workspace import Workspace, model_stem
-from qviz.study.opening import Opened, open_sources
 from tests.planted import tastes
 
 DATA = tastes(60, 24)

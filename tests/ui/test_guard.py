@@ -1,7 +1,7 @@
 import pytest
 from starlette.responses import HTMLResponse
 
-from qviz.ui.guard import COOKIE, Guard
+from qviz.ui.server.guard import COOKIE, Guard
 
 LOCAL = {"host": "localhost:8501"}
 

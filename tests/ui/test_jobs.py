@@ -2,8 +2,8 @@ import threading
 import time
 from concurrent.futures import wait
 
-from qviz.ui import jobs
-from qviz.ui.jobs import Cancelled, Jobs
+from qviz.ui.server import jobs
+from qviz.ui.server.jobs import Cancelled, Jobs
 
 
 def endless(started):

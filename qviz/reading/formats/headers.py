@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from qviz.dataset import Array, InputError
-from qviz.reading import layouts, names
+from qviz.reading import names, publishers
 from qviz.reading.columns import BLANKS, Column, any_numbers
 from qviz.reading.ladders import is_rung
 from qviz.reading.outcome import NotATable
@@ -35,7 +35,7 @@ def from_grid(name: str, grid: Sequence[Column], header: int | None, separator: 
     else:
         first, start = (header - 1, header) if header else (_first_row(rows), _first_row(rows))
     body = [Column(column.cells[start:]) for column in grid]
-    layout = layouts.declared(name, separator, len(grid)) if first == start else None
+    layout = publishers.declared(name, separator, len(grid)) if first == start else None
     heading = [row for row in rows[first:start] if any(row)]
     titles = layout.columns if layout else _titles(heading, len(grid))
     table = replace(tidy(name, titles, body, start), named=first < start or bool(layout), separator=separator)
@@ -43,7 +43,7 @@ def from_grid(name: str, grid: Sequence[Column], header: int | None, separator: 
         table = table.noting(f"Took {len(heading)} rows of {name} as its header.")
     if skipped := [" ".join(filter(None, row)) for row in rows[:first] if any(row)]:
         table = table.noting(f"Skipped {counted(len(skipped), 'title row')} of {name}: {listed(skipped, 2)}.")
-    table = layouts.decoded(table, layout) if layout else layouts.untyped(table)
+    table = publishers.decoded(table, layout) if layout else publishers.untyped(table)
     return replace(table, header=first + 1 if first < start else 0)
 
 

@@ -1,1 +1,0 @@
-"""Projection, clustering, hashing and hierarchy: arrays in, frozen results out."""

@@ -1,0 +1,29 @@
+"""Which items and users have enough ratings to be placed well. Only those shape maps and clusters."""
+
+import numpy as np
+
+from qviz.dataset import Array, Dataset, Side
+from qviz.words import counted
+
+ENOUGH_RATINGS = 10
+RATINGS_COVERED = 0.75
+FEWEST_SHOWN = 50
+
+
+def fewest_ratings(data: Dataset, side: Side = "items") -> int:
+    """The ratings it takes to be well placed: ten, or fewer where ten would leave out much of the data."""
+    counts = np.sort(data.counts(side))[::-1]
+    least = data.fewest_shown if side == "items" else 1
+    covering = int(np.searchsorted(np.cumsum(counts), RATINGS_COVERED * counts.sum()))
+    return int(np.clip(counts[min(max(covering, FEWEST_SHOWN), len(counts) - 1)], least, ENOUGH_RATINGS))
+
+
+def well_rated(data: Dataset, side: Side = "items") -> Array:
+    """Rows with enough ratings to be placed well, the most rated first."""
+    counts = data.counts(side)
+    return data.most_rated(side)[: np.count_nonzero(counts >= fewest_ratings(data, side))]
+
+
+def rare_note(side: Side, count: int, fewest: int) -> str:
+    few = "no ratings" if fewest == 1 else f"fewer than {fewest} ratings"
+    return f"{counted(count, side)} with {few}" if count else ""

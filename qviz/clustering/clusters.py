@@ -1,0 +1,121 @@
+"""A model's items in named clusters. `validity` says whether they are real."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from qviz.catalogue.display_names import short_names
+from qviz.catalogue.well_rated import well_rated
+from qviz.checks import check_choice
+from qviz.clustering.canopy import Canopies, canopies, count_canopies
+from qviz.clustering.kmeans import assign, kmeans, natural_count, usual_count
+from qviz.clustering.naming import distinctive, name_groups, tag_contrast
+from qviz.clustering.quality import counterparts, silhouettes
+from qviz.clustering.validity import validity
+from qviz.dataset import Array, InputError
+from qviz.memo import remembered
+from qviz.models.base import Model
+from qviz.numerics.distances import paired
+from qviz.numerics.sampling import sample
+from qviz.progress import Progress, quiet
+
+METHODS = {"kmeans": "KMeans", "canopy": "Canopy", "canopy-kmeans": "KMeans from canopies"}
+MOST_GROUPS, MOST_CLUSTERED = 60, 20_000
+TYPICAL = 4
+LEAST_LEAD = 0.15
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Groups:
+    """Clusters of the well rated items, largest first. Default cluster c has `theme.colour(c)` everywhere."""
+
+    labels: Array  # for every item; a rarely rated one goes to the nearest centre
+    rows: Array  # the well rated items, which the sizes and silhouettes are about
+    centers: Array
+    names: tuple[str, ...]
+    sizes: Array
+    silhouettes: Array  # the mean in each cluster
+    typical: tuple[Array, ...]  # item rows that are both central and well known
+    table: pd.DataFrame  # all of this in words, a row for each cluster
+    colours: tuple[int, ...]  # places in the palette: those of the matching default clusters
+    canopies: Canopies | None = None
+
+    def members(self, number: int) -> Array:
+        """The well rated items of a cluster, the most rated first."""
+        return np.asarray(self.rows[self.labels[self.rows] == number])
+
+
+@remembered
+def groups(
+    model: Model,
+    method: str = "kmeans",
+    wanted: int | None = None,
+    thresholds: tuple[float, float] | None = None,
+    progress: Progress = quiet,
+) -> Groups:
+    """Cluster by "kmeans", "canopy" or "canopy-kmeans". Canopies take (T1, T2), or aim at `wanted` clusters."""
+    check_choice("method", method, METHODS)
+    data, metric = model.data, model.settings.metric
+    vectors, rows = model.vectors("items"), well_rated(data)
+    progress(0.1, "Finding clusters")
+    some = clustered_vectors(model)
+    cover = None
+    if method == "kmeans":
+        centers = kmeans(some, wanted or natural_count(some)).centers
+    else:
+        cover = _cover(some, wanted, thresholds, metric)
+        centers = cover.centers if method == "canopy" else kmeans(some, cover.centers).centers
+    labels = assign(vectors, centers, metric if method == "canopy" else "euclidean")
+    sizes = np.bincount(labels[rows], minlength=len(centers))
+    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    centers, sizes = centers[order], sizes[order]
+    labels = assign(vectors, centers, metric if method == "canopy" else "euclidean")
+
+    progress(0.7, "Naming the clusters")
+    scores = np.bincount(labels[rows], silhouettes(vectors[rows], labels[rows], metric), len(sizes)) / sizes
+    members = [_examples_first(vectors, rows[labels[rows] == c], centers[c], metric) for c in range(len(sizes))]
+    names, typical = name_groups(data, members, rows), tuple(some[:TYPICAL] for some in members)
+    table = pd.DataFrame(
+        {
+            "Cluster": names,
+            "Items": sizes,
+            "Silhouette": scores.round(3),
+            "Typical members": ["; ".join(short_names(data)[some]) for some in typical],
+        }
+    )
+    if len(data.item_tags):
+        found = (distinctive(tag_contrast(data, some, rows)).head(3) for some in members)
+        table["Distinctive tags"] = [", ".join(map("{} {:.0%}".format, top["tag"], top["share"])) for top in found]
+    usual = labels if method == "kmeans" and not wanted else groups(model).labels
+    colours = tuple(counterparts(labels[rows], usual[rows]).tolist())
+    return Groups(labels, rows, centers, tuple(names), sizes, scores, typical, table, colours, cover)
+
+
+def clustered_vectors(model: Model) -> Array:
+    """What the centres are found from: well rated items, best known first, so that those seed the canopies."""
+    rows = well_rated(model.data)
+    return np.asarray(model.vectors("items")[rows[sample(len(rows), MOST_CLUSTERED)]])
+
+
+def supported(model: Model, progress: Progress = quiet) -> Array:
+    """For each default cluster, whether held-out ratings bear it out. All false unless the verdict is real."""
+    found, test = groups(model), validity(model, progress=progress)
+    labels, count = found.labels[test.rows], len(found.names)
+    tested = np.bincount(labels, minlength=count)
+    lead = np.bincount(labels, test.leads(labels), count) / np.maximum(tested, 1)
+    return np.asarray(test.real & (tested >= 3) & (lead >= LEAST_LEAD))
+
+
+def _cover(vectors: Array, wanted: int | None, thresholds: tuple[float, float] | None, metric: str) -> Canopies:
+    if thresholds is None:
+        return canopies(vectors, metric=metric, wanted=wanted or usual_count(len(vectors)))
+    if count_canopies(vectors, thresholds[1], metric, MOST_GROUPS + 1) > MOST_GROUPS:
+        raise InputError(f"A tight threshold of {thresholds[1]:.3g} gives over {MOST_GROUPS} canopies. Raise it.")
+    return canopies(vectors, *thresholds, metric)
+
+
+def _examples_first(vectors: Array, rows: Array, centre: Array, metric: str) -> Array:
+    """The more central half of `rows`, then the others, each in the order given."""
+    apart = paired(vectors[rows], centre, metric)
+    return np.asarray(rows[np.argsort(apart > np.median(apart), kind="stable")])

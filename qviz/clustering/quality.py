@@ -1,0 +1,49 @@
+"""How good a clustering is, and how two compare."""
+
+import numpy as np
+
+from qviz.dataset import Array
+from qviz.numerics.distances import distances
+from qviz.numerics.parallel import in_blocks
+from qviz.numerics.sampling import sample
+
+SILHOUETTE_POINTS = 3000
+
+
+def silhouettes(vectors: Array, labels: Array, metric: str = "euclidean") -> Array:
+    """Each point's silhouette. Past a few thousand points, mean distances are taken to a sample of each cluster."""
+    present, labels = np.unique(labels, return_inverse=True)
+    if len(present) < 2:
+        return np.zeros(len(vectors))
+    most = len(vectors) if len(vectors) <= SILHOUETTE_POINTS else max(SILHOUETTE_POINTS // len(present), 10)
+    members = [np.flatnonzero(labels == label) for label in range(len(present))]
+    members = [rows[sample(len(rows), most)] for rows in members]
+    sizes, chosen = np.array([len(rows) for rows in members]), np.concatenate(members)
+    references, among = vectors[chosen], np.isin(np.arange(len(vectors)), chosen)
+
+    def score(block: slice) -> Array:
+        sums = np.add.reduceat(distances(vectors[block], references, metric), np.cumsum(sizes) - sizes, axis=1)
+        own = (np.arange(len(sums)), labels[block])
+        peers = sizes[labels[block]] - among[block]
+        inside, means = sums[own] / np.maximum(peers, 1), sums / sizes
+        means[own] = np.inf
+        outside = means.min(axis=1)
+        return np.asarray((outside - inside) / np.maximum(np.maximum(inside, outside), 1e-30) * (peers > 0))
+
+    return np.concatenate(in_blocks(score, len(vectors)))
+
+
+def agreement(first: Array, second: Array) -> float:
+    """The adjusted Rand index of two labellings: 1 when they are the same groups, 0 by chance."""
+    from sklearn.metrics import adjusted_rand_score
+
+    return float(adjusted_rand_score(first, second))
+
+
+def counterparts(labels: Array, others: Array) -> Array:
+    """For each cluster in `labels`, the number of its match in `others`, or a new number if none is left."""
+    from scipy.optimize import linear_sum_assignment
+
+    overlap = np.zeros((labels.max() + 1, max(labels.max(), others.max()) + 1))
+    np.add.at(overlap, (labels, others), 1)
+    return np.asarray(linear_sum_assignment(overlap, maximize=True)[1])

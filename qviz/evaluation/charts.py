@@ -1,0 +1,190 @@
+"""How well models do on held-out ratings."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from qviz.evaluation.capacity import ERRORS, SPARSE_PER_USER
+from qviz.evaluation.comparison import Comparison
+from qviz.models.base import Model
+from qviz.models.settings import KINDS
+from qviz.theme import ACCENT, CONTRAST, MUTED, Chart, colour, figure
+
+MEANINGS = {
+    "ranking": "is 1 when the items that a person liked head their list, so higher is better",
+    "rating": "is the typical miss on the rating scale, so lower is better",
+    "distribution": "is the surprise at the true answer, so lower is better",
+}
+
+
+def _colour_of(name: str) -> str:
+    """A kind of model keeps its colour in every chart."""
+    return next((colour(number) for number, kind in enumerate(KINDS.values()) if name.startswith(kind)), MUTED)
+
+
+def _line_styles(comparison: Comparison) -> list[dict[str, str]]:
+    """Models of one kind share a colour, so each has other dashes. Baselines start with dots."""
+    dashes, styles = ("solid", "dash", "dashdot", "longdash", "longdashdot", "dot"), []
+    for number, result in enumerate(comparison.results):
+        shade = _colour_of(result.name)
+        earlier = sum(_colour_of(other.name) == shade for other in comparison.results[:number])
+        styles.append({"color": shade, "dash": dashes[(earlier - result.baseline) % len(dashes)]})
+    return styles
+
+
+def leaderboard_chart(comparison: Comparison) -> Chart:
+    results = comparison.results[::-1]
+    values = np.array([result.main.value for result in results])
+    margins = np.array([result.main.margin for result in results])
+    names = [result.name for result in results]
+    dots = go.Scatter(
+        x=values,
+        y=names,
+        mode="markers",
+        marker={"size": 12, "color": [MUTED if result.baseline else ACCENT for result in results]},
+        error_x={"array": margins, "color": MUTED, "thickness": 1.5, "width": 4},
+        hovertemplate="%{y}: %{x:.4f}<extra></extra>",
+    )
+    labels = go.Scatter(
+        x=values + margins, y=names, mode="text", text=[f"  {value:.3f}" for value in values],
+        textposition="middle right", hoverinfo="skip", cliponaxis=False,
+    )  # fmt: skip
+    better = "higher" if comparison.goal == "ranking" else "lower"
+    picture = figure(
+        dots, labels, x=f"{comparison.metric} ({better} is better)", height=90 + 36 * len(results),
+        showlegend=False, margin={"t": 4, "r": 48},
+    )  # fmt: skip
+    caption = (
+        f"Fitted without {comparison.split.describe()}, and scored on those. {comparison.metric} "
+        f"{MEANINGS[comparison.goal]}. Grey marks a baseline; lines are 95% confidence intervals. Two models are "
+        "compared user by user; they are level if the gap could be chance (at 99%) or is under half a percent."
+    )
+    if KINDS["unconstrained"] in names:
+        caption += (
+            " “Unconstrained” is the quantum fit with the rules for states and effects switched off: where the two are "
+            "level, the accuracy comes from the fitting method, and the quantum structure adds only meaning."
+        )
+    if comparison.simulated:
+        caption += " These ratings are simulated, so the figures say nothing about real data."
+    return Chart(comparison.verdict, caption, picture, comparison.table)
+
+
+def recall_chart(comparison: Comparison) -> Chart:
+    curves = pd.DataFrame({result.name: result.recall_curve for result in comparison.results})
+    curves.index = pd.RangeIndex(1, len(curves) + 1, name="List length")
+    lines = [
+        go.Scatter(
+            x=curves.index, y=curves[result.name], name=result.name, mode="lines",
+            line=line,
+        )
+        for result, line in zip(comparison.results, _line_styles(comparison), strict=True)
+    ]  # fmt: skip
+    length, best = min(10, len(curves)), curves.columns[0]
+    title = f"A list of {length} from {best} finds on average {curves[best][length]:.0%} of a person's held-out likes"
+    picture = figure(*lines, x="Items recommended", y="Held-out likes found (recall)", yaxis_tickformat=".0%")
+    return Chart(title, "Every item that the person had not rated was a candidate.", picture, curves)
+
+
+def calibration_chart(comparison: Comparison) -> Chart:
+    tables = []
+    for result in comparison.results:
+        count, predicted, happened = result.calibration[
+            :, result.calibration[0] >= min(20, result.calibration[0].max())
+        ]
+        tables.append(
+            pd.DataFrame(
+                {
+                    "Model": result.name,
+                    "Predicted": predicted / count,
+                    "Happened": happened / count,
+                    "Cases": count.astype(int),
+                }
+            )
+        )
+    lines = [
+        go.Scatter(
+            x=table["Predicted"], y=table["Happened"], name=result.name, mode="lines+markers", line_color=colour(n)
+        )
+        for n, (result, table) in enumerate(zip(comparison.results, tables, strict=True))
+    ]
+    ideal = go.Scatter(x=[0, 1], y=[0, 1], mode="lines", line={"color": MUTED, "dash": "dot"}, showlegend=False)
+    off = np.average(np.abs(tables[0]["Predicted"] - tables[0]["Happened"]), weights=tables[0]["Cases"])
+    title = f"The chances from {comparison.results[0].name} are off by {100 * off:.1f} percentage points on average"
+    picture = figure(
+        ideal,
+        *lines,
+        x="Predicted chance of an answer",
+        y="How often it was given",
+        xaxis_tickformat=".0%",
+        yaxis_tickformat=".0%",
+    )
+    return Chart(
+        title, "On the dotted line, an answer given a 30% chance comes 30% of the time.", picture, pd.concat(tables)
+    )
+
+
+def convergence_chart(model: Model) -> Chart:
+    settings = model.settings
+    spectral = settings.goal == "ranking" and settings.method == "default"
+    step = "pass" if spectral else "sweep"
+    measure = "Share left unexplained" if spectral else "Training error"
+    table = pd.DataFrame({step.title(): np.arange(len(model.history)) + 1, measure: model.history})
+    line = go.Scatter(x=table[step.title()], y=table[measure], mode="lines+markers", line_color=ACCENT, name="")
+    title = f"{measure} went from {model.history[0]:.3f} to {model.history[-1]:.3f}"
+    caption = (
+        "Most of what is left is chance: which of many similar items someone happened to rate. The first passes "
+        "leave out a tenth of the ratings, to choose the ridge, so the curve has a step where they return."
+        if spectral
+        else "Measured on a sample of the training ratings. It may rise again as the priors learn to hold back."
+    )
+    return Chart(title, caption, figure(line, x=step.title(), y=measure, height=300), table)
+
+
+def _error_lines(table: pd.DataFrame, x: str, legend: bool = True) -> list[go.Scatter]:
+    return [
+        go.Scatter(
+            x=rows[x], y=rows[part], name=f"{name}: {part.lower()}", mode="lines+markers", showlegend=legend,
+            legendgroup=f"{name} {part}", line={"color": hue, "dash": "dot" if part == "Training" else "solid"},
+        )
+        for (name, rows), hue in zip(table.groupby("Model", sort=False), (ACCENT, CONTRAST), strict=False)
+        for part in ("Held out", "Training")
+    ]  # fmt: skip
+
+
+def capacity_chart(table: pd.DataFrame, goal: str) -> Chart:
+    picture = figure(x="Dimension", y=f"{ERRORS[goal]} (lower is better)", height=380)
+    make_subplots(1, 2, shared_yaxes=True, horizontal_spacing=0.04, figure=picture)
+    picture.add_traces(_error_lines(table, "Dimension"), 1, 1)
+    picture.add_traces(_error_lines(table, "Parameters", legend=False), 1, 2)
+    grid = picture.layout.xaxis.gridcolor
+    picture.update_layout(xaxis2={"title": "Parameters", "gridcolor": grid}, yaxis2_gridcolor=grid)
+    picture.update_xaxes(type="log").update_xaxes(tickvals=np.unique(table["Dimension"]), col=1)
+    best = table.loc[table.groupby("Model", sort=False)["Held out"].idxmin()]
+    title = "Held-out error is lowest at dimension " + " and ".join(
+        f"{row.Dimension} for {row.Model} ({row[-1]:.3f})" for row in best.itertuples()
+    )
+    caption = (
+        "A quantum model of dimension D has as many parameters as a nonnegative one of dimension D², so the right "
+        "panel is the fair comparison. Dotted lines are on the training ratings."
+    )
+    return Chart(title, caption, picture, table)
+
+
+def overfitting_chart(table: pd.DataFrame, guess: float) -> Chart:
+    picture = figure(
+        *_error_lines(table, "Dimension"), x="Dimension", y="RMSE", height=380, xaxis_dtick=1, yaxis_rangemode="tozero"
+    )
+    picture.add_hline(guess, line={"color": MUTED, "width": 1}, annotation_text="Always guessing the mean")
+    last = table[table["Model"] == table["Model"].iloc[0]].iloc[-1]
+    verdict = "worse" if last["Held out"] > guess else "better"
+    title = (
+        f"With no regulariser the error is {last['Training']:.2f} on known ratings and {last['Held out']:.2f} on "
+        f"new ones, {verdict} than guessing the mean ({guess:.2f})"
+    )
+    caption = (
+        f"Fitted to at most {SPARSE_PER_USER} ratings from each of a sample of users, and scored on their other "
+        "ratings. A small quantum model can fit any table whose items have few ratings each, "
+        "so a close fit proves nothing."
+    )
+    return Chart(title, caption, picture, table)

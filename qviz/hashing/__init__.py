@@ -1,0 +1,1 @@
+"""Finding neighbours by hashing vectors to the corners of grids."""

@@ -1,0 +1,173 @@
+"""Corner hashing of a model's well rated items: the index, how it compares, and the posts' two experiments."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from qviz.catalogue.well_rated import well_rated
+from qviz.clustering.canopy import canopies
+from qviz.clustering.clusters import groups
+from qviz.clustering.kmeans import kmeans, usual_count
+from qviz.clustering.quality import agreement, counterparts
+from qviz.clustering.validity import halves
+from qviz.dataset import Array, InputError
+from qviz.hashing.corners import cube_corners
+from qviz.hashing.index import GRIDS, CornerIndex, corner_index
+from qviz.memo import remembered
+from qviz.models.base import Model
+from qviz.numerics.distances import neighbours, paired
+from qviz.numerics.parallel import in_blocks
+from qviz.progress import Progress, quiet
+from qviz.words import counted
+
+SCHEMES = {"simplex": "Simplex corners", "cube": "Cube corners"}
+BITS = (60, 44, 34, 27, 22, 19, 16, 14, 12, 10, 8, 7, 6, 5, 4, 3, 2, 1)
+MOST_SCANNED = 0.6
+
+
+@dataclass(frozen=True)
+class Grid:
+    """What to hash with. None is chosen by trial."""
+
+    shape: str = "simplex"
+    width: float | None = None
+    dimensions: int | None = None
+    grids: int = GRIDS
+
+
+AUTOMATIC = Grid()
+
+
+@remembered
+def item_index(model: Model, grid: Grid = AUTOMATIC) -> CornerIndex:
+    """Its row r is the item `well_rated(model.data)[r]`."""
+    vectors, metric = model.vectors("items")[well_rated(model.data)], model.settings.metric
+    return corner_index(vectors, grid.width, grid.dimensions, shape=grid.shape, grids=grid.grids, metric=metric)
+
+
+@remembered
+def recall_curves(model: Model, grid: Grid = AUTOMATIC, progress: Progress = quiet) -> pd.DataFrame:
+    """Scheme, Setting, Recall and Scanned, as the width or the number of hyperplanes varies."""
+    index = item_index(model, grid)
+    # A simplex files each item under many keys, so hyperplanes also get a turn with as many tables.
+    tables = (index.grids, min(index.grids * (index.dimensions + 1), 128))
+    curves = [*(_widths(index, shape) for shape in SCHEMES), *(_hyperplanes(index, count) for count in tables)]
+    progress(0.4, "Measuring other widths, and random hyperplanes")
+    marks = chain.from_iterable(in_blocks(lambda at: list(curves[at.start]), len(curves), 1))
+    return pd.DataFrame(marks, columns=["Scheme", "Setting", "Recall", "Scanned"])
+
+
+def _widths(index: CornerIndex, shape: str) -> Iterator[tuple[str, str, float, float]]:
+    for direction in (-1, 1):
+        for step in range(direction > 0, 25):
+            width = index.width * 1.2 ** (direction * step)
+            recall, scanned = index.mark(width, shape)
+            yield SCHEMES[shape], f"width {width:.3g}", recall, scanned
+            if scanned > MOST_SCANNED if direction > 0 else recall < 0.4:
+                break
+
+
+def _hyperplanes(index: CornerIndex, tables: int) -> Iterator[tuple[str, str, float, float]]:
+    for bits in BITS:
+        recall, scanned = index.mark_hyperplanes(bits, tables)
+        yield f"Hyperplanes, {counted(tables, 'tables')}", f"{bits} bits", recall, scanned
+        if scanned > MOST_SCANNED:
+            break
+
+
+@remembered
+def loneliness(model: Model, grid: Grid = AUTOMATIC) -> str:
+    """How many items share no corner, here and with the posts' single grid of cubes in the full space."""
+    index = item_index(model, grid)
+    n, full = index.vectors.shape
+    alone = int((index.buckets.sizes[index.buckets.of_point].max(axis=1) == 1).sum())
+    why = "two items share a cube only if they agree on every single axis, and each further axis can part them"
+    if n < 2:
+        return "There is only one item, so it has no neighbours to find."
+    if alone == n:
+        return (
+            f"Every item has its corners to itself, so no neighbour is found: with {index.dimensions} axes at this "
+            "width there are far more cells than items. Use a wider grid or fewer axes."
+        )
+    corners = pd.util.hash_pandas_object(pd.DataFrame(cube_corners(index.vectors, index.width) + 0.0), index=False)
+    own = int((~corners.duplicated(keep=False)).sum())
+    here = f"{alone:,} of {n:,} items share no corner with another." if alone else "Every item shares some corner."
+    if own < n / 2:
+        return here
+    who = "every item" if own == n else f"{own:,} of the {n:,} items"
+    return f"{here} One grid of cubes in all {full} dimensions would give {who} a corner of its own: {why}."
+
+
+@dataclass(frozen=True, eq=False)
+class CornerTrials:
+    """KMeans on lower-left cube corners in the full space, against KMeans on the points themselves."""
+
+    rows: Array  # the items
+    labels: dict[str, Array]  # for each run, numbered to match the default clusters where it can
+    table: pd.DataFrame
+    shift: float  # how far snapping moves the points' mean, in units of their spread
+
+
+@remembered
+def corner_trials(model: Model, width: float, progress: Progress = quiet) -> CornerTrials:
+    split = halves(model, progress=progress)
+    if not len(split.rows):
+        raise InputError("There are too few items with several ratings each for these experiments.")
+    points, corners = split.training, cube_corners(split.training, width)
+    start = canopies(points, metric=model.settings.metric, wanted=usual_count(len(points))).centers
+    fresh, seeded = kmeans(points, len(start)).labels, kmeans(points, start).labels
+    runs = {
+        "Points": (fresh, fresh),
+        "Corners": (kmeans(corners, len(start)).labels, fresh),
+        "Points, from canopies": (seeded, seeded),
+        "Corners, from canopies": (kmeans(corners, start).labels, seeded),
+    }
+    table = pd.DataFrame(
+        {
+            "KMeans on": name,
+            "Agreement with the points": round(agreement(labels, reference), 3),
+            "Largest cluster's share": np.bincount(labels).max() / len(labels),
+        }
+        for name, (labels, reference) in runs.items()
+    )
+    usual = groups(model).labels[split.rows]
+    shift = np.linalg.norm((corners - points).mean(axis=0)) / (np.sqrt(points.var(axis=0).sum()) or 1.0)
+    return CornerTrials(
+        split.rows, {name: counterparts(run[0], usual)[run[0]] for name, run in runs.items()}, table, float(shift)
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class LookUp:
+    """One item's search."""
+
+    sentence: str
+    table: pd.DataFrame  # its candidates, nearest first, indexed by item row
+    buckets: dict[str, Array]  # positions in the table: all of them, and those at each of its corners
+
+
+@remembered
+def look_up(model: Model, grid: Grid, item: int) -> LookUp:
+    index, rows = item_index(model, grid), well_rated(model.data)
+    row = int(np.flatnonzero(rows == item)[0])
+    found = index.candidates(row)
+    apart = paired(index.vectors[found], index.vectors[row], index.metric)
+    found, true = (
+        found[np.argsort(apart, kind="stable")],
+        neighbours(index.vectors, np.array([row]), 10, index.metric)[0],
+    )
+    columns = {"Item": model.data.names("items")[rows[found]], "Distance": np.sort(apart)}
+    table = pd.DataFrame(columns | {"True neighbour": np.isin(found, true)}, rows[found])
+    buckets = {"All its candidates": np.arange(len(found))}
+    corners = index.buckets.of_point[row].reshape(index.grids, -1)[0]
+    for number, members in enumerate(index.buckets.members[corners].toarray()):
+        name = f"Corner {number + 1} of the first grid: {counted(members.sum(), 'items')}"
+        buckets[name] = np.flatnonzero(members[found])
+    sentence = (
+        f"It shares a corner with {counted(len(found) - 1, 'others')}, "
+        f"which include {np.isin(true, found).sum()} of its {counted(len(true), 'true neighbours')}."
+    )
+    return LookUp(sentence, table, buckets)

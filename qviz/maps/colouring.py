@@ -1,0 +1,143 @@
+"""The ways to colour a map. A tag or a cluster gets the same colour wherever it is drawn."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from qviz.catalogue.display_names import years
+from qviz.dataset import Array, Dataset, Side
+from qviz.maps.scene import Scene, first_entry
+from qviz.memo import remembered
+from qviz.theme import PALETTE, colour
+
+CLUSTER, TAG, POPULARITY, MEAN, YEAR, ERROR = "Cluster", "Tag", "Popularity", "Mean rating", "Year", "Map error"
+MOST_GROUPS = 4 * len(PALETTE)  # each colour comes in four shapes
+AUDIENCE_PRIOR = 10  # ratings' worth of belief that an item's audience is like everyone
+
+
+@dataclass(frozen=True, eq=False)
+class Paint:
+    """Either a category for each entry (−1 for none), or with no `names` a number for each entry (NaN for none)."""
+
+    title: str
+    meaning: str
+    values: Array
+    names: tuple[str, ...] = ()
+    numbers: tuple[int, ...] = ()  # each category's place in the palette
+    logarithmic: bool = False
+
+
+def tag_colour(data: Dataset, tag: str, side: Side = "items") -> str:
+    return colour(data.common_tags(side).get_loc(tag))
+
+
+@remembered
+def attributes(data: Dataset) -> dict[str, tuple[Side, list[str]]]:
+    """Tags such as "Age: 25–34", by what comes before the colon."""
+    found: dict[str, tuple[Side, list[str]]] = {}
+    sides: tuple[Side, ...] = ("items", "users")
+    for side in sides:
+        tags = data.common_tags(side)
+        tags = tags[tags.astype("str").str.contains(": ", regex=False)]
+        for name, values in tags.groupby(pd.Index([tag.split(": ")[0] for tag in tags])).items():
+            if len(values) > 1 and len(found) < 30:
+                found[f"{name} ({side})"] = side, sorted(values, key=_natural_order)
+    return found
+
+
+def _natural_order(tag: str) -> tuple[float, str]:
+    """Bands go by their first number, with "under 18" before "18–24"; words follow in the alphabet's order."""
+    value = tag.split(": ", 1)[1].lower()
+    number = re.match(r"(under |less than |<)?\W*?(-?\d[\d,]*(?:\.\d+)?)", value)
+    if not number:
+        return np.inf, value
+    return (-np.inf if number[1] else float(number[2].replace(",", ""))), value
+
+
+def _own_colours(usual: list[int]) -> tuple[int, ...]:
+    """Each tag's usual place in the palette, or the first free one where an earlier tag has that colour."""
+    places = [number % len(PALETTE) for number in usual]
+    free = (place for place in range(len(PALETTE)) if place not in places)
+    return tuple(next(free, place) if place in places[:n] else place for n, place in enumerate(places))
+
+
+def colourings(data: Dataset, sides: tuple[Side, ...]) -> list[str]:
+    """The colourings that mean something for this data."""
+    offered = {
+        CLUSTER: True,
+        TAG: len(data.tag_matrix(sides[0])[0]) > 0,
+        POPULARITY: True,
+        MEAN: data.scale.kind == "ratings" and data.scale.high > data.scale.low,
+        YEAR: "items" in sides and years(data) is not None,
+        ERROR: True,
+    }
+    offered |= {name: side == "users" or "items" in sides for name, (side, _) in attributes(data).items()}
+    return [name for name, useful in offered.items() if useful]
+
+
+def paint(scene: Scene, by: str = CLUSTER, tags: tuple[str, ...] = ()) -> Paint:
+    data, side = scene.data, scene.atlas.side
+    if by == CLUSTER:
+        meaning = "Colours are clusters." if side == "items" else "A user has the colour of the nearest item cluster."
+        return Paint(by, meaning, scene.clusters, scene.regions, scene.colours)
+    if by == TAG:
+        common = data.common_tags(side)
+        tags = tuple(tag for tag in tags if tag in common) or tuple(common[: len(PALETTE)])
+        meaning = "A point with several of these tags has the colour of the rarest."
+        return Paint(
+            by, meaning, _rarest(data, side, tags), tags, _own_colours(common.get_indexer(list(tags)).tolist())
+        )
+    if by == POPULARITY:
+        return Paint("Ratings", "Colour shows the number of ratings.", np.maximum(scene.counts, 1), logarithmic=True)
+    if by == MEAN:
+        return Paint(by, "Colour shows the mean rating.", mean_ratings(data))
+    if by == YEAR:
+        values = np.concatenate([np.asarray(years(data)), np.full(data.n_users, np.nan)])
+        return Paint(by, "Colour shows the year in each name.", values)
+    if by == ERROR:
+        return Paint(by, "Colour shows how far off each point's distances are: 0 is exact.", scene.errors)
+    return _attribute(scene, by)
+
+
+@remembered
+def mean_ratings(data: Dataset) -> Array:
+    """For every entry."""
+    items = np.bincount(data.item_rows, data.values, data.n_items)
+    sums = np.concatenate([items, np.bincount(data.user_rows, data.values, data.n_users)])
+    counts = np.concatenate([data.item_counts, data.user_counts])
+    return np.asarray(sums / np.where(counts, counts, np.nan))
+
+
+def _rarest(data: Dataset, side: Side, tags: tuple[str, ...]) -> Array:
+    names, carried = data.tag_matrix(side)
+    chosen = carried[names.get_indexer(list(tags))]
+    codes = np.full(data.n_items + data.n_users, -1)
+    for code in np.argsort(-np.diff(chosen.indptr), kind="stable"):
+        codes[chosen[[code]].indices + first_entry(data, side)] = code
+    return codes
+
+
+def _attribute(scene: Scene, by: str) -> Paint:
+    data = scene.data
+    side, tags = attributes(data)[by]
+    codes, meaning = _rarest(data, side, tuple(tags)), "Colour shows the attribute."
+    if side == "users" and "items" in scene.sides:
+        codes[: data.n_items] = _audiences(data, by)
+        meaning = "An item has the colour of the group that is most over-represented among its raters."
+    # Every group competes, but only so many can be told apart on screen.
+    shown = np.sort(np.argsort(-np.bincount(codes[codes >= 0], minlength=len(tags)), kind="stable")[:MOST_GROUPS])
+    if len(shown) < len(tags):
+        meaning += f" Grey points belong to the {len(tags) - len(shown):,} groups with the fewest."
+    names = tuple(tags[code].split(": ", 1)[1] for code in shown)
+    return Paint(by, meaning, pd.Index(shown).get_indexer(codes), names, tuple(range(len(shown))))
+
+
+@remembered
+def _audiences(data: Dataset, attribute: str) -> Array:
+    names, carried = data.tag_matrix("users")
+    raters = (carried[names.get_indexer(attributes(data)[attribute][1])] @ data.matrix(np.ones(len(data)))).tocoo()
+    expected = raters.sum(axis=1)[raters.row] * raters.sum(axis=0)[raters.col] / max(raters.data.sum(), 1)
+    raters.data = (raters.data + AUDIENCE_PRIOR) / (expected + AUDIENCE_PRIOR)
+    return np.where(np.bincount(raters.col, minlength=data.n_items) > 0, raters.argmax(axis=0), -1)

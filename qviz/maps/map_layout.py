@@ -1,0 +1,104 @@
+"""The map of a model's items or users: who is on it, where, and how far to trust it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from qviz.catalogue.well_rated import (
+    fewest_ratings,
+    rare_note,
+    well_rated,
+)
+from qviz.dataset import Array, Side
+from qviz.maps.projection import Projection, amid, project
+from qviz.maps.trust import Trust
+from qviz.memo import remembered
+from qviz.models.base import Model
+from qviz.numerics.distances import nearest
+from qviz.progress import Progress, quiet
+
+ANCHORS, MOST_ANCHORS = 16, 6000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Atlas:
+    """The well rated rows shape the map. The others are then placed on it, amid their neighbours."""
+
+    side: Side
+    vectors: Array  # every row of that side
+    points: Array  # (rows, 2 or 3), every row
+    rows: Array  # the well rated, most rated first
+    fewest: int  # the ratings it takes to be one of them
+    projection: Projection  # of `rows`
+
+    @cached_property
+    def shown(self) -> Array:
+        """A mask of the well rated rows."""
+        return np.isin(np.arange(len(self.points)), self.rows)
+
+    @property
+    def trust(self) -> Trust:
+        return self.projection.trust
+
+    @property
+    def sentence(self) -> str:
+        """How far to trust the map, in plain words."""
+        trust, one = self.trust, self.side.removesuffix("s")
+        if len(self.rows) < 3 or not trust.true_distances.any():
+            return f"There are too few different {self.side} for a map to say anything."
+        if len(self.rows) < 10:
+            return f"Distances on this map are typically off by {trust.stress:.0%}."
+        if trust.stress < 0.15 and trust.nearby >= 0.7:
+            advice = "Trust both the neighbourhoods and the distances"
+        elif trust.nearby >= 0.7:
+            advice = "Trust the neighbourhoods more than the distances"
+        else:
+            advice = "Read this map as a rough sketch"
+        return (
+            f"{advice}: {trust.nearby:.0%} of each {one}'s closest matches lie in the tenth of the map around it, "
+            f"and distances are typically off by {trust.stress:.0%}."
+        )
+
+    @property
+    def rare_note(self) -> str:
+        """Counts those left out; empty if there are none."""
+        return rare_note(self.side, len(self.points) - len(self.rows), self.fewest)
+
+    def neighbours(self, row: int, count: int = 10) -> tuple[Array, Array]:
+        """The well rated rows nearest to a row in the full space, and their distances."""
+        rows, apart = self.near(self.vectors[row], count + 1)
+        return rows[rows != row][:count], apart[rows != row][:count]
+
+    def near(self, vector: Array, count: int = 10) -> tuple[Array, Array]:
+        """The same for any vector."""
+        found, apart = nearest(vector[None], self.projection.vectors, count, self.projection.metric)
+        return self.rows[found[0]], apart[0]
+
+    def place(self, vectors: Array) -> Array:
+        """Points (n, 2 or 3) for new vectors, such as `model.embed("users", factors)`. The map does not move."""
+        return _place(np.atleast_2d(vectors), self.projection)
+
+
+def _place(vectors: Array, projection: Projection) -> Array:
+    anchors = int(np.clip(len(projection.points) // 8, 2, ANCHORS))
+    known, points = projection.vectors[:MOST_ANCHORS], projection.points[:MOST_ANCHORS]
+    return amid(vectors, known, points, projection.metric, anchors)
+
+
+@remembered
+def atlas(
+    model: Model,
+    side: Side = "items",
+    method: str = "tied",
+    dimensions: int = 2,
+    seed: int = 0,
+    progress: Progress = quiet,
+) -> Atlas:
+    vectors, rows = model.vectors(side), well_rated(model.data, side)
+    metric = model.settings.metric
+    projection = project(vectors[rows], dimensions, method=method, seed=seed, metric=metric, progress=progress)
+    points, rare = np.empty((len(vectors), dimensions)), np.setdiff1d(np.arange(len(vectors)), rows)
+    points[rows] = projection.points
+    points[rare] = _place(vectors[rare], projection)
+    return Atlas(side, vectors, points, rows, fewest_ratings(model.data, side), projection)

@@ -1,0 +1,142 @@
+"""Flat pictures of vectors: metric MDS, with or without ties between neighbours, classical MDS and t-SNE."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import orthogonal_procrustes
+
+from qviz.checks import check_choice, check_whole
+from qviz.dataset import Array, InputError
+from qviz.maps.trust import Trust, measure_trust
+from qviz.numerics.distances import METRICS, Vectors, checked, leading_axes, nearest, standardised
+from qviz.numerics.mds import smacof, tie_neighbours
+from qviz.numerics.parallel import single_threaded_blas
+from qviz.numerics.sampling import sample
+from qviz.progress import Progress, part, quiet
+
+METHODS = {
+    "tied": "Metric MDS, neighbours tied",
+    "mds": "Metric MDS, distances only",
+    "classical": "Classical MDS",
+    "tsne": "t-SNE",
+}
+LANDMARKS = 6000  # "tied" and "tsne" lay out this many, and place the others amid their neighbours
+ANCHORS = 8
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Projection:
+    vectors: Array  # (n, d)
+    points: Array  # (n, 2) or (n, 3); for MDS in the unit of the vectors
+    method: str = "mds"
+    metric: str = "euclidean"  # what "neighbour" means in the full space
+
+    def __repr__(self) -> str:
+        return f"<Projection of {len(self.points):,} points by {METHODS[self.method]}>"
+
+    @cached_property
+    def trust(self) -> Trust:
+        return measure_trust(self.vectors, self.points, self.metric)
+
+    @property
+    def stress(self) -> float:
+        return self.trust.stress
+
+    def place(self, vectors: Vectors) -> Array:
+        """Points for new vectors, amid their nearest mapped neighbours. The map itself stays as it is."""
+        new = checked(vectors)
+        if new.shape[1] != self.vectors.shape[1]:
+            raise InputError(f"The map is of vectors of length {self.vectors.shape[1]}, not {new.shape[1]}.")
+        return amid(new, self.vectors, self.points, self.metric)
+
+
+def project(
+    vectors: Vectors,
+    dimensions: int = 2,
+    *,
+    method: str = "mds",
+    seed: int = 0,
+    metric: str = "euclidean",
+    progress: Progress = quiet,
+) -> Projection:
+    """Lay vectors out in 2 or 3 dimensions by "mds", "tied", "classical" or "tsne".
+
+    The same seed gives the same points. MDS follows Euclidean distance; `metric` says what a neighbour is.
+    """
+    array = checked(vectors)
+    check_whole("dimensions", dimensions, 2, 3)
+    check_choice("method", method, METHODS)
+    check_whole("seed", seed, 0, 2**32 - 1)
+    check_choice("metric", metric, METRICS)
+    centred, size = standardised(array)
+    laid = sample(len(array), LANDMARKS if method in ("tied", "tsne") else len(array), seed)
+    points = _lay_out(centred if len(laid) == len(array) else centred[laid], dimensions, method, seed, metric, progress)
+    if len(laid) < len(array):
+        progress(0.95, "Placing the other points")
+        points, landmarks = amid(centred, centred[laid], points, metric), points
+        points[laid] = landmarks
+    return Projection(array, points.astype(np.float64) * size, method, metric)
+
+
+def amid(new: Array, vectors: Array, points: Array, metric: str = "euclidean", anchors: int = ANCHORS) -> Array:
+    """A weighted geometric median of the points of each new vector's nearest neighbours.
+
+    A mean would put something with two kinds of neighbour in the gap between them.
+    """
+    rows, apart = nearest(new, vectors, anchors, metric)
+    around = points[rows]
+    # The farthest anchor counts for nothing, so a point glides rather than jumps as its anchors change.
+    ratios = apart / np.maximum(apart[:, -1:], 1e-30)
+    weights = (1.001 - ratios) / (ratios + 1e-3)
+    blur = 0.02 * float(points.std()) + 1e-30
+    pull = weights
+    for _ in range(10):
+        spot = np.einsum("nk,nkd->nd", pull / pull.sum(axis=1, keepdims=True), around)
+        pull = weights * blur / (np.linalg.norm(around - spot[:, None], axis=2) + blur)
+    return np.asarray(spot)
+
+
+def aligned(points: Array, target: Array) -> tuple[Array, float]:
+    """`points` moved, turned, mirrored and scaled onto `target`, and the Procrustes disparity (0 to 1) left.
+
+    Points past the length of `target` come along.
+    """
+    moving, fixed = points - points[: len(target)].mean(axis=0), target - target.mean(axis=0)
+    sizes = np.linalg.norm(moving[: len(target)]), np.linalg.norm(fixed)
+    if not all(sizes):
+        return moving + target.mean(axis=0), float(any(sizes))
+    turn, match = orthogonal_procrustes(moving[: len(target)] / sizes[0], fixed / sizes[1])
+    # Both get the same size: the least-squares scale would shrink a map for being different.
+    return moving @ turn * (sizes[1] / sizes[0]) + target.mean(axis=0), float(max(1 - match**2, 0))
+
+
+def _lay_out(centred: Array, dimensions: int, method: str, seed: int, metric: str, progress: Progress) -> Array:
+    with single_threaded_blas():
+        points = centred @ leading_axes(centred, dimensions)
+        if method == "classical" or not points.any():
+            return np.asarray(points)
+        if method == "tsne" and len(points) > 4:
+            progress(0.1, "Running t-SNE")
+            return _tsne(centred, points, seed, metric)
+        rng = np.random.default_rng(seed)
+        points = smacof(centred, points, rng, part(progress, 0, 2, "Laying out the map"))
+        if method == "tied":
+            points = tie_neighbours(centred, points, metric, rng, part(progress, 1, 2, "Tying neighbours together"))
+        points = points - points.mean(axis=0)
+        return np.asarray(points @ leading_axes(points, dimensions))
+
+
+def _tsne(vectors: Array, start: Array, seed: int, metric: str) -> Array:
+    from sklearn.manifold import TSNE
+
+    tsne = TSNE(
+        start.shape[1],
+        perplexity=min(30, (len(vectors) - 1) / 3),
+        init=start * (1e-4 / start.std()),
+        metric=metric,
+        max_iter=500,
+        angle=0.7,
+        random_state=seed,
+    )
+    return np.asarray(tsne.fit_transform(vectors))

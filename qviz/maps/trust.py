@@ -1,0 +1,71 @@
+"""How faithful a map is. Large maps are judged on seeded samples, so the cost stays linear."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qviz.dataset import Array
+from qviz.numerics.distances import distances, pair_distances, random_pairs
+from qviz.numerics.mds import stress_of
+from qviz.numerics.parallel import in_blocks
+from qviz.numerics.sampling import sample
+
+PAIRS, QUERIES, NEIGHBOURS = 50_000, 400, 10
+NEARBY = 0.1  # "nearby" on the map is the closest tenth of all points
+REFERENCES = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Trust:
+    stress: float  # Stress-1 at the best scale: 0 is perfect
+    neighbours: int  # how many true neighbours the next three figures are about
+    kept: float  # the share of them that are also among that many nearest on the map
+    nearby: float  # the share of them that are among the `nearby_count` nearest on the map
+    trustworthiness: float  # Venna and Kaski's: 1 is perfect, 0.5 is chance
+    nearby_count: int
+    true_distances: Array  # of sampled pairs: the Shepard plot
+    map_distances: Array  # of the same pairs, at the best scale
+
+
+def measure_trust(vectors: Array, points: Array, metric: str = "euclidean") -> Trust:
+    n = len(points)
+    pairs = random_pairs(n, PAIRS)
+    true, drawn = pair_distances(vectors, pairs), pair_distances(points, pairs)
+    stress, scale = stress_of(true, drawn)
+    count = min(NEIGHBOURS, max(n // 10, 1), n - 1)
+    nearby = max(round(NEARBY * n), count)
+    if n < 3:
+        return Trust(stress, count, 1.0, 1.0, 1.0, nearby, true, scale * drawn)
+    queries = sample(n, QUERIES)
+
+    def ranks(block: slice) -> Array:
+        rows = queries[block]
+        full, flat = distances(vectors[rows], vectors, metric), distances(points[rows], points)
+        full[np.arange(len(rows)), rows] = flat[np.arange(len(rows)), rows] = np.inf
+        return np.stack([_ranks_in(flat, full, count), _ranks_in(full, flat, count)])
+
+    on_map, in_space = np.concatenate(in_blocks(ranks, len(queries), 50), axis=1)
+    intrusion = np.maximum(in_space - count, 0).sum(axis=1).mean()
+    trustworthiness = float(1 - 2 * intrusion / (count * (2 * n - 3 * count - 1)))
+    kept, near = float((on_map <= count).mean()), float((on_map <= nearby).mean())
+    return Trust(stress, count, kept, near, trustworthiness, nearby, true, scale * drawn)
+
+
+def _ranks_in(judge: Array, chooser: Array, count: int) -> Array:
+    """The ranks, from 1, that `judge` gives to the nearest columns by `chooser`."""
+    chosen = np.take_along_axis(judge, np.argpartition(chooser, count - 1, axis=1)[:, :count], axis=1)
+    return np.array([np.searchsorted(np.sort(row), values) + 1 for row, values in zip(judge, chosen, strict=True)])
+
+
+def local_errors(vectors: Array, points: Array) -> Array:
+    """Each point's own Stress-1, against a sample of the others."""
+    pairs = random_pairs(len(points), PAIRS)
+    scale = stress_of(pair_distances(vectors, pairs), pair_distances(points, pairs))[1]
+    others = sample(len(points), REFERENCES)
+
+    def errors(block: slice) -> Array:
+        true = distances(vectors[block], vectors[others])
+        misfit = np.linalg.norm(true - scale * distances(points[block], points[others]), axis=1)
+        return np.asarray(misfit / np.maximum(np.linalg.norm(true, axis=1), 1e-30))
+
+    return np.concatenate(in_blocks(errors, len(points), 4096))

@@ -1,0 +1,72 @@
+"""The map's vectors in the forms that other viewers read."""
+
+import io
+import zipfile
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from qviz.dataset import Array, Dataset, Side
+from qviz.maps.scene import Scene, first_entry
+from qviz.memo import remembered
+
+TAGS_LISTED = 8
+
+
+@remembered
+def tag_lists(data: Dataset, side: Side) -> Array:
+    """Each row's most used tags, as one text."""
+    tags, carried = data.tag_matrix(side)
+    order = tags.get_indexer(data.common_tags(side))
+    by_row = carried[order].T.tocsr()
+    words, starts = tags.to_numpy(dtype=object)[order][by_row.indices].tolist(), by_row.indptr.tolist()
+    texts = (
+        ", ".join(words[start : min(stop, start + TAGS_LISTED)]) + ", …" * (stop > start + TAGS_LISTED)
+        for start, stop in pairwise(starts)
+    )
+    return np.array(list(texts), object)
+
+
+def listing(view: Scene, side: Side, rows: Array) -> pd.DataFrame:
+    """Rows of one side by name, with their cluster, tags and place."""
+    data, entries = view.data, rows + first_entry(view.data, side)
+    table = pd.DataFrame(
+        {
+            "Name": data.names(side)[rows],
+            "Id": data.ids(side)[rows],
+            "Cluster": np.array(view.regions, object)[view.clusters[entries]],
+            "Ratings": view.counts[entries],
+        }
+    )
+    if len(data.tag_matrix(side)[0]):
+        table["Tags"] = tag_lists(data, side)[rows]
+    return table.assign(**dict(zip("xyz", view.points[entries].T.round(4), strict=False)))
+
+
+def _everything(view: Scene) -> tuple[pd.DataFrame, Array]:
+    parts = [
+        listing(view, side, np.arange(len(view.data.ids(side)))).assign(Kind=side.removesuffix("s"))
+        for side in view.sides
+    ]
+    table = pd.concat(parts, ignore_index=True)
+    return table, np.concatenate([view.model.vectors(side) for side in view.sides])
+
+
+def projector_zip(view: Scene) -> bytes:
+    """vectors.tsv and metadata.tsv for TensorBoard's projector, which splits on tabs and knows no quoting."""
+    table, vectors = _everything(view)
+    table = table.drop(columns=["x", "y", "z"], errors="ignore").fillna("").astype("str")
+    cells = table.apply(lambda column: column.str.replace(r'[\t\r\n]+|^\s*"+', " ", regex=True))
+    lines = ["\t".join(cells.columns), *map("\t".join, cells.itertuples(index=False))]
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("metadata.tsv", "\n".join(lines) + "\n")
+        with archive.open("vectors.tsv", "w", force_zip64=vectors.size > 10**8) as file:
+            np.savetxt(file, vectors, "%.5g", "\t")
+    return packed.getvalue()
+
+
+def atlas_parquet(view: Scene) -> bytes:
+    """For `embedding-atlas map.parquet --x x --y y --text Name`."""
+    return bytes(_everything(view)[0].to_parquet(index=False))

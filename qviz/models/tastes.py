@@ -1,0 +1,34 @@
+"""The pure tastes that a state mixes, and the items that a taste favours."""
+
+import numpy as np
+
+from qviz.catalogue.well_rated import well_rated
+from qviz.dataset import Array
+from qviz.memo import remembered
+from qviz.models.operator_model import OperatorModel
+
+
+@remembered
+def mean_state(model: OperatorModel) -> Array:
+    return np.asarray(model.user_factors[model.data.user_counts > 0].mean(axis=0))
+
+
+def pure_tastes(model: OperatorModel, state: Array) -> tuple[Array, Array, Array]:
+    """ρ = Σ λ v v†, strongest first: each taste's number, its weight λ, and the coordinates of v v†.
+
+    In a nonnegative model the tastes are the axes, and keep the axes' numbers for everyone.
+    """
+    space, matrix = model.space, model.space.matrices(state)
+    weights, vectors = (matrix.diagonal().real, np.eye(len(matrix))) if space.diagonal else np.linalg.eigh(matrix)
+    order = np.argsort(-weights, kind="stable")
+    states = np.array([space.coordinates(np.outer(v, v.conj())) for v in vectors.T[order]], np.float32)
+    return (order if space.diagonal else np.arange(len(order))) + 1, weights[order].clip(0), states
+
+
+def favourites(model: OperatorModel, states: Array, count: int) -> Array:
+    """For a state, or for each of several, the well rated items that it likes most beyond the average user."""
+    rows = well_rated(model.data)
+    lead = (states - mean_state(model)).astype(np.float32) @ model.item_factors[rows].T
+    # Without the division, every list would be of the same few hits.
+    lead /= model.data.item_counts[rows] ** (0.25 if model.settings.goal == "ranking" else -0.25)
+    return np.asarray(rows[np.argsort(-lead, kind="stable")[..., :count]])

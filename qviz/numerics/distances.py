@@ -1,0 +1,135 @@
+"""What maps, clusters and hashing all need: checked vectors, distances, principal axes and exact neighbours."""
+
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+
+from qviz.checks import check_choice
+from qviz.dataset import Array, InputError
+from qviz.numerics.parallel import in_blocks
+from qviz.numerics.sampling import sample
+from qviz.numerics.svd import principal_axes, unit_rows
+
+Vectors: TypeAlias = Array | pd.DataFrame
+METRICS = ("euclidean", "manhattan")
+DISTANCES_AT_ONCE = 2**21
+AXES_SAMPLE = 20_000
+
+
+def checked(vectors: Vectors) -> Array:
+    """A finite, non-empty float array with a row for each point."""
+    try:
+        array = np.asarray(vectors)
+        if array.dtype.kind == "c":
+            raise TypeError
+        array = array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
+    except (TypeError, ValueError):
+        raise InputError("vectors must be a table of real numbers. Move ids and text into the index.") from None
+    if array.ndim != 2 or not array.size:
+        raise InputError(f"vectors must have a row for each point and a column or more, but has shape {array.shape}.")
+    finite = np.isfinite(array).all(axis=1)
+    if not finite.all():
+        raise InputError(f"Row {finite.argmin()} of vectors holds NaN or infinity. Drop such rows or fill them in.")
+    return array
+
+
+def standardised(vectors: Array) -> tuple[Array, float]:
+    """(vectors − centre) / size in float32, with that size: single precision then suits any unit."""
+    centre = vectors.mean(axis=0, dtype=np.float64).astype(vectors.dtype)
+    centred = vectors - centre
+    size = float(max(centred.max(), -centred.min())) or 1.0
+    centred /= size
+    return np.ascontiguousarray(centred, np.float32), size
+
+
+def leading_axes(centred: Array, count: int) -> Array:
+    """The first principal axes as columns, with a fixed sign. Columns past the rank are zero."""
+    some = centred[sample(len(centred), AXES_SAMPLE)]
+    if min(some.shape) > 600:
+        from sklearn.utils.extmath import randomized_svd
+
+        axes = randomized_svd(some, min(count, *some.shape), n_oversamples=20, random_state=0)[2].T
+    elif len(some) < some.shape[1]:
+        axes = np.linalg.svd(some, full_matrices=False)[2][:count].T
+    else:
+        axes = np.linalg.eigh((some.T @ some).astype(np.float64))[1][:, ::-1][:, :count]
+    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
+    return np.pad(axes, ((0, 0), (0, count - axes.shape[1]))).astype(centred.dtype)
+
+
+def distances(first: Array, second: Array, metric: str = "euclidean") -> Array:
+    """The distance from each row of `first` to each row of `second`."""
+    check_choice("metric", metric, METRICS)
+    if metric == "manhattan":
+        return np.asarray(cdist(first, second, "cityblock"))
+    centre = first.mean(axis=0)  # far from the origin, the expansion below would cancel itself out
+    first, second = first - centre, second - centre
+    squares = (-2 * first) @ second.T
+    squares += np.einsum("ij,ij->i", first, first)[:, None]
+    squares += np.einsum("ij,ij->i", second, second)
+    return np.asarray(np.sqrt(np.maximum(squares, 0, out=squares), out=squares))
+
+
+def paired(first: Array, second: Array, metric: str = "euclidean") -> Array:
+    """The distance between matching rows."""
+    return np.asarray(np.linalg.norm(first - second, 1 if metric == "manhattan" else 2, axis=-1))
+
+
+def random_pairs(n: int, most: int) -> tuple[Array, Array]:
+    """Every pair of different rows, or `most` random ones where there are more."""
+    if n * (n - 1) // 2 <= most:
+        first, second = np.triu_indices(n, 1)
+        return first, second
+    rng = np.random.default_rng(0)
+    first = rng.integers(n, size=most)
+    return first, (first + rng.integers(1, n, size=most)) % n
+
+
+def pair_distances(vectors: Array, pairs: tuple[Array, Array], metric: str = "euclidean") -> Array:
+    first, second = pairs
+    parts = in_blocks(lambda block: paired(vectors[first[block]], vectors[second[block]], metric), len(first), 2048)
+    return np.concatenate([np.zeros(0), *parts])
+
+
+def nearest(
+    queries: Array, vectors: Array, count: int, metric: str = "euclidean", *, own: Array | None = None
+) -> tuple[Array, Array]:
+    """Rows of `vectors` nearest to each query, nearest first, and their distances, in bounded memory.
+
+    `own` gives each query a row to leave out: itself.
+    """
+    count = max(min(count, len(vectors) - (own is not None)), 0)
+    rows, lengths = np.empty((len(queries), count), np.int64), np.empty((len(queries), count))
+
+    def search(block: slice) -> None:
+        apart = distances(queries[block], vectors, metric)
+        if own is not None:
+            apart[np.arange(len(apart)), own[block]] = np.inf
+        best = apart.argmin(axis=1)[:, None] if count == 1 else np.argpartition(apart, count - 1, axis=1)[:, :count]
+        found = np.take_along_axis(apart, best, axis=1)
+        order = found.argsort(axis=1, kind="stable")
+        rows[block], lengths[block] = np.take_along_axis(best, order, 1), np.take_along_axis(found, order, 1)
+
+    if count:
+        in_blocks(search, len(queries), int(np.clip(DISTANCES_AT_ONCE // len(vectors), 64, 4096)))
+    return rows, lengths
+
+
+def neighbours(vectors: Array, rows: Array, count: int = 10, metric: str = "euclidean") -> Array:
+    """The true neighbours of some of the vectors, by exact search."""
+    return nearest(vectors[rows], vectors, count, metric, own=rows)[0]
+
+
+def as_long_as(new: Array, vectors: Array) -> Array:
+    """`new` with the lengths of `vectors`."""
+    return np.asarray(unit_rows(new) * np.linalg.norm(vectors, axis=1, keepdims=True), vectors.dtype)
+
+
+def random_like(vectors: Array) -> Array:
+    """Gaussian vectors with the same mean, covariance and lengths: the same cloud with no clumps in it."""
+    rng = np.random.default_rng(2)
+    spread, axes = principal_axes(vectors - vectors.mean(axis=0))
+    cloud = (rng.standard_normal(vectors.shape) * (spread / np.sqrt(len(vectors)))) @ axes.T + vectors.mean(axis=0)
+    return as_long_as(cloud, rng.permutation(vectors))

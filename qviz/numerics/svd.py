@@ -1,0 +1,78 @@
+"""Leading singular vectors of a sparse matrix, by subspace iteration on the parallel kernels."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+from qviz.dataset import Array
+from qviz.numerics.parallel import in_blocks, product
+
+TALL_BLOCK = 2048
+
+
+def unit_rows(vectors: Array) -> Array:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-20))
+
+
+def gram(tall: Array) -> Array:
+    """tallᵀ @ tall, summed in float64."""
+    parts = in_blocks(lambda block: (tall[block].T @ tall[block]).astype(np.float64), len(tall), TALL_BLOCK)
+    return np.asarray(sum(parts))
+
+
+def transform(tall: Array, matrix: Array) -> Array:
+    """tall @ matrix in float32, on every core."""
+    matrix = matrix.astype(np.float32)
+    out = np.empty((len(tall), matrix.shape[1]), np.float32)
+    in_blocks(lambda block: np.matmul(tall[block], matrix, out=out[block]), len(tall), TALL_BLOCK)
+    return out
+
+
+def principal_axes(tall: Array) -> tuple[Array, Array]:
+    """Singular values of a tall array, largest first, and its right singular vectors as columns."""
+    values, vectors = np.linalg.eigh(gram(tall))
+    return np.sqrt(np.maximum(values[::-1], 0)), vectors[:, ::-1]
+
+
+def _orthonormal(tall: Array) -> tuple[Array, Array, Array]:
+    """A thin SVD in which directions lost in rounding come out as zero."""
+    values, axes = principal_axes(tall)
+    kept = values > max(3e-4 * values[0], 1e-6)
+    return transform(tall, axes * kept / np.where(kept, values, 1)), values * kept, axes
+
+
+def leading(
+    matrix: sparse.csr_array,
+    transposed: sparse.csr_array,
+    rank: int,
+    rng: np.random.Generator,
+    *,
+    passes: int,
+    minus: tuple[Array, Array] | None = None,
+    start: Array | None = None,
+    each_pass: Callable[[Array], None] | None = None,
+) -> tuple[Array, Array, Array]:
+    """U (rows, rank), s and V (columns, rank) of `matrix`, less the outer product of the pair `minus`.
+
+    Past the matrix's own rank, values and vectors are zero. `start` is a guess at V, and `each_pass` gets
+    the singular values so far.
+    """
+    width = 16 * (rank // 16 + 1)  # some spare directions, and whole vector registers
+    right = rng.standard_normal((matrix.shape[1], width), np.float32)
+    if start is not None:
+        right /= np.sqrt(len(right))
+        right[:, : start.shape[1]] = start + 0.01 * right[:, : start.shape[1]]
+    for number in range(passes):
+        left = product(matrix, right)
+        if minus:
+            left -= np.outer(minus[0], minus[1] @ right)
+        left = _orthonormal(left)[0]
+        right = product(transposed, left)
+        if minus:
+            right -= np.outer(minus[1], minus[0] @ left)
+        if number == passes - 1 or each_pass:
+            right, values, axes = _orthonormal(right)
+        if each_pass:
+            each_pass(values[:rank])
+    return transform(left, axes[:, :rank]), values[:rank], right[:, :rank]

@@ -1,0 +1,1 @@
+"""Lists for one person, with reasons, and placing a newcomer from a few answers."""

@@ -1,0 +1,86 @@
+"""Someone in the room tries the model: which items to ask about, and what each answer did."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from qviz.catalogue.display_names import short_names
+from qviz.catalogue.well_rated import well_rated
+from qviz.dataset import Array
+from qviz.maps.map_layout import atlas
+from qviz.memo import remembered
+from qviz.models.base import Model
+from qviz.models.preferences import thumbs
+from qviz.recommend.explanations import Person
+
+Answers = Mapping[int, bool | None]  # item row: liked, disliked or skipped, in the order given
+QUESTIONS, WELL_KNOWN = 60, 400
+NEIGHBOURS = 3
+
+
+@remembered
+def questions(model: Model) -> Array:
+    """Well-known items, each the one that says most that the earlier ones have not.
+
+    Greedy design for a Gaussian taste: ask where its variance is largest, weighted by how widely the item is known.
+    """
+    known = well_rated(model.data)[:WELL_KNOWN]
+    vectors, fame = model.vectors("items")[known].astype(np.float64), model.data.item_counts[known].astype(float)
+    doubt, chosen = vectors @ vectors.T, []
+    for _ in range(min(QUESTIONS, len(known))):
+        best = int(np.argmax(np.where(fame > 0, fame * np.maximum(np.diag(doubt), 1e-9) ** 2, -1)))
+        chosen.append(known[best])
+        fame[best] = 0
+        doubt -= np.outer(doubt[best], doubt[best]) / (doubt[best, best] + 0.3)
+    return np.array(chosen)
+
+
+def cards(model: Model, answers: Answers, count: int) -> list[int | None]:
+    """The items to ask about now. An answered card is replaced where it stands, so the others stay under the cursor."""
+    waiting = iter(questions(model).tolist())
+    shown = [next(waiting, None) for _ in range(count)]
+    answered: set[int] = set()
+    for row in answers:
+        answered.add(row)
+        if row in shown:
+            shown[shown.index(row)] = next((other for other in waiting if other not in answered), None)
+    return shown
+
+
+def steps(model: Model, answers: Answers) -> list[Person]:
+    """The person before any answer, and after each that was not a skip."""
+    ids, values = model.data.items.index, thumbs(model.data.scale)
+    given = [(ids[row], values[like]) for row, like in answers.items() if like is not None]
+    return [Person.new(model, dict(given[:count])) for count in range(len(given) + 1)]
+
+
+def trail(model: Model, people: list[Person]) -> Array:
+    """Their points on the map: the middle at first, then the mean of the items that they lean to, weighted by how much.
+
+    A mean moves with every answer, where the nearest neighbourhood would stand still and then jump.
+    """
+    places = atlas(model)
+    leaning = model.embed("users", np.array([person.factor for person in people])) @ places.vectors[places.rows].T
+    leaning -= leaning.mean(axis=1, keepdims=True)
+    weights = (leaning / np.maximum(leaning.max(axis=1, keepdims=True), 1e-12)).clip(0) ** 3 + 1e-12
+    weights[0] = 1
+    return np.asarray(weights @ places.points[places.rows] / weights.sum(axis=1, keepdims=True))
+
+
+def last_effect(model: Model, people: list[Person]) -> str:
+    """How the last answer moved the items most like the one it was about."""
+    if len(people) < 2:
+        return ""
+    before, after = people[-2:]
+    row, names = after.ratings.indices[-1], short_names(model.data)
+    similar = atlas(model).neighbours(row, NEIGHBOURS + after.ratings.nnz)[0]
+    similar = similar[~np.isin(similar, after.ratings.indices)][:NEIGHBOURS]
+    scores = model.match_all(np.array([before.factor, after.factor]), model.item_factors)
+    scores[:, after.ratings.indices] = -np.inf
+    old, new = ((side[:, None] > side[similar]).sum(axis=0) + 1 for side in scores)
+    moves = [
+        f"{names[item]} "
+        + (f"{'up' if now < was else 'down'} from {was:,} to {now:,}" if now != was else f"still {now:,}")
+        for item, was, now in zip(similar, old, new, strict=True)
+    ]
+    return f"Items like {names[row]}, by place in your list: {'; '.join(moves)}." if moves else ""

@@ -1,0 +1,119 @@
+"""The headline findings, in plain sentences. Each is tested on the data, and says so when the test fails."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qviz.clustering.clusters import groups, supported
+from qviz.clustering.validity import UNTESTED, WEAK, validity
+from qviz.dataset import Dataset, InputError
+from qviz.evaluation.comparison import Comparison, Result, compare
+from qviz.evaluation.splits import Split
+from qviz.memo import remembered
+from qviz.models import fit_model
+from qviz.models.base import Model
+from qviz.models.settings import Settings
+from qviz.progress import Progress, quiet
+from qviz.tags.tag_sets import tree_settings, tree_source
+from qviz.tags.tree import TagTree, tag_tree
+
+SIMPLE_BASELINES = {"ranking": ["popularity"], "rating": ["means"], "distribution": []}  # those are always compared
+NAMED_GROUPS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    headline: str
+    detail: str
+    tree: TagTree | None = None
+    comparison: Comparison | None = None
+
+
+@remembered
+def taste_groups(model: Model, progress: Progress = quiet) -> Finding:
+    test, found = validity(model, progress=progress), groups(model)
+    if test.verdict == UNTESTED:
+        return Finding("There is too little data to speak of taste groups", test.sentence)
+    firm = np.flatnonzero(supported(model))
+    if not len(firm):
+        weak = test.real or test.verdict == WEAK
+        return Finding(
+            "The taste groups are weak" if weak else "No taste groups stand out beyond popularity", test.sentence
+        )
+    names = [f"“{found.names[number]}”" for number in firm[:NAMED_GROUPS]]
+    listed = names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
+    headline = (
+        f"The items fall into {len(firm)} taste groups"
+        if len(firm) == len(found.names)
+        else f"{len(firm)} of {len(found.names)} taste groups {'holds' if len(firm) == 1 else 'hold'} up when tested"
+    )
+    lead = "The largest are" if len(firm) > NAMED_GROUPS else "It is" if len(firm) == 1 else "They are"
+    return Finding(headline, f"{lead} {listed}. {test.finding}")
+
+
+@remembered
+def _default_model(data: Dataset, progress: Progress = quiet) -> Model:
+    return fit_model(data, Settings(), progress)
+
+
+@remembered
+def tag_relations(model: Model, progress: Progress = quiet) -> Finding:
+    """From the model's own tree, or else from the default model's, which it then names."""
+    own = tree_settings(model.settings) == model.settings
+    source = model if own else _default_model(model.data, progress=progress)
+    try:
+        tree = tag_tree(source)
+    except InputError as error:
+        return Finding("There is no tag tree to draw", str(error))
+    if tree.tags.kind == "clusters":  # clusters nest by construction, which is no finding
+        advice = "Add a file of item tags to see which lie within which. Until then, the tree is over clusters."
+        return Finding("The data has no tags", advice, tree)
+    sentences = tree.relations(1) or ["No relation is firm enough to report."]
+    return Finding(tree.summary, " ".join(filter(None, [*sentences, tree_source(model)])), tree=tree)
+
+
+def rivals(comparison: Comparison) -> tuple[Result, Result]:
+    """The model, and the best baseline that knows nothing of taste."""
+    model, baseline = (next(r for r in comparison.results if r.impersonal == wanted) for wanted in (False, True))
+    return model, baseline
+
+
+@remembered
+def accuracy(model: Model, progress: Progress = quiet) -> Finding:
+    settings, data, split = model.settings, model.data, Split.for_claims(model.data)
+    contenders = [settings, *(Settings(kind, settings.goal) for kind in SIMPLE_BASELINES[settings.goal])]
+    try:
+        comparison = compare(data, contenders, split, progress=progress)
+    except InputError as error:
+        return Finding("Accuracy cannot be measured here", str(error))
+    if all(result.impersonal for result in comparison.results):
+        return Finding("The model is itself a baseline", comparison.verdict)
+    ours, simple = rivals(comparison)
+    if settings.goal == "ranking":
+        rival = "recommending what is popular"
+        found, usual = (result.scores["Recall@10"].value for result in (ours, simple))
+        wanted = "liked" if data.scale.kind == "ratings" else "chose"
+        detail = f"its top ten finds on average {found:.1%} of the items that a person {wanted} among those; "
+        detail += f"going by popularity finds {usual:.1%}."
+    elif settings.goal == "rating":
+        rival = "using user and item averages"
+        detail = (
+            f"it misses those by {ours.main.value:.2f} (root mean square); the averages by {simple.main.value:.2f}."
+        )
+    else:
+        rival = "counting past answers"
+        detail = f"its log-loss on those is {ours.main.value:.2f}, against {simple.main.value:.2f}."
+    detail = f"Fitted without {split.describe()}, {detail}{_newcomers(data, split)}"
+    standing = "beats" if comparison.beats(ours, simple) else "is level with"
+    headline = f"The model {'does worse than' if comparison.beats(simple, ours) else standing} {rival}"
+    if data.simulated:
+        headline = f"On these simulated ratings, t{headline[1:]}"
+        detail += " That says nothing about real data."
+    return Finding(headline, detail, comparison=comparison)
+
+
+def _newcomers(data: Dataset, split: Split) -> str:
+    """No model can know the taste of someone who first rated after the cut, so say where those are many."""
+    train, test = next(split.parts(data))
+    share = np.mean(train.user_counts[test.user_counts > 0] == 0)
+    return f" {share:.0%} of the people tested were new to the model." if share >= 0.1 else ""

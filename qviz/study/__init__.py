@@ -1,1 +1,0 @@
-"""What the pages, the command and the report share."""

@@ -1,0 +1,1 @@
+"""The tree of which tags lie within which, and the evidence for each link."""

@@ -1,0 +1,165 @@
+"""Which tags a tree is over, and their operators in a model."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from qviz.catalogue.well_rated import fewest_ratings, well_rated
+from qviz.checks import check_choice, check_whole
+from qviz.clustering.clusters import groups
+from qviz.dataset import Array, Dataset, InputError, Side
+from qviz.models.base import Model
+from qviz.models.operator_model import OperatorModel
+from qviz.models.preferences import preferences
+from qviz.models.settings import KINDS, Settings
+from qviz.numerics.sampling import sample
+from qviz.numerics.svd import unit_rows
+from qviz.tags.profiles import Profiles
+
+USUAL_TAGS, MOST_TAGS = 150, 1000
+FEWEST_PEOPLE = 10
+PLACED_FROM = 3  # ratings
+MOST_AUDIENCE = 6000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TagSet:
+    model: OperatorModel
+    kind: Literal["tags", "attributes", "clusters"]
+    names: tuple[str, ...]
+    profiles: Profiles
+    average: Array  # (K,): the mean of the audience, which responses are set against
+    total: int  # the number of tags there are, shown or not
+    # Bootstrap scores by measure and pair. They do not depend on ε, so moving it seldom needs new ones.
+    resampled: dict[tuple[str, int, int], Array] = field(default_factory=dict)
+
+    @property
+    def side(self) -> Side:
+        return "users" if self.kind == "attributes" else "items"
+
+    @property
+    def noun(self) -> str:
+        return "groups" if self.kind == "attributes" else self.kind
+
+    def row(self, tag: str) -> int:
+        if tag not in self.names:
+            raise InputError(f"The tree has no tag {tag!r}; see its parents for those that it has.")
+        return self.names.index(tag)
+
+
+def with_operators(model: Model) -> OperatorModel:
+    if not isinstance(model, OperatorModel):
+        raise InputError(
+            f"A tag tree needs states and effects, and this model ({KINDS[model.settings.kind]}) has none. "
+            "Fit a quantum or nonnegative model for ranking."
+        )
+    return model
+
+
+def caveat(model: Model) -> str:
+    """Why this model's tree is second best; empty if it is not."""
+    if model.settings.goal == "ranking":
+        return ""
+    return (
+        "This model predicts the answer that someone would give, and its fit has seen the tags. "
+        "So its tree can have links that the ratings do not bear out. Use a ranking model."
+    )
+
+
+def tree_settings(settings: Settings) -> Settings:
+    """The model whose tree the pages and the report show beside this one. Only a ranking model's can be trusted."""
+    return settings if settings.goal == "ranking" and settings.kind in ("quantum", "nonnegative") else Settings()
+
+
+def tree_source(model: Model) -> str:
+    """Names the model that the tree comes from, if it is another."""
+    if tree_settings(model.settings) == model.settings:
+        return ""
+    return f"This tree is that of {Settings().label}, since {model.settings.label} gives none that can be trusted."
+
+
+def tag_set(model: Model, data: Dataset, side: Side = "items", most: int | None = None) -> TagSet:
+    """The tags of `data`, matched to the model's rows by id. With no item tags, clusters stand in for them."""
+    model = with_operators(model)
+    check_choice("side", side, ("items", "users"))
+    if most is not None:
+        check_whole("most", most, 2, MOST_TAGS)
+    counts = model.data.counts(side)
+    clustered = side == "items" and data.item_tags.empty
+    names, members = _clusters(model) if clustered else _matched(model.data, data, side)
+    sizes = np.diff(members.indptr)
+    usable = np.count_nonzero(sizes >= (FEWEST_PEOPLE if side == "users" else 1))
+    if not usable:
+        raise InputError(
+            f"No user attribute is shared by {FEWEST_PEOPLE} people with ratings. Add a file of user attributes."
+            if side == "users"
+            else "None of the tagged items has a rating in this model. Check that the item ids are the same."
+        )
+    wanted = min(usable, most or (usable if usable <= MOST_TAGS else USUAL_TAGS))
+    shown = np.sort(np.argsort(-sizes, kind="stable")[:wanted])
+    factors, audience, support = (_item_operators if side == "items" else _user_operators)(model)
+    average = audience.mean(axis=0, dtype=np.float64).astype(np.float32)
+    audience = audience[sample(len(audience), MOST_AUDIENCE)] - average
+    placed = counts >= min(PLACED_FROM, fewest_ratings(model.data, side))
+    return TagSet(
+        model,
+        "clusters" if clustered else "tags" if side == "items" else "attributes",
+        tuple(names[shown]),
+        Profiles(members[shown], factors, audience, support, placed),
+        average,
+        len(names),
+    )
+
+
+def _matched(fitted: Dataset, data: Dataset, side: Side) -> tuple[pd.Index, sparse.csr_array]:
+    names, carried = data.tag_matrix(side)
+    tags, owners = carried.nonzero()
+    rows = fitted.rows(side, data.ids(side))[owners]
+    rated = (rows >= 0) & (fitted.counts(side)[rows] > 0)
+    return names, _indicator(tags[rated], rows[rated], (len(names), len(fitted.ids(side))))
+
+
+def _indicator(tags: Array, rows: Array, shape: tuple[int, int]) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(tags), np.float32), (tags.astype(np.int32), rows.astype(np.int32))), shape)
+
+
+def _clusters(model: Model) -> tuple[pd.Index, sparse.csr_array]:
+    """The clusters of one partition hardly contain each other, so a coarser or finer one joins the default."""
+    usual = groups(model)
+    count = len(usual.names)
+    other = count // 3 if count >= 9 else min(3 * count, len(usual.rows) // 4)
+    found: dict[bytes, tuple[str, Array]] = {}
+    for partition in [usual, *([groups(model, wanted=other)] if other > 1 else [])]:
+        for number, name in enumerate(partition.names):
+            rows = partition.members(number)
+            taken = any(name == earlier for earlier, _ in found.values())
+            found.setdefault(rows.tobytes(), (f"{name} ({len(rows):,} items)" if taken else name, rows))
+    names, members = zip(*found.values(), strict=True)
+    tags = np.repeat(np.arange(len(names)), [len(rows) for rows in members])
+    return pd.Index(names), _indicator(tags, np.concatenate(members), (len(names), model.data.n_items))
+
+
+def _item_operators(model: OperatorModel) -> tuple[Array, Array, Array]:
+    """The effects, the states that respond to them, and each item's support."""
+    data, effects = model.data, model.item_factors
+    if model.settings.goal == "ranking":
+        support = np.maximum(preferences(data.matrix(), data.scale).sum(axis=0), 0)
+    else:
+        support = (data.item_counts > 0).astype(np.float32)
+    if model.settings.goal != "ranking" or model.settings.method != "default":
+        # In these models generous or busy users respond more to everything, which makes all tags look alike.
+        shared = np.outer(support / max(support.sum(), 1e-9), effects[data.item_counts > 0].sum(axis=0))
+        shared[:, 0] = 0
+        effects = (effects - shared).astype(np.float32)
+    return effects, model.user_factors[data.user_counts > 0], support
+
+
+def _user_operators(model: OperatorModel) -> tuple[Array, Array, Array]:
+    """Large groups all lie near the mean state, so it is taken off. Effects have one length, or hits would decide."""
+    rated = model.data.user_counts > 0
+    effects = _item_operators(model)[0][well_rated(model.data)].copy()
+    effects[:, 0] = 0
+    return model.user_factors - model.user_factors[rated].mean(axis=0), unit_rows(effects), rated.astype(np.float32)

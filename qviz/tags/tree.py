@@ -1,0 +1,272 @@
+"""The tree of a model's tags, and what it says in words."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from qviz.checks import check_choice
+from qviz.dataset import Array, Dataset, InputError, Side
+from qviz.memo import remembered
+from qviz.models.base import Model
+from qviz.progress import Progress, quiet
+from qviz.tags import hierarchy, inclusion
+from qviz.tags.hierarchy import Hierarchy
+from qviz.tags.inclusion import MEASURES
+from qviz.tags.tag_sets import FEWEST_PEOPLE, TagSet, caveat, tag_set
+
+FIRM = 0.8  # the bootstrap confidence below which an edge is shaky
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparisons:
+    """Every tag set against every other: all that does not depend on ε."""
+
+    tags: TagSet
+    measure: str
+    scores: Array  # (s, t): how far s lies within t
+    epsilon: float  # the default
+
+    def tree(self, epsilon: float | None = None) -> "TagTree":
+        return _tree(self, self.epsilon if epsilon is None else epsilon)
+
+    def resampled(self, inner: int, outer: int) -> Array:
+        """The pair's score in each bootstrap resample of the items and users."""
+        tags, key = self.tags, (self.measure, inner, outer)
+        if key not in tags.resampled:
+            operators, _, weights = tags.profiles.resamples
+            pair, space = operators[[inner, outer]], tags.model.space
+            if self.measure == "fans":
+                first, second = pair @ tags.profiles.audience.T
+                tags.resampled[key] = inclusion.fan_pairs(first, second, weights)
+            else:
+                first, second = inclusion.sharpened(pair, tags.average, space)
+                tags.resampled[key] = inclusion.operator_pairs(self.measure, first, second, space)
+        return tags.resampled[key]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TagTree:
+    """Which tags lie within which. Of two equivalent tags, the slightly broader one stands as the parent."""
+
+    comparisons: Comparisons
+    epsilon: float
+    links: Hierarchy
+
+    def __repr__(self) -> str:
+        return f"<TagTree: {self.summary}>"
+
+    @property
+    def tags(self) -> TagSet:
+        return self.comparisons.tags
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.tags.names
+
+    @property
+    def scores(self) -> Array:
+        return self.comparisons.scores
+
+    @cached_property
+    def parents(self) -> dict[str, str | None]:
+        pairs = zip(self.names, self.links.parents, strict=True)
+        return {name: self.names[parent] if parent >= 0 else None for name, parent in pairs}
+
+    def ancestors(self, tag: str) -> list[str]:
+        """From the parent up to the root."""
+        return [self.names[row] for row in self.path(self.tags.row(tag))[1:]]
+
+    def path(self, row: int) -> list[int]:
+        """From a tag up to its root."""
+        rows = [row]
+        while self.links.parents[rows[-1]] >= 0:
+            rows.append(int(self.links.parents[rows[-1]]))
+        return rows
+
+    @cached_property
+    def children(self) -> dict[int, list[int]]:
+        """By row, with the roots under −1; the largest branch first."""
+        branch = np.bincount([above for row in range(len(self.names)) for above in self.path(row)])
+        found: dict[int, list[int]] = {row: [] for row in range(-1, len(branch))}
+        for row in np.lexsort((-self.tags.profiles.sizes, -branch)).tolist():
+            found[int(self.links.parents[row])].append(row)
+        return found
+
+    def branch(self, row: int = -1) -> list[int]:
+        """A tag and all below it, each before its children; by default the whole tree."""
+        rows, waiting = [], [row] if row >= 0 else self.children[-1][::-1]
+        while waiting:
+            rows.append(waiting.pop())
+            waiting += self.children[rows[-1]][::-1]
+        return rows
+
+    def confidence(self, inner: int, outer: int) -> float:
+        """The share of resamples in which the inclusion passes, and points the same way."""
+        breadths = self.tags.profiles.resamples[1]
+        directed = (breadths[outer] > breadths[inner]) | self.links.equivalent[inner, outer]
+        return float(np.mean(directed & (self.comparisons.resampled(inner, outer) >= 1 - self.epsilon)))
+
+    @cached_property
+    def confidences(self) -> Array:
+        """That of each tag's edge to its parent; NaN for a root."""
+        return np.array(
+            [self.confidence(s, t) if t >= 0 else np.nan for s, t in enumerate(self.links.parents.tolist())]
+        )
+
+    def status(self, row: int) -> str:
+        """Why a tag is where it is."""
+        parent, members = self.links.parents[row], "people" if self.tags.side == "users" else "items"
+        if not self.tags.profiles.real[row]:
+            return f"Cannot be told from a random set of {members}"
+        if parent >= 0:
+            return f"{'Equivalent to' if self.links.equivalent[row, parent] else 'Within'} {self.names[parent]}"
+        if self.links.withheld[row] >= 0:
+            return f"A root: near {self.names[self.links.withheld[row]]}, but its branch does not fit there"
+        return "Too vague to be a parent" if self.vague[row] else "A root: no convincing parent"
+
+    def obstacle(self, inner: int, outer: int) -> str:
+        """Why one tag is not within another."""
+        profiles, score = self.tags.profiles, self.scores[inner, outer]
+        if score < 1 - self.epsilon:
+            return f"The score is {score:.1%}, and a link needs {1 - self.epsilon:.0%}."
+        if not profiles.real[[inner, outer]].all():
+            return "One of the two cannot be told from a random set."
+        if profiles.breadth[outer] <= profiles.breadth[inner]:
+            return f"{self.names[outer]} is the narrower of the two."
+        return f"{self.names[outer]} is too vague, or too little like it, to hold {self.names[inner]}."
+
+    @cached_property
+    def vague(self) -> Array:
+        return hierarchy.vague(self.tags.profiles)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row for each tag, in tree order."""
+        rows, parents = list(range(len(self.names))), self.links.parents
+        frame = pd.DataFrame(
+            {
+                "Tag": self.names,
+                "Parent": list(self.parents.values()),
+                "Level": [len(self.path(row)) for row in rows],
+                "People" if self.tags.side == "users" else "Items": self.tags.profiles.sizes,
+                "Inclusion": np.where(parents >= 0, self.scores[rows, parents].astype(float).round(4), np.nan),
+                "Reverse": np.where(parents >= 0, self.scores[parents, rows].astype(float).round(4), np.nan),
+                "Confidence": self.confidences,
+                "Place": [self.status(row) for row in rows],
+            }
+        )
+        return frame.iloc[self.branch()].reset_index(drop=True)
+
+    @property
+    def summary(self) -> str:
+        total, noun, linked = len(self.names), self.tags.noun, np.count_nonzero(self.links.parents >= 0)
+        if total == 1:
+            return f"There is only one {noun[:-1]}, so there is nothing to order"
+        if np.count_nonzero(self.tags.profiles.real) < 2:
+            return f"The {total:,} {noun} are too alike to order"
+        if not linked:
+            return f"None of the {total:,} {noun} lies within another"
+        levels = max(len(self.path(row)) for row in range(total))
+        return f"{linked:,} of {total:,} {noun} {'lies' if linked == 1 else 'lie'} within another, on {levels} levels"
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader should know about the tags that were left out or left alone."""
+        tags, notes = self.tags, []
+        if tags.kind == "clusters":
+            notes.append("The data has no tags, so this tree is over clusters that the model found.")
+        if tags.kind == "attributes":
+            notes.append("A link is about the groups' tastes, not about who belongs to them.")
+        if len(self.names) < tags.total:
+            largest = f"most people (at least {FEWEST_PEOPLE})" if tags.side == "users" else "most rated items"
+            notes.append(f"Of {tags.total:,} {tags.noun}, these are the {len(self.names):,} with the {largest}.")
+        if unreal := np.count_nonzero(~tags.profiles.real):
+            members, verb = "people" if tags.side == "users" else "items", "gets" if unreal == 1 else "get"
+            notes.append(f"{unreal:,} cannot be told from a random set of {members}, and so {verb} no link.")
+        return notes
+
+    def sentence(self, inner: int, outer: int) -> str:
+        """What the fans say about a pair, whichever measure linked it: by head count, and weighted as links are."""
+        profiles = self.tags.profiles
+        forward, backward = profiles.shared_fans[[inner, outer], [outer, inner]]
+        heads = inclusion.head_share(profiles.responses[inner], profiles.responses[outer])
+        s, t = self.names[inner], self.names[outer]
+        if self.tags.kind == "clusters":  # their names are lists of items
+            s, t = f"“{s}”", f"“{t}”"
+        if self.tags.side == "users":
+            claim = f"{heads:.0%} of the items that “{s}” favours are favoured by “{t}” too. Weighted by how much"
+        else:
+            claim = f"{heads:.0%} of the people drawn to {s} are drawn to {t} too. Weighted by keenness"
+        equivalent = ": the two are equivalent" if self.links.equivalent[inner, outer] else ""
+        return f"{claim} it is {forward:.0%}, and the other way round {backward:.0%}{equivalent}."
+
+    @cached_property
+    def strongest(self) -> list[int]:
+        """The tags that have a parent, the most telling edges first: firm, one-sided, and between distinct tags."""
+        children = np.flatnonzero(self.links.parents >= 0)
+        parents, profiles = self.links.parents[children], self.tags.profiles
+        lopsided = (self.scores[children, parents] - self.scores[parents, children]).clip(0.01)
+        distinct = np.minimum(profiles.distinctness[children], profiles.distinctness[parents])
+        merit = self.confidences[children] * np.sqrt(lopsided) * distinct * profiles.similarity[children, parents] ** 2
+        return [int(child) for child in children[np.lexsort((-merit, self.confidences[children] < FIRM))]]
+
+    def relations(self, count: int = 3) -> list[str]:
+        """Sentences for the strongest firm edges, under different parents as far as possible."""
+        firm = [child for child in self.strongest if self.confidences[child] >= FIRM]
+        repeats = pd.Series(self.links.parents[firm]).duplicated().to_numpy()
+        chosen = [firm[index] for index in np.argsort(repeats, kind="stable")[:count]]
+        return [self.sentence(child, self.links.parents[child]) for child in chosen]
+
+    @property
+    def caveat(self) -> str:
+        return caveat(self.tags.model)
+
+
+@remembered
+def _tree(comparisons: Comparisons, epsilon: float) -> TagTree:
+    if not isinstance(epsilon, int | float | np.floating) or not 0 <= epsilon < 1:
+        raise InputError(f"epsilon must be at least 0 and below 1, but is {epsilon!r}.")
+    return TagTree(comparisons, epsilon, hierarchy.arrange(comparisons.tags.profiles, comparisons.scores, epsilon))
+
+
+@remembered
+def compare_tags(
+    model: Model,
+    data: Dataset,
+    side: Side = "items",
+    most: int | None = None,
+    measure: str = "fans",
+    progress: Progress = quiet,
+) -> Comparisons:
+    check_choice("measure", measure, MEASURES)
+    if measure == "fans":
+        tags = tag_set(model, data, side, most)
+        scores = tags.profiles.shared_fans
+        needed = hierarchy.shortfalls(scores, hierarchy.eligible(tags.profiles))
+        return Comparisons(tags, measure, scores, hierarchy.natural_epsilon(tags.profiles, needed))
+    usual = compare_tags(model, data, side, most)
+    tags, space = usual.tags, usual.tags.model.space
+    sharp = inclusion.sharpened(tags.profiles.operators, tags.average, space)
+    scores = inclusion.operator_matrix(measure, sharp, space, progress)
+    needed = hierarchy.shortfalls(scores, hierarchy.eligible(tags.profiles))
+    count = int(usual.tree().links.within.any(axis=1).sum())
+    return Comparisons(tags, measure, scores, hierarchy.matching_epsilon(needed, count))
+
+
+def tag_tree(
+    model: Model,
+    data: Dataset | None = None,
+    *,
+    side: Side = "items",
+    measure: str = "fans",
+    epsilon: float | None = None,
+    most: int | None = None,
+) -> TagTree:
+    """The hierarchy of the tags in `data`, by default the model's own. `side="users"` orders user attributes.
+
+    A tag lies within a broader one when its score under `measure` is at least 1 − `epsilon`. The tree has the
+    `most` tags with the most rated items: by default all of up to 1,000, and otherwise 150.
+    """
+    return compare_tags(model, model.data if data is None else data, side, most, measure).tree(epsilon)

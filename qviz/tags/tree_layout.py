@@ -1,0 +1,123 @@
+"""Where a tree's boxes go, in pixels: parents to the left, and the branches packed into columns."""
+
+from bisect import bisect
+from dataclasses import dataclass
+
+import numpy as np
+
+from qviz.tags.tree import TagTree
+from qviz.words import clipped, width_in_letters
+
+ROW, GAP, LETTER, PADDING, LONGEST = 19, 16, 6.3, 12, 32
+STRAGGLERS = 50
+BETWEEN_BRANCHES, BETWEEN_COLUMNS = 0.3, 18  # rows, and pixels
+
+
+@dataclass(frozen=True)
+class Box:
+    row: int
+    label: str
+    left: float
+    width: float
+    middle: float  # in rows from the top
+
+
+def label_of(tree: TagTree, row: int, hidden: int = 0) -> str:
+    name, parent = tree.names[row], tree.links.parents[row]
+    name = clipped(name, LONGEST)
+    return (
+        ("≈ " if parent >= 0 and tree.links.equivalent[row, parent] else "") + name + (f" +{hidden}" if hidden else "")
+    )
+
+
+def width_of(label: str) -> float:
+    return PADDING + LETTER * width_in_letters(label)
+
+
+def place(tree: TagTree, top: int, wanted: int, width: int, rows: float | None) -> list[Box]:
+    """The branch under `top` (−1 for all), with as many tags as fit into `rows`, and always the tag `wanted`."""
+    everything = tree.branch(top)
+    if rows is None:
+        rows = max(len(_leaves(tree, set(everything), root)) for root in _roots(tree, top)) + 1
+        while _width(boxes := _pack(tree, top, set(everything), rows)) > width and rows < 2 * len(everything):
+            rows *= 1.15
+        return boxes
+    # A small tree spreads sideways, which leaves room for larger boxes.
+    roomy = _pack(tree, top, set(everything), rows / 2.2)
+    if _width(roomy) <= 0.8 * width and max(box.middle for box in roomy) < 0.7 * rows:
+        return roomy
+    order = _by_importance(tree, everything, wanted)
+
+    def fits(kept: set[int]) -> bool:
+        boxes = _pack(tree, top, kept, rows)
+        return _width(boxes) <= width and max(box.middle for box in boxes) < rows
+
+    count = 1 + bisect(range(2, len(order) + 1), False, key=lambda count: not fits(set(order[:count])))
+    kept = set(order[:count])
+    # One tag that is too wide must not shut out the next few, which may fill a gap.
+    for row in order[count + 1 : count + STRAGGLERS]:
+        if tree.links.parents[row] in kept | {-1} and fits(kept | {row}):
+            kept.add(row)
+    return _pack(tree, top, kept, rows)
+
+
+def _by_importance(tree: TagTree, rows: list[int], wanted: int) -> list[int]:
+    """Distinct tags with a link come first, each after its ancestors. The levels cost width, so deep ones wait."""
+    linked = np.array([tree.links.parents[row] >= 0 or bool(tree.children[row]) for row in rows])
+    merit = (
+        (tree.tags.profiles.distinctness * tree.tags.profiles.loyalty**3)[rows]
+        * [0.95 ** len(tree.path(row)) for row in rows]
+        * (0.4 + 0.6 * linked)
+    )
+    ranked = [wanted, *(rows[index] for index in np.argsort(-merit, kind="stable"))]
+    inside = set(rows)
+    return list(
+        dict.fromkeys(step for row in ranked if row in inside for step in tree.path(row)[::-1] if step in inside)
+    )
+
+
+def _roots(tree: TagTree, top: int) -> list[int]:
+    return tree.children[-1] if top < 0 else [top]
+
+
+def _leaves(tree: TagTree, kept: set[int], root: int) -> list[int]:
+    return [row for row in tree.branch(root) if row in kept and kept.isdisjoint(tree.children[row])]
+
+
+def _width(boxes: list[Box]) -> float:
+    return max(box.left + box.width for box in boxes)
+
+
+def _branch(tree: TagTree, root: int, kept: set[int]) -> list[Box]:
+    """Siblings share a left edge. Each leaf has a row, and a parent lies midway along its children."""
+    rows = [row for row in tree.branch(root) if row in kept]
+    below = {row: [child for child in tree.children[row] if child in kept] for row in rows}
+    hidden = {row: sum(len(tree.branch(child)) for child in tree.children[row] if child not in kept) for row in rows}
+    labels = {row: label_of(tree, row, hidden[row]) for row in rows}
+    middles = {row: float(number) for number, row in enumerate(_leaves(tree, kept, root))}
+    for row in reversed(rows):
+        if below[row]:
+            middles[row] = (middles[below[row][0]] + middles[below[row][-1]]) / 2
+    lefts = {root: 0.0}
+    for row in rows:
+        lefts |= dict.fromkeys(below[row], lefts[row] + width_of(labels[row]) + GAP)
+    return [Box(row, labels[row], lefts[row], width_of(labels[row]), middles[row]) for row in rows]
+
+
+def _pack(tree: TagTree, top: int, kept: set[int], rows: float) -> list[Box]:
+    """Each branch goes into the first column with room for it."""
+    columns: list[list[Box]] = []
+    filled: list[float] = []
+    for boxes in (_branch(tree, root, kept) for root in _roots(tree, top) if root in kept):
+        height = max(box.middle for box in boxes) + 1
+        column = next((number for number, used in enumerate(filled) if used + height <= rows), len(filled))
+        if column == len(filled):
+            columns.append([])
+            filled.append(0.0)
+        columns[column] += [Box(b.row, b.label, b.left, b.width, b.middle + filled[column]) for b in boxes]
+        filled[column] += height + BETWEEN_BRANCHES
+    placed: list[Box] = []
+    for boxes in columns:
+        start = _width(placed) + BETWEEN_COLUMNS if placed else 0
+        placed += [Box(b.row, b.label, b.left + start, b.width, b.middle) for b in boxes]
+    return placed

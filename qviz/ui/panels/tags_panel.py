@@ -1,0 +1,87 @@
+"""The cards under the tag tree."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from qviz.catalogue.directory import Directory, directory
+from qviz.maps.charts import map_chart
+from qviz.tags import cards
+from qviz.tags.card_charts import edge_chart, spectrum_chart
+from qviz.tags.tree import FIRM, TagTree
+from qviz.ui import picker, waiting, widgets
+from qviz.words import counted
+
+
+def edge_card(tree: TagTree, inner: int) -> None:
+    tags, parent = tree.tags, int(tree.links.parents[inner])
+    others = [row for row in tree.scores[inner].argsort()[::-1].tolist() if row not in (inner, parent)]
+    choices = [parent, *others] if parent >= 0 else others
+    if not choices or not tags.profiles.real[inner]:
+        widgets.say(f"{tree.names[inner]} has no link. {tree.status(inner)}.")
+        return
+    picture, words = st.columns([3, 2], gap="medium")
+    with words:
+        names = Directory.of_tags([tree.names[row] for row in choices])
+        if (place := picker.pick("Compare with", "compare_with", names, 0, width="stretch")) is None:
+            return
+        outer = choices[place]
+        s, t = tree.names[inner], tree.names[outer]
+        if tree.links.within[inner, outer] or tree.links.equivalent[inner, outer]:
+            confidence = tree.confidence(inner, outer)
+            widgets.say(f"{'Firm' if confidence >= FIRM else 'Shaky'}: confidence {confidence:.0%}", "title")
+            widgets.say("That is how often the link holds when the items and people are drawn again at random.")
+        else:
+            widgets.say("Not linked", "title")
+            widgets.say(tree.obstacle(inner, outer))
+        both, size = cards.carrying_both(tags, inner, outer), int(tags.profiles.sizes[inner])
+        widgets.say(
+            f"Also in {t}: {both:,} of the {counted(size, tags.side)} in {s}. The tree does not use this count."
+        )
+        if tags.side == "items":
+            widgets.say("The hardest case", "title")
+            key = ("witness", tags.model.key, s, t)
+            if found := waiting.when_ready(key, "Solving", lambda _: cards.witness(tags, inner, outer), 0.2):
+                widgets.say(
+                    f"Of all conceivable tastes devoted to {s}, the coolest toward {t} gives it {found.worst:.0%} of "
+                    f"its top response. That taste likes: {'; '.join(found.items)}."
+                )
+    with picture:
+        widgets.show(edge_chart(tree, inner, outer), "tag-link")
+
+
+def tag_card(tree: TagTree, row: int) -> None:
+    tags, name = tree.tags, tree.names[row]
+    data, items = tags.model.data, cards.typical_items(tags, row)
+    words, picture = st.columns([2, 3], gap="medium")
+    with words:
+        widgets.say(f"{name}: {counted(int(tags.profiles.sizes[row]), tags.side)}", "title")
+        widgets.say(f"{tree.status(row)}.")
+        examples = "; ".join(data.names("items")[items[: cards.LISTED]])
+        widgets.say(f"{'Typical' if tags.side == 'items' else 'Favoured more than by others'}: {examples}.")
+        if tags.side == "items":
+            groups = cards.admirers(tags, row, data)
+            keenest = "; ".join(map("{} ({:.0%})".format, groups["Group"], groups["Drawn"]))
+            widgets.say(
+                f"Who likes it: {cards.share_drawn(tags, row):.0%} of people are drawn to it."
+                + (f" It is more among {keenest}." if keenest else "")
+            )
+        widgets.show(spectrum_chart(tags, row), "tag-spectrum")
+    with picture:
+        chart = map_chart(tags.model, lit=items, height=440, width=520, names=8)
+        title = f"{name} on the map" if tags.side == "items" else f"What {name} favours, on the map"
+        widgets.show(replace(chart, title=title), "tag-map", numbers=False)
+
+
+def stereotypes(tree: TagTree) -> None:
+    model = tree.tags.model
+    if model.space.diagonal:
+        widgets.say("In this model everyone is a mixture of the same pure tastes. The weight is the average person's.")
+    else:
+        widgets.say("In this model each person is a mixture of pure tastes of their own. Choose someone to see theirs.")
+    user = None
+    if not model.space.diagonal:
+        people = directory(model.data, "users")
+        if (user := picker.pick("User", "stereotype", people, int(people.order[0]))) is None:
+            return
+    widgets.table(cards.stereotypes(model, user), "stereotypes")

@@ -15,7 +15,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import qviz
 from qviz.clustering.validity import validity
-from qviz.maps.map_layout import atlas
+from qviz.maps.map_layout import map_layout
 from qviz.numerics.distances import neighbours
 from qviz.numerics.mds import stress_of
 
@@ -89,7 +89,7 @@ def quality():
     for name in ("ml-1m", "ml-latest-small", "lastfm-2k"):
         model = qviz.fit(qviz.read(DATASETS / name))
         for method in ("tied", "mds", "classical"):
-            flat = atlas(model, method=method)
+            flat = map_layout(model, method=method)
             popularity = np.corrcoef(np.log(model.data.item_counts[flat.rows]), flat.points[flat.rows].T)[0, 1:]
             figures = (flat.trust.stress, flat.trust.kept, flat.trust.trustworthiness, np.abs(popularity).max())
             maps.append((name, method, *(f"{value:.2f}" for value in figures)))

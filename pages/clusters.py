@@ -8,11 +8,11 @@ import streamlit as st
 
 from qviz.catalogue.well_rated import well_rated
 from qviz.clustering.charts import cluster_chart, distance_chart, item_distances, validity_chart
-from qviz.clustering.clusters import METHODS, MOST_GROUPS, Groups, groups
+from qviz.clustering.clusters import METHODS, MOST_CLUSTERS, Clustering, find_clusters
 from qviz.clustering.validity import UNTESTED, validity
 from qviz.dataset import InputError
 from qviz.maps.charts import map_chart
-from qviz.maps.map_layout import atlas
+from qviz.maps.map_layout import map_layout
 from qviz.maps.scene import scene
 from qviz.maps.viewer_exports import listing
 from qviz.ui import address, controls, selection, waiting, widgets
@@ -27,7 +27,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "Number of clusters",
         "cluster_count",
         2,
-        MOST_GROUPS // 2,
+        MOST_CLUSTERS // 2,
         placeholder="How many? Automatic",
         width=240,
         **hidden,
@@ -35,9 +35,11 @@ with st.container(horizontal=True, vertical_alignment="center"):
     selected = selection.banner(well_rated(model.data))
 
 
-def clustered(thresholds: tuple[float, float] | None = None) -> Groups:
+def clustered(thresholds: tuple[float, float] | None = None) -> Clustering:
     options = (method, wanted, thresholds)
-    return waiting.background(("groups", model.key, options), "Finding clusters", partial(groups, model, *options))
+    return waiting.background(
+        ("groups", model.key, options), "Finding clusters", partial(find_clusters, model, *options)
+    )
 
 
 found = clustered()
@@ -75,7 +77,7 @@ widgets.table(found.table, "clusters", height="content" if len(found.names) <= 1
 is_open, drawer = controls.drawer("Every item and its cluster", "cluster_members")
 if is_open:
     with drawer:
-        rows = atlas(model).rows
+        rows = map_layout(model).rows
         members = listing(scene(model), "items", rows).assign(Cluster=np.array(found.names)[found.labels[rows]])
         widgets.table(members.drop(columns=["x", "y"]), "cluster members")
 

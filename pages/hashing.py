@@ -11,7 +11,7 @@ from qviz.catalogue.well_rated import well_rated
 from qviz.hashing.charts import bucket_chart, corner_chart, recall_chart, trial_chart
 from qviz.hashing.experiments import SCHEMES, Grid, corner_trials, item_index, loneliness, look_up, recall_curves
 from qviz.hashing.index import GRIDS
-from qviz.maps.map_layout import atlas
+from qviz.maps.map_layout import map_layout
 from qviz.progress import Progress
 from qviz.ui import controls, picker, selection, waiting, widgets
 from qviz.ui.widgets import say
@@ -34,13 +34,13 @@ grid = Grid(shape, width, axes, grids)
 
 
 def prepare(progress: Progress) -> str:
-    atlas(model, progress=progress)
+    map_layout(model, progress=progress)
     recall_curves(model, grid, progress)
     return loneliness(model, grid)
 
 
 lonely = waiting.background(("hashing", model.key, grid), "Trying grids", prepare)
-index, rows = item_index(model, grid), atlas(model).rows
+index, rows = item_index(model, grid), map_layout(model).rows
 say(
     f"Hashing finds similar items without comparing them all. Here {counted(len(rows), 'items')} are filed on "
     f"{counted(grids, 'grids')} of width {index.width:.3g} in {counted(index.dimensions, 'dimensions')}."

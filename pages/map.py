@@ -6,12 +6,12 @@ import numpy as np
 import streamlit as st
 
 from qviz.catalogue.directory import directory
+from qviz.evaluation.comparison import contenders
 from qviz.maps.charts import Emphasis, live_map
 from qviz.maps.colouring import CLUSTER, TAG, colourings, paint
 from qviz.maps.projection import METHODS
 from qviz.maps.scene import SIDES, Scene, beside, scene
 from qviz.models.base import Model
-from qviz.models.settings import Settings
 from qviz.storage.view import model_code
 from qviz.theme import PALETTE
 from qviz.ui import address, controls, picker, selection, session, waiting
@@ -22,9 +22,8 @@ from qviz.ui.widgets import say
 model = waiting.model()
 data = model.data
 project = session.project()
-suggested = [
-    each for each in (Settings(), Settings("semantic"), Settings("nonnegative")) if not project.was_deleted(each)
-]
+suggested = [each for each in contenders("ranking") if each.model_kind.role == "model"]
+suggested = [each for each in suggested if not project.was_deleted(each)]
 others = [*project.listed(), *suggested, *map_panel.second_model()]
 others = [each for each in dict.fromkeys(others) if each != model.settings]
 
@@ -107,12 +106,12 @@ with left, st.container(gap="xxsmall"):
     if other:
         say(project.label(model.settings))
     draw(view, "map", 440 if other else 640)
-    say(view.atlas.sentence, "caption")
+    say(view.layout.sentence, "caption")
 if other:
     with right, st.container(gap="xxsmall"):
         say(labels[other])
         draw(views[1], "second map", 440)
-        say(views[1].atlas.sentence, "caption")
+        say(views[1].layout.sentence, "caption")
     say(
         f"The second map is turned to match the first and uses its clusters. {1 - disparity:.0%} of the layout is "
         f"shared (Procrustes disparity {disparity:.2f})."
@@ -126,7 +125,7 @@ with st.container(gap="xsmall", width=440) if other else right.container(gap="xs
     elif len(chosen):
         map_panel.summary(view, chosen, drawn)
     else:
-        map_panel.regions(view)
+        map_panel.cluster_table(view)
 
 note = f"Points lie close when the model finds them alike; the directions mean nothing. {colours.meaning}"
 if len(view.rare):

@@ -23,7 +23,7 @@ with left, st.container(border=True, gap="xsmall", height="stretch"):
         recommend="Recommendations",
     )
     with words:
-        overview_panel.finding(findings.taste_groups, model, "Testing the taste groups")
+        overview_panel.finding(findings.taste_clusters, model, "Testing the taste groups")
         overview_panel.defaults_note("Clusters", "cluster_method", "cluster_count")
 with right:
     with st.container(border=True, gap="xsmall", height="stretch"):

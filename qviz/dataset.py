@@ -6,7 +6,6 @@ import hashlib
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, ClassVar, Literal, get_args
 
 import numpy as np
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from qviz.ids import Ids, as_ids, positions
+from qviz.memo import remembered_property
 from qviz.words import counted
 
 Array = NDArray[Any]
@@ -57,12 +57,35 @@ def no_tags(owner: str) -> pd.DataFrame:
     return pd.DataFrame({owner: [], "tag": []}, dtype="str")
 
 
+class _CopiedTable:
+    """An attribute that keeps a DataFrame to itself and hands out copies. pandas copies on write, so they are cheap."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __get__(self, data: object, owner: type | None = None) -> Any:
+        return self if data is None else vars(data)[self.name].copy(deep=False)
+
+    def __set__(self, data: object, table: pd.DataFrame) -> None:
+        vars(data)[self.name] = table.copy(deep=False)
+
+
+def _with_copied_tables(cls: type[Dataset]) -> type[Dataset]:
+    """Results are remembered for each Dataset, so its tables must not be changed behind its back."""
+    for name in ("users", "items", "item_tags", "user_tags"):
+        setattr(cls, name, _CopiedTable(name))
+    return cls
+
+
+@_with_copied_tables
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """Ratings as row numbers into `users` and `items`, which are indexed by text ids.
 
     Each (user, item) pair occurs once. Ids are sorted, and ratings are sorted by user and then item, so
     nothing downstream depends on the order of a file's rows. `Dataset.build` establishes this.
+
+    A Dataset never changes. For one with other tables, use `dataclasses.replace(data, items=table)`.
     """
 
     users: pd.DataFrame
@@ -133,7 +156,7 @@ class Dataset:
     def n_items(self) -> int:
         return len(self.items)
 
-    @cached_property
+    @property
     def ratings(self) -> pd.DataFrame:
         """One row for each rating: user, item, rating."""
         return pd.DataFrame(
@@ -144,11 +167,11 @@ class Dataset:
             }
         )
 
-    @cached_property
+    @remembered_property
     def user_counts(self) -> Array:
         return np.bincount(self.user_rows, minlength=self.n_users)
 
-    @cached_property
+    @remembered_property
     def item_counts(self) -> Array:
         return np.bincount(self.item_rows, minlength=self.n_items)
 
@@ -157,12 +180,12 @@ class Dataset:
         """The number of users or of items with a rating, whichever is less: a bound on the table's rank."""
         return min(int(np.count_nonzero(self.user_counts)), int(np.count_nonzero(self.item_counts)))
 
-    @cached_property
+    @remembered_property
     def user_starts(self) -> Array:
         """User u's ratings are those from user_starts[u] up to user_starts[u + 1]."""
         return np.concatenate([[0], np.cumsum(self.user_counts)]).astype(np.int32)
 
-    @cached_property
+    @remembered_property
     def digest(self) -> str:
         """A hash of the whole content: the key for anything cached or stored."""
         digest = hashlib.sha256(repr(self.scale).encode())
@@ -187,7 +210,7 @@ class Dataset:
         """Every row, those with the most ratings first."""
         return self._most_rated[side]
 
-    @cached_property
+    @remembered_property
     def _most_rated(self) -> dict[Side, Array]:
         return {side: np.argsort(-self.counts(side), kind="stable") for side in get_args(Side)}
 
@@ -227,7 +250,7 @@ class Dataset:
         tags, carried = self.tag_matrix(side)
         return tags[np.argsort(-np.diff(carried.indptr), kind="stable")]
 
-    @cached_property
+    @remembered_property
     def _tag_matrices(self) -> dict[Side, tuple[pd.Index, sparse.csr_array]]:
         def indicator(side: Side, owners: pd.Series, tags: pd.Series) -> tuple[pd.Index, sparse.csr_array]:
             rows = self.rows(side, owners)

@@ -1,17 +1,25 @@
-"""Results that live as long as the model or data they come from, so that nothing can go stale."""
+"""Results that are kept for as long as the model or data that they come from, and beside it rather than on it.
 
+A table with weak keys cannot hold them directly: a map refers to its model, and would keep it alive for good. So
+each owner has a private shallow copy, its twin. Results are worked out from the twin and kept on it, and the twin
+goes when the owner does.
+"""
+
+import copy
 import inspect
 import threading
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, Generic, ParamSpec, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
 
 P = ParamSpec("P")
 T = TypeVar("T")
-KEPT = 6
-_lock = threading.Lock()
+KEPT = 6  # results of each function for one owner: enough to go back and forth among a few settings
+_twins: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
+_lock = threading.RLock()
 
 
 class _Slot:
@@ -20,8 +28,30 @@ class _Slot:
         self.result: list[Any] = []
 
 
+class _Results(dict[object, LRUCache[Any, _Slot]]):
+    """A twin's results, by function. A result may hand the twin out, so a pickle or deep copy of it has none."""
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Results, ()
+
+
+def _recall(function: Callable[..., T], owner: Any, key: tuple[Any, ...], work: Callable[[Any], T]) -> T:
+    with _lock:
+        if "_results" not in vars(owner) and owner not in _twins:
+            _twins[owner] = copy.copy(owner)
+            vars(_twins[owner])["_results"] = _Results()
+        twin = _twins.get(owner, owner)
+        if function not in twin._results:
+            twin._results[function] = LRUCache(KEPT)
+        slot = twin._results[function].setdefault(key, _Slot())
+    with slot.lock:  # a second caller waits for the first, rather than doing the work again
+        if not slot.result:
+            slot.result.append(work(twin))
+    return cast(T, slot.result[0])
+
+
 def remembered(function: Callable[P, T]) -> Callable[P, T]:
-    """Keep the last few results on the first argument, a Model or a Dataset.
+    """Keep a function's last few results for its first argument, which must never change.
 
     The other arguments must be hashable, except `progress`, which is no part of the key.
     """
@@ -31,14 +61,25 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
     def recall(*args: P.args, **kwargs: P.kwargs) -> T:
         bound = signature.bind(*args, **kwargs)
         bound.apply_defaults()
-        owner, *rest = (value for name, value in bound.arguments.items() if name != "progress")
-        key = tuple(rest)
-        with _lock:
-            slots: LRUCache[Any, _Slot] = vars(owner).setdefault("_memo", {}).setdefault(function, LRUCache(KEPT))
-            slot = slots.setdefault(key, _Slot())
-        with slot.lock:  # a second caller waits for the first, rather than doing the work again
-            if not slot.result:
-                slot.result.append(function(*args, **kwargs))
-        return cast(T, slot.result[0])
+        (first, owner), *others = bound.arguments.items()
+
+        def work(twin: Any) -> T:
+            bound.arguments[first] = twin
+            return function(*bound.args, **bound.kwargs)
+
+        return _recall(function, owner, tuple(value for name, value in others if name != "progress"), work)
 
     return recall
+
+
+class remembered_property(Generic[T]):
+    """Like `functools.cached_property`, but it leaves nothing on the object."""
+
+    def __init__(self, function: Callable[[Any], T]) -> None:
+        self.function = function
+        self.__doc__ = function.__doc__
+
+    def __get__(self, owner: Any, kind: type | None = None) -> T:
+        if owner is None:
+            return cast(T, self)
+        return _recall(self.function, owner, (), self.function)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from qviz.clustering.clusters import Groups, clustered_vectors, groups
+from qviz.clustering.clusters import Clustering, clustered_vectors, find_clusters
 from qviz.clustering.validity import Validity
 from qviz.dataset import Array
 from qviz.memo import remembered
@@ -21,9 +21,9 @@ SETS = {
 }
 
 
-def cluster_chart(model: Model, found: Groups | None = None, selected: Array | None = None) -> Chart:
+def cluster_chart(model: Model, found: Clustering | None = None, selected: Array | None = None) -> Chart:
     """Sizes and silhouettes of the default clusters, or of `found`, with any selected item rows drawn against them."""
-    found = found or groups(model)
+    found = found or find_clusters(model)
     count, table = len(found.names), found.table
     shared = {"y": np.arange(count), "orientation": "h", "showlegend": False}
     colours = [colour(number) for number in found.colours]

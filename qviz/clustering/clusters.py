@@ -10,7 +10,7 @@ from qviz.catalogue.well_rated import well_rated
 from qviz.checks import check_choice
 from qviz.clustering.canopy import Canopies, canopies, count_canopies
 from qviz.clustering.kmeans import assign, kmeans, natural_count, usual_count
-from qviz.clustering.naming import distinctive, name_groups, tag_contrast
+from qviz.clustering.naming import distinctive, name_clusters, tag_contrast
 from qviz.clustering.quality import counterparts, silhouettes
 from qviz.clustering.validity import validity
 from qviz.dataset import Array, InputError
@@ -21,13 +21,13 @@ from qviz.numerics.sampling import sample
 from qviz.progress import Progress, quiet
 
 METHODS = {"kmeans": "KMeans", "canopy": "Canopy", "canopy-kmeans": "KMeans from canopies"}
-MOST_GROUPS, MOST_CLUSTERED = 60, 20_000
+MOST_CLUSTERS, MOST_CLUSTERED = 60, 20_000
 TYPICAL = 4
 LEAST_LEAD = 0.15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Groups:
+class Clustering:
     """Clusters of the well rated items, largest first. Default cluster c has `theme.colour(c)` everywhere."""
 
     labels: Array  # for every item; a rarely rated one goes to the nearest centre
@@ -47,13 +47,13 @@ class Groups:
 
 
 @remembered
-def groups(
+def find_clusters(
     model: Model,
     method: str = "kmeans",
     wanted: int | None = None,
     thresholds: tuple[float, float] | None = None,
     progress: Progress = quiet,
-) -> Groups:
+) -> Clustering:
     """Cluster by "kmeans", "canopy" or "canopy-kmeans". Canopies take (T1, T2), or aim at `wanted` clusters."""
     check_choice("method", method, METHODS)
     data, metric = model.data, model.settings.metric
@@ -75,7 +75,7 @@ def groups(
     progress(0.7, "Naming the clusters")
     scores = np.bincount(labels[rows], silhouettes(vectors[rows], labels[rows], metric), len(sizes)) / sizes
     members = [_examples_first(vectors, rows[labels[rows] == c], centers[c], metric) for c in range(len(sizes))]
-    names, typical = name_groups(data, members, rows), tuple(some[:TYPICAL] for some in members)
+    names, typical = name_clusters(data, members, rows), tuple(some[:TYPICAL] for some in members)
     table = pd.DataFrame(
         {
             "Cluster": names,
@@ -87,9 +87,9 @@ def groups(
     if len(data.item_tags):
         found = (distinctive(tag_contrast(data, some, rows)).head(3) for some in members)
         table["Distinctive tags"] = [", ".join(map("{} {:.0%}".format, top["tag"], top["share"])) for top in found]
-    usual = labels if method == "kmeans" and not wanted else groups(model).labels
+    usual = labels if method == "kmeans" and not wanted else find_clusters(model).labels
     colours = tuple(counterparts(labels[rows], usual[rows]).tolist())
-    return Groups(labels, rows, centers, tuple(names), sizes, scores, typical, table, colours, cover)
+    return Clustering(labels, rows, centers, tuple(names), sizes, scores, typical, table, colours, cover)
 
 
 def clustered_vectors(model: Model) -> Array:
@@ -100,7 +100,7 @@ def clustered_vectors(model: Model) -> Array:
 
 def supported(model: Model, progress: Progress = quiet) -> Array:
     """For each default cluster, whether held-out ratings bear it out. All false unless the verdict is real."""
-    found, test = groups(model), validity(model, progress=progress)
+    found, test = find_clusters(model), validity(model, progress=progress)
     labels, count = found.labels[test.rows], len(found.names)
     tested = np.bincount(labels, minlength=count)
     lead = np.bincount(labels, test.leads(labels), count) / np.maximum(tested, 1)
@@ -110,8 +110,8 @@ def supported(model: Model, progress: Progress = quiet) -> Array:
 def _cover(vectors: Array, wanted: int | None, thresholds: tuple[float, float] | None, metric: str) -> Canopies:
     if thresholds is None:
         return canopies(vectors, metric=metric, wanted=wanted or usual_count(len(vectors)))
-    if count_canopies(vectors, thresholds[1], metric, MOST_GROUPS + 1) > MOST_GROUPS:
-        raise InputError(f"A tight threshold of {thresholds[1]:.3g} gives over {MOST_GROUPS} canopies. Raise it.")
+    if count_canopies(vectors, thresholds[1], metric, MOST_CLUSTERS + 1) > MOST_CLUSTERS:
+        raise InputError(f"A tight threshold of {thresholds[1]:.3g} gives over {MOST_CLUSTERS} canopies. Raise it.")
     return canopies(vectors, *thresholds, metric)
 
 

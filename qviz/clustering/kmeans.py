@@ -17,7 +17,7 @@ CLEAR_LEAD = 0.15  # fewer clusters must win by this much silhouette, or the fin
 
 
 @dataclass(frozen=True, eq=False)
-class Clustering:
+class KMeansResult:
     centers: Array  # (k, d)
     labels: Array  # (n,)
 
@@ -26,7 +26,7 @@ def usual_count(n: int) -> int:
     return int(np.clip(round(np.sqrt(n / 2)), 1, MOST_CLUSTERS))
 
 
-def kmeans(vectors: Vectors, start: int | Array, *, seed: int = 0, tries: int = 6) -> Clustering:
+def kmeans(vectors: Vectors, start: int | Array, *, seed: int = 0, tries: int = 6) -> KMeansResult:
     """KMeans from given centres, which keep their order, or the best of several k-means++ starts of that many."""
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
@@ -40,7 +40,7 @@ def kmeans(vectors: Vectors, start: int | Array, *, seed: int = 0, tries: int = 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct points than clusters
         solver.fit(array)
-    return Clustering(solver.cluster_centers_, solver.labels_)
+    return KMeansResult(solver.cluster_centers_, solver.labels_)
 
 
 def assign(vectors: Array, centers: Array, metric: str = "euclidean") -> Array:

@@ -43,7 +43,7 @@ def distinctive(contrast: pd.DataFrame) -> pd.DataFrame:
     return contrast[(contrast["share"] >= LEAST_SHARE) & (contrast["sigmas"] >= LEAST_SIGMAS) & (contrast["count"] > 1)]
 
 
-def name_groups(data: Dataset, members: list[Array], whole: Array) -> list[str]:
+def name_clusters(data: Dataset, members: list[Array], whole: Array) -> list[str]:
     """A different name for each group of item rows. Members are listed with the best example first."""
     names = [_name(data, rows, whole) for rows in members]
     uses = Counter(names)

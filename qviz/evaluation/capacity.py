@@ -17,24 +17,15 @@ from qviz.models.settings import Settings
 from qviz.progress import Progress, part, quiet
 
 ERRORS = {"ranking": "1 − nDCG@10", "rating": "RMSE", "distribution": "Log-loss"}
-SPARSE_USERS, SPARSE_PER_USER = 1000, 5
-
-
-def dimensions(settings: Settings) -> list[int]:
-    """The dimensions worth trying."""
-    sides = [2, 3, 4, 6, 8, 10, 12] if settings.goal == "ranking" else [2, 3, 4, 5, 6]
-    if settings.kind in ("quantum", "unconstrained") or settings.method == "recovered":
-        return sides
-    if settings.kind == "semantic":
-        return [32, 64, 128, 256, 512, 1024]
-    if settings.kind in ("popularity", "means"):
-        raise InputError(f"The {settings.kind} model has no dimension to choose.")
-    return [2, *(side**2 for side in sides)]
+SPARSE_USERS = 1000  # in the overfitting experiment, which fits eight models while someone waits
+SPARSE_PER_USER = 5  # ratings; fewer than even a model of dimension 3 has parameters
 
 
 def cross_validate(data: Dataset, settings: Settings, progress: Progress = quiet) -> Settings:
     """These settings with the dimension that does best in three-fold cross-validation."""
-    candidates = [replace(settings, dimension=dimension) for dimension in dimensions(settings)]
+    if not settings.dimensions.trials:
+        raise InputError(f"The {settings.kind} model has no dimension to choose.")
+    candidates = [replace(settings, dimension=dimension) for dimension in settings.dimensions.trials]
     ranked = compare(data, candidates, Split("kfold", folds=3, seed=settings.seed), progress=progress).results
     by_title = {candidate.title: candidate for candidate in candidates}
     return next(by_title[result.name] for result in ranked if result.name in by_title)
@@ -43,7 +34,7 @@ def cross_validate(data: Dataset, settings: Settings, progress: Progress = quiet
 def error_by_dimension(data: Dataset, goal: str, progress: Progress = quiet) -> pd.DataFrame:
     """Training and held-out error of quantum and nonnegative models of growing size."""
     kinds = [Settings("quantum", goal), Settings("nonnegative", goal)]
-    tried = [replace(settings, dimension=dimension) for settings in kinds for dimension in dimensions(settings)]
+    tried = [replace(settings, dimension=dimension) for settings in kinds for dimension in settings.dimensions.trials]
     return _errors(*next(Split().parts(data)), tried, progress)
 
 

@@ -6,9 +6,10 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from qviz.evaluation.capacity import ERRORS, SPARSE_PER_USER
-from qviz.evaluation.comparison import Comparison
+from qviz.evaluation.comparison import Comparison, Result
 from qviz.models.base import Model
-from qviz.models.settings import KINDS
+from qviz.models.quantum import UNCONSTRAINED
+from qviz.models.registry import kinds
 from qviz.theme import ACCENT, CONTRAST, MUTED, Chart, colour, figure
 
 MEANINGS = {
@@ -18,17 +19,17 @@ MEANINGS = {
 }
 
 
-def _colour_of(name: str) -> str:
+def _colour_of(result: Result) -> str:
     """A kind of model keeps its colour in every chart."""
-    return next((colour(number) for number, kind in enumerate(KINDS.values()) if name.startswith(kind)), MUTED)
+    return colour(list(kinds()).index(result.kind)) if result.kind else MUTED
 
 
 def _line_styles(comparison: Comparison) -> list[dict[str, str]]:
     """Models of one kind share a colour, so each has other dashes. Baselines start with dots."""
     dashes, styles = ("solid", "dash", "dashdot", "longdash", "longdashdot", "dot"), []
     for number, result in enumerate(comparison.results):
-        shade = _colour_of(result.name)
-        earlier = sum(_colour_of(other.name) == shade for other in comparison.results[:number])
+        shade = _colour_of(result)
+        earlier = sum(_colour_of(other) == shade for other in comparison.results[:number])
         styles.append({"color": shade, "dash": dashes[(earlier - result.baseline) % len(dashes)]})
     return styles
 
@@ -60,11 +61,8 @@ def leaderboard_chart(comparison: Comparison) -> Chart:
         f"{MEANINGS[comparison.goal]}. Grey marks a baseline; lines are 95% confidence intervals. Two models are "
         "compared user by user; they are level if the gap could be chance (at 99%) or is under half a percent."
     )
-    if KINDS["unconstrained"] in names:
-        caption += (
-            " “Unconstrained” is the quantum fit with the rules for states and effects switched off: where the two are "
-            "level, the accuracy comes from the fitting method, and the quantum structure adds only meaning."
-        )
+    if UNCONSTRAINED.title in names:
+        caption += f" {UNCONSTRAINED.title}: {UNCONSTRAINED.about}"
     if comparison.simulated:
         caption += " These ratings are simulated, so the figures say nothing about real data."
     return Chart(comparison.verdict, caption, picture, comparison.table)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 import numpy as np
@@ -14,14 +14,15 @@ from qviz.evaluation import metrics
 from qviz.evaluation.metrics import Estimate
 from qviz.evaluation.splits import Split
 from qviz.models import check_goal, fit_model, warm_up
+from qviz.models.kind import GOALS
 from qviz.models.operator_model import CategoricalModel, answer_frequencies, answer_numbers, answers_of
-from qviz.models.settings import GOALS, KINDS, Settings
+from qviz.models.registry import kinds
+from qviz.models.settings import Settings
 from qviz.progress import Progress, part, quiet
 
-BASELINES = ("unconstrained", "popularity", "means", "puresvd", "svd++")
 HABITS: dict[str, Side] = {"Each item's frequencies": "items", "Each user's frequencies": "users"}
 HABIT_PRIORS = np.geomspace(1, 1e6, 25)  # ratings' worth of the overall frequencies, to choose from
-LONGEST_LIST = 50
+LONGEST_LIST = 50  # as far as the recall curve goes, and the longest list on the Recommend page
 
 
 @dataclass(frozen=True)
@@ -35,27 +36,24 @@ class Result:
     coverage: float = np.nan
     recall_curve: Array = field(default_factory=lambda: np.zeros(0))
     calibration: Array = field(default_factory=lambda: np.zeros(0))
+    impersonal: bool = False  # whether it is a baseline that knows nothing of taste
+    kind: str = ""  # its name in the registry, if it has one
 
     @property
     def main(self) -> Estimate:
         return next(iter(self.scores.values()))
 
-    @property
-    def impersonal(self) -> bool:
-        return self.baseline and self.name.startswith((KINDS["popularity"], KINDS["means"], *HABITS))
-
     @classmethod
     def pooled(cls, folds: Sequence["Result"]) -> "Result":
         first = folds[0]
         scores = {name: sum((fold.scores[name] for fold in folds[1:]), start) for name, start in first.scores.items()}
-        return cls(
-            first.name,
-            first.baseline,
-            float(np.mean([fold.seconds for fold in folds])),
-            scores,
-            float(np.mean([fold.coverage for fold in folds])),
-            np.mean([fold.recall_curve for fold in folds], axis=0),
-            np.sum([fold.calibration for fold in folds], axis=0),
+        return replace(
+            first,
+            seconds=float(np.mean([fold.seconds for fold in folds])),
+            scores=scores,
+            coverage=float(np.mean([fold.coverage for fold in folds])),
+            recall_curve=np.mean([fold.recall_curve for fold in folds], axis=0),
+            calibration=np.sum([fold.calibration for fold in folds], axis=0),
         )
 
 
@@ -112,9 +110,9 @@ class Comparison:
 
 
 def contenders(goal: str) -> list[Settings]:
-    """The models compared by default. SVD++ is optional and slow, so it has to be asked for."""
-    check_choice("goal", goal, GOALS["quantum"])
-    return [Settings(kind, goal) for kind, goals in GOALS.items() if goal in goals and kind != "svd++"]
+    """The models that are compared on a goal by default: all but those that need an optional package."""
+    check_choice("goal", goal, GOALS)
+    return [Settings(kind.name, goal) for kind in kinds().values() if goal in kind.goals and not kind.needs]
 
 
 def evaluate(
@@ -161,14 +159,17 @@ def assess(settings: Settings, train: Dataset, test: Dataset, n: int, progress: 
     warm_up(settings.kind, settings.goal)
     started = time.perf_counter()
     model = fit_model(train, settings, progress)
-    about = (settings.title, settings.kind in BASELINES, time.perf_counter() - started)
+    kind, seconds = settings.model_kind, time.perf_counter() - started
+    result = Result(
+        settings.title, kind.role != "model", seconds, {}, impersonal=kind.role == "yardstick", kind=kind.name
+    )
     if isinstance(model, CategoricalModel):
-        return _judge_chances(about, model.chances(test.user_rows, test.item_rows), test)
+        return _with_chances(result, model.chances(test.user_rows, test.item_rows), test)
     if settings.goal == "rating":
-        return Result(*about, metrics.rating_errors(model.predict_rows(test.user_rows, test.item_rows), test))
+        return replace(result, scores=metrics.rating_errors(model.predict_rows(test.user_rows, test.item_rows), test))
     ranking = metrics.ranking_scores(model, test, n, LONGEST_LIST)
     scores = {f"nDCG@{n}": ranking.ndcg, f"Recall@{n}": ranking.recall}
-    return Result(*about, scores, ranking.coverage, ranking.recall_curve)
+    return replace(result, scores=scores, coverage=ranking.coverage, recall_curve=ranking.recall_curve)
 
 
 def _habit(name: str, train: Dataset, test: Dataset) -> Result:
@@ -187,10 +188,10 @@ def _habit(name: str, train: Dataset, test: Dataset) -> Result:
 
     prior = max(HABIT_PRIORS, key=likelihood)
     chances = (counts + prior * overall) / (totals + prior)[:, None]
-    return _judge_chances((name, True, time.perf_counter() - started), chances[asked], test)
+    return _with_chances(Result(name, True, time.perf_counter() - started, {}, impersonal=True), chances[asked], test)
 
 
-def _judge_chances(about: tuple[str, bool, float], chances: Array, test: Dataset) -> Result:
+def _with_chances(result: Result, chances: Array, test: Dataset) -> Result:
     errors = metrics.rating_errors(chances @ answers_of(test), test) if test.scale.kind == "ratings" else {}
     scores = {"Log-loss": metrics.log_loss(chances, test), **errors}
-    return Result(*about, scores, calibration=metrics.calibration(chances, test))
+    return replace(result, scores=scores, calibration=metrics.calibration(chances, test))

@@ -11,7 +11,7 @@ from qviz.dataset import Array
 from qviz.hashing.corners import cube_corners, simplex_corners
 from qviz.hashing.experiments import AUTOMATIC, CornerTrials, Grid, item_index, recall_curves
 from qviz.hashing.index import CornerIndex
-from qviz.maps.map_layout import atlas
+from qviz.maps.map_layout import map_layout
 from qviz.models.base import Model
 from qviz.numerics.distances import distances
 from qviz.numerics.sampling import sample
@@ -27,7 +27,7 @@ def _lines(points: Array, shade: str, width: float) -> go.Scatter:
 
 def corner_chart(model: Model, grid: Grid = AUTOMATIC, item: int | None = None, height: int = 380) -> Chart:
     """The idea, on a few well-known items of the flat map: one item, its corners, and who shares them."""
-    flat, shape = atlas(model), grid.shape
+    flat, shape = map_layout(model), grid.shape
     # The cells keep their size on screen, so a grid wider than the automatic one shrinks the map beneath it.
     width, wider = SIDES[shape], grid.width / item_index(model, Grid(shape)).width if grid.width else 1.0
     low, high = flat.points[flat.rows].min(axis=0), flat.points[flat.rows].max(axis=0)
@@ -136,7 +136,7 @@ def bucket_chart(index: CornerIndex) -> Chart:
 def trial_chart(model: Model, trials: CornerTrials, first: str, second: str) -> Chart:
     """The map coloured by KMeans on the points, and by KMeans on their corners."""
     some = sample(len(trials.rows), 1500)
-    points, traces, headings = atlas(model).points[trials.rows[some]].astype(np.float32), [], []
+    points, traces, headings = map_layout(model).points[trials.rows[some]].astype(np.float32), [], []
     for panel, run in enumerate((first, second)):
         axes = {"xaxis": f"x{panel + 1}", "yaxis": f"y{panel + 1}", "hoverinfo": "skip", "showlegend": False}
         for number in np.unique(trials.labels[run]):

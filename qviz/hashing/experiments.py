@@ -9,7 +9,7 @@ import pandas as pd
 
 from qviz.catalogue.well_rated import well_rated
 from qviz.clustering.canopy import canopies
-from qviz.clustering.clusters import groups
+from qviz.clustering.clusters import find_clusters
 from qviz.clustering.kmeans import kmeans, usual_count
 from qviz.clustering.quality import agreement, counterparts
 from qviz.clustering.validity import halves
@@ -64,7 +64,7 @@ def _widths(index: CornerIndex, shape: str) -> Iterator[tuple[str, str, float, f
     for direction in (-1, 1):
         for step in range(direction > 0, 25):
             width = index.width * 1.2 ** (direction * step)
-            recall, scanned = index.mark(width, shape)
+            recall, scanned = index.measure(width, shape)
             yield SCHEMES[shape], f"width {width:.3g}", recall, scanned
             if scanned > MOST_SCANNED if direction > 0 else recall < 0.4:
                 break
@@ -72,7 +72,7 @@ def _widths(index: CornerIndex, shape: str) -> Iterator[tuple[str, str, float, f
 
 def _hyperplanes(index: CornerIndex, tables: int) -> Iterator[tuple[str, str, float, float]]:
     for bits in BITS:
-        recall, scanned = index.mark_hyperplanes(bits, tables)
+        recall, scanned = index.measure_hyperplanes(bits, tables)
         yield f"Hyperplanes, {counted(tables, 'tables')}", f"{bits} bits", recall, scanned
         if scanned > MOST_SCANNED:
             break
@@ -133,7 +133,7 @@ def corner_trials(model: Model, width: float, progress: Progress = quiet) -> Cor
         }
         for name, (labels, reference) in runs.items()
     )
-    usual = groups(model).labels[split.rows]
+    usual = find_clusters(model).labels[split.rows]
     shift = np.linalg.norm((corners - points).mean(axis=0)) / (np.sqrt(points.var(axis=0).sum()) or 1.0)
     return CornerTrials(
         split.rows, {name: counterparts(run[0], usual)[run[0]] for name, run in runs.items()}, table, float(shift)

@@ -12,13 +12,14 @@ from scipy import sparse
 from qviz.checks import check_choice, check_whole
 from qviz.dataset import Array, InputError
 from qviz.hashing.corners import corner_keys
-from qviz.numerics.distances import METRICS, Vectors, checked, leading_axes, neighbours, standardised
+from qviz.numerics.distances import METRICS, Vectors, checked, neighbours, standardised
 from qviz.numerics.parallel import in_blocks, single_threaded_blas
 from qviz.numerics.sampling import sample
+from qviz.numerics.svd import principal_components
 
 SHAPES = ("simplex", "cube")
 GRIDS, TRIAL_DIMENSIONS = 6, (5, 10, 18)
-NEIGHBOURS, QUERIES, TRIAL_QUERIES, BYSTANDERS = 10, 500, 250, 1000
+NEIGHBOURS, QUERIES, TRIAL_QUERIES, SCAN_SAMPLE = 10, 500, 250, 1000
 FOR_A_GIVEN_WIDTH = (2, 3, 4, 5, 7, 10, 14, 18)  # with the width fixed, only the axes can make a cell the right size
 MOST_KEYS = 100_000_000
 # A grid is wide enough at any one of these (recall, share scanned): the less it scans, the more it must find.
@@ -58,26 +59,26 @@ def _incidence(of_point: Array, buckets: int) -> sparse.csr_array:
 
 
 @dataclass(frozen=True, eq=False)
-class Exam:
+class QuerySet:
     """Sampled queries with the answers of exact search. It involves few points, however many there are."""
 
     rows: Array  # the points involved; the other fields count within these
     queries: Array
     answers: Array  # (queries, 10)
-    bystanders: Array  # a fair sample, to tell what share of all points a search scans
+    scan_sample: Array  # a fair sample, to tell what share of all points a search scans
 
     @classmethod
-    def of(cls, vectors: Array, queries: int, metric: str, seed: int) -> "Exam":
-        asked, bystanders = sample(len(vectors), queries, seed), sample(len(vectors), BYSTANDERS, seed + 1)
+    def of(cls, vectors: Array, queries: int, metric: str, seed: int) -> "QuerySet":
+        asked, scan_sample = sample(len(vectors), queries, seed), sample(len(vectors), SCAN_SAMPLE, seed + 1)
         answers = neighbours(vectors, asked, NEIGHBOURS, metric)
-        rows = np.unique(np.concatenate([asked, answers.ravel(), bystanders]))
-        return cls(rows, *(np.searchsorted(rows, some) for some in (asked, answers, bystanders)))
+        rows = np.unique(np.concatenate([asked, answers.ravel(), scan_sample]))
+        return cls(rows, *(np.searchsorted(rows, some) for some in (asked, answers, scan_sample)))
 
-    def mark(self, tables: Iterable[Array]) -> tuple[float, float]:
+    def measure(self, tables: Iterable[Array]) -> tuple[float, float]:
         """The recall and the share scanned of a scheme, given its keys for `rows`."""
         met = Buckets.of(tables).met(self.queries)
         recall = np.take_along_axis(met, self.answers, axis=1).mean() if self.answers.size else 1.0
-        return float(recall), float(met[:, self.bystanders].mean())
+        return float(recall), float(met[:, self.scan_sample].mean())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,24 +108,24 @@ class CornerIndex:
         return np.flatnonzero(self.buckets.met(np.array([row]))[0])
 
     @cached_property
-    def exam(self) -> Exam:
+    def query_set(self) -> QuerySet:
         """Drawn afresh, so that the marks do not come from the sample that chose the width."""
-        return Exam.of(self.vectors, QUERIES, self.metric, self.seed + 2)
+        return QuerySet.of(self.vectors, QUERIES, self.metric, self.seed + 2)
 
     @cached_property
     def quality(self) -> tuple[float, float]:
         """The share of the ten true neighbours found, and the share of all points scanned."""
-        return self.mark(self.width, self.shape)
+        return self.measure(self.width, self.shape)
 
-    def mark(self, width: float, shape: str) -> tuple[float, float]:
+    def measure(self, width: float, shape: str) -> tuple[float, float]:
         """`quality` with another width or shape."""
-        return self.exam.mark(grid_keys(self.reduced[self.exam.rows], width, shape, self.grids, self.seed))
+        return self.query_set.measure(grid_keys(self.reduced[self.query_set.rows], width, shape, self.grids, self.seed))
 
-    def mark_hyperplanes(self, bits: int, tables: int) -> tuple[float, float]:
+    def measure_hyperplanes(self, bits: int, tables: int) -> tuple[float, float]:
         """`quality` of random-hyperplane LSH on the same axes: a key is the signs of `bits` random projections."""
-        points, rng = self.reduced[self.exam.rows], np.random.default_rng(self.seed)
+        points, rng = self.reduced[self.query_set.rows], np.random.default_rng(self.seed)
         planes = rng.standard_normal((tables, self.dimensions, 62))[..., :bits]
-        return self.exam.mark((points @ normals > 0) @ (1 << np.arange(bits))[:, None] for normals in planes)
+        return self.query_set.measure((points @ normals > 0) @ (1 << np.arange(bits))[:, None] for normals in planes)
 
 
 def grid_keys(points: Array, width: float, shape: str, grids: int, seed: int) -> Iterable[Array]:
@@ -167,28 +168,30 @@ def corner_index(
         raise InputError(f"That makes over {MOST_KEYS:,} corners. Use fewer grids or dimensions.")
     with single_threaded_blas():
         centred, size = standardised(array)
-        reduced = (centred @ leading_axes(centred, options[-1])).astype(np.float64) * size
+        reduced = (principal_components(centred, options[-1])).astype(np.float64) * size
         if width is None or len(options) > 1:
-            exam = Exam.of(centred, TRIAL_QUERIES, metric, seed)
-            tried = reduced[exam.rows]
+            query_set = QuerySet.of(centred, TRIAL_QUERIES, metric, seed)
+            tried = reduced[query_set.rows]
             trials = in_blocks(
-                lambda at: _trial(exam, tried[:, : options[at.start]], width, shape, grids, seed), len(options), 1
+                lambda at: _trial(query_set, tried[:, : options[at.start]], width, shape, grids, seed), len(options), 1
             )
             (_, width), dimensions = min(zip(trials, options, strict=True))
     return CornerIndex(array, reduced[:, : dimensions or options[0]], float(width), shape, grids, metric, seed)
 
 
-def _trial(exam: Exam, points: Array, width: float | None, shape: str, grids: int, seed: int) -> tuple[float, float]:
+def _trial(
+    query_set: QuerySet, points: Array, width: float | None, shape: str, grids: int, seed: int
+) -> tuple[float, float]:
     """A cost, and the narrowest width that is wide enough unless one is given."""
     if width is not None:
-        recall, scanned = exam.mark(grid_keys(points, width, shape, grids, seed))
+        recall, scanned = query_set.measure(grid_keys(points, width, shape, grids, seed))
         return scanned - recall, width  # scanning at random finds as much as it scans
     high = 4 * float(np.sqrt(points.var(axis=0).sum())) or 1.0
-    low, few = high / 2000, 2 * NEIGHBOURS / len(exam.bystanders)  # among few points, ten are a large share
+    low, few = high / 2000, 2 * NEIGHBOURS / len(query_set.scan_sample)  # among few points, ten are a large share
     for _ in range(9):
         middle = float(np.sqrt(low * high))
-        recall, scanned = exam.mark(grid_keys(points, middle, shape, grids, seed))
+        recall, scanned = query_set.measure(grid_keys(points, middle, shape, grids, seed))
         enough = any(recall >= least and scanned >= max(share, few * (least == 0)) for least, share in ENOUGH)
         low, high = (low, middle) if enough else (middle, high)
-    recall, scanned = exam.mark(grid_keys(points, high, shape, grids, seed))
+    recall, scanned = query_set.measure(grid_keys(points, high, shape, grids, seed))
     return scanned * (1 - min(recall, ENOUGH[0][0])), high

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qviz.clustering.clusters import Groups, groups
+from qviz.clustering.clusters import Clustering, find_clusters
 from qviz.dataset import Array
 from qviz.maps.colouring import CLUSTER, Paint, paint
-from qviz.maps.labels import Frame, Label, item_label, least_scales, pill, region_labels
+from qviz.maps.labels import Frame, Label, cluster_labels, item_label, least_scales, pill
 from qviz.maps.scene import Scene, rows_of, scene
 from qviz.maps.viewer_exports import listing
 from qviz.models.base import Model
@@ -44,18 +44,18 @@ def map_chart(
     height: int = 560,
     width: int = 700,
     names: int = 30,
-    clusters: Groups | None = None,
+    clusters: Clustering | None = None,
 ) -> Chart:
     """The default map of the items, coloured by cluster. It holds no user, and at most a few thousand points.
 
     `lit` are item rows to light up and name, the most important first. `trail` (n, 2) is a path of points from
-    `atlas(model).place`, whose last one is marked and called `marked`. `width` is the least that the figure will
+    `map_layout(model).place`, whose last one is marked and called `marked`. `width` is the least that the figure will
     get, and `names` the most items to name. `clusters` replaces the default ones.
     """
     view = scene(model)
-    if clusters is not None and clusters is not groups(model):
+    if clusters is not None and clusters is not find_clusters(model):
         labelled = np.concatenate([clusters.labels, view.clusters[model.data.n_items :]])
-        view = replace(view, clusters=labelled, regions=clusters.names, colours=clusters.colours)
+        view = replace(view, clusters=labelled, cluster_names=clusters.names, colours=clusters.colours)
     lit = None if lit is None or not len(lit) else np.asarray(lit, np.int64)
     path = None if trail is None or not len(trail) else np.atleast_2d(trail)
     emphasis = Emphasis(lit, NOTHING if lit is None else lit, None if path is None else path[-1], marked, trail=path)
@@ -68,22 +68,22 @@ def user_map_chart(model: Model, height: int = 560, width: int = 700) -> Chart:
 
 
 def _still(view: Scene, emphasis: Emphasis, height: int, width: int, names: int, alike: str) -> Chart:
-    side, entries = view.atlas.side, view.solid[:STILL_POINTS]
+    side, entries = view.layout.side, view.solid[:STILL_POINTS]
     frame = Frame.around(view.points[view.solid], width, height)
     traces = draw(view, paint(view), entries, emphasis, "scatter", min(height, width) / 560)
-    regions, items = labels(view, frame, emphasis, 10 * names)
-    showing = least_scales([*regions, *items]) <= frame.scale
-    kept = [label for label, clear in zip([*regions, *items], showing, strict=True) if clear]
-    kept = [label for label in kept if frame.holds(label.spot, label.box)][: len(regions) + names]
+    titles, items = labels(view, frame, emphasis, 10 * names)
+    showing = least_scales([*titles, *items]) <= frame.scale
+    kept = [label for label, clear in zip([*titles, *items], showing, strict=True) if clear]
+    kept = [label for label in kept if frame.holds(label.spot, label.box)][: len(titles) + names]
     picture = figure(*traces, height=height, **layout(frame), annotations=[label.on_any_page for label in kept])
 
     caption = f"{alike} lie close together; the directions mean nothing. "
-    caption += view.atlas.sentence
+    caption += view.layout.sentence
     if len(entries) < len(view.solid):
         caption += f" The {len(entries):,} {side} with the most ratings are drawn."
-    elif view.atlas.rare_note:
-        caption += f" Not drawn: {view.atlas.rare_note}."
-    title = f"{counted(len(view.solid), side)} in {counted(len(view.hearts), 'regions')}"
+    elif view.layout.rare_note:
+        caption += f" Not drawn: {view.layout.rare_note}."
+    title = f"{counted(len(view.solid), side)} in {counted(len(view.cluster_centres), 'regions')}"
     return Chart(title, caption, picture, listing(view, side, rows_of(view.data, entries, side)), width)
 
 
@@ -125,7 +125,7 @@ def labels(
     precious = view.solid if emphasis.lit is None else emphasis.lit
     crowd = view.points[np.concatenate([precious[sample(len(precious), 800)], np.repeat(emphasis.joined, 20)])]
     edges = [colour(number) if coloured else MUTED for number in view.colours]
-    return [*marks, *region_labels(view.hearts, view.regions, frame, marks, crowd, edges)], items
+    return [*marks, *cluster_labels(view.cluster_centres, view.cluster_names, frame, marks, crowd, edges)], items
 
 
 def draw(view: Scene, colours: Paint, entries: Array, emphasis: Emphasis, kind: str, zoom: float = 1.0) -> list[Trace]:

@@ -13,7 +13,7 @@ from qviz.memo import remembered
 from qviz.theme import PALETTE, colour
 
 CLUSTER, TAG, POPULARITY, MEAN, YEAR, ERROR = "Cluster", "Tag", "Popularity", "Mean rating", "Year", "Map error"
-MOST_GROUPS = 4 * len(PALETTE)  # each colour comes in four shapes
+MOST_CLUSTERS = 4 * len(PALETTE)  # each colour comes in four shapes
 AUDIENCE_PRIOR = 10  # ratings' worth of belief that an item's audience is like everyone
 
 
@@ -78,10 +78,10 @@ def colourings(data: Dataset, sides: tuple[Side, ...]) -> list[str]:
 
 
 def paint(scene: Scene, by: str = CLUSTER, tags: tuple[str, ...] = ()) -> Paint:
-    data, side = scene.data, scene.atlas.side
+    data, side = scene.data, scene.layout.side
     if by == CLUSTER:
         meaning = "Colours are clusters." if side == "items" else "A user has the colour of the nearest item cluster."
-        return Paint(by, meaning, scene.clusters, scene.regions, scene.colours)
+        return Paint(by, meaning, scene.clusters, scene.cluster_names, scene.colours)
     if by == TAG:
         common = data.common_tags(side)
         tags = tuple(tag for tag in tags if tag in common) or tuple(common[: len(PALETTE)])
@@ -127,7 +127,7 @@ def _attribute(scene: Scene, by: str) -> Paint:
         codes[: data.n_items] = _audiences(data, by)
         meaning = "An item has the colour of the group that is most over-represented among its raters."
     # Every group competes, but only so many can be told apart on screen.
-    shown = np.sort(np.argsort(-np.bincount(codes[codes >= 0], minlength=len(tags)), kind="stable")[:MOST_GROUPS])
+    shown = np.sort(np.argsort(-np.bincount(codes[codes >= 0], minlength=len(tags)), kind="stable")[:MOST_CLUSTERS])
     if len(shown) < len(tags):
         meaning += f" Grey points belong to the {len(tags) - len(shown):,} groups with the fewest."
     names = tuple(tags[code].split(": ", 1)[1] for code in shown)

@@ -18,7 +18,7 @@ ITEM_FONT, ITEM_LETTERS = 11, 26
 LIFT = 11  # every name stands this far above its spot, so that their boxes compare as if centred
 ITEM_AIR = (24, 22)  # room around an item's name, so that names do not hide the points
 NUDGES = np.array([(x, y) for x in range(-72, 73, 12) for y in range(-48, 49, 6)])
-HIDING_COST = 110  # a name would move this many pixels rather than hide a whole region
+HIDING_COST = 110  # a name would move this many pixels rather than hide a whole cluster
 INK = "rgba(27,31,39,0.84)"
 
 
@@ -88,21 +88,26 @@ def pill(spot: Array, text: str, edge: str, font: int = 13, lift: int = 0) -> La
     return Label(spot[:2], np.array([width, 1.3 * font * (1 + bool(tail)) + 7 + 2 * lift]), style)
 
 
-def region_labels(
-    hearts: dict[int, Array], names: tuple[str, ...], frame: Frame, taken: list[Label], points: Array, edges: list[str]
+def cluster_labels(
+    cluster_centres: dict[int, Array],
+    names: tuple[str, ...],
+    frame: Frame,
+    taken: list[Label],
+    points: Array,
+    edges: list[str],
 ) -> list[Label]:
-    """Each region's name near its heart, clear of the names before it, and hiding few of the `points` if it can."""
+    """Each cluster's name near its centre, clear of the names before it, and hiding few of the `points` if it can."""
     font = 13 if frame.size.min() >= 440 else 11 if frame.size.min() >= 320 else 10
     placed = list(taken)
-    for number, heart in hearts.items():
-        label = pill(heart, names[number], edges[number], font)
+    for number, centre in cluster_centres.items():
+        label = pill(centre, names[number], edges[number], font)
         spots = label.spot + (NUDGES * min(frame.size.min() / 400, 1) - (0, LIFT)) / frame.scale
         free = frame.holds(spots, label.box)
         for other in placed:
             free &= (2 * np.abs(spots - other.spot) * frame.scale > label.box + other.box + 12).any(axis=1)
         middles = spots + np.array([0, LIFT]) / frame.scale
         across, up = (2 * np.abs(middles[:, [k]] - points[:, k]) * frame.scale < label.box[k] + 4 for k in (0, 1))
-        hidden = (across & up).sum(axis=1) * len(hearts) / max(len(points), 1)  # in regions' worth of points
+        hidden = (across & up).sum(axis=1) * len(cluster_centres) / max(len(points), 1)  # in clusters' worth of points
         costs = np.hypot(*NUDGES.T) + HIDING_COST * hidden + 1e6 * ~free
         placed.append(Label(spots[costs.argmin()], label.box, label.style))
     return placed[len(taken) :]

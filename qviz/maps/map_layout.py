@@ -11,7 +11,7 @@ from qviz.catalogue.well_rated import (
     well_rated,
 )
 from qviz.dataset import Array, Side
-from qviz.maps.projection import Projection, amid, project
+from qviz.maps.projection import Projection, interpolate, project
 from qviz.maps.trust import Trust
 from qviz.memo import remembered
 from qviz.models.base import Model
@@ -22,7 +22,7 @@ ANCHORS, MOST_ANCHORS = 16, 6000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Atlas:
+class MapLayout:
     """The well rated rows shape the map. The others are then placed on it, amid their neighbours."""
 
     side: Side
@@ -83,22 +83,22 @@ class Atlas:
 def _place(vectors: Array, projection: Projection) -> Array:
     anchors = int(np.clip(len(projection.points) // 8, 2, ANCHORS))
     known, points = projection.vectors[:MOST_ANCHORS], projection.points[:MOST_ANCHORS]
-    return amid(vectors, known, points, projection.metric, anchors)
+    return interpolate(vectors, known, points, projection.metric, anchors)
 
 
 @remembered
-def atlas(
+def map_layout(
     model: Model,
     side: Side = "items",
     method: str = "tied",
     dimensions: int = 2,
     seed: int = 0,
     progress: Progress = quiet,
-) -> Atlas:
+) -> MapLayout:
     vectors, rows = model.vectors(side), well_rated(model.data, side)
     metric = model.settings.metric
     projection = project(vectors[rows], dimensions, method=method, seed=seed, metric=metric, progress=progress)
     points, rare = np.empty((len(vectors), dimensions)), np.setdiff1d(np.arange(len(vectors)), rows)
     points[rows] = projection.points
     points[rare] = _place(vectors[rare], projection)
-    return Atlas(side, vectors, points, rows, fewest_ratings(model.data, side), projection)
+    return MapLayout(side, vectors, points, rows, fewest_ratings(model.data, side), projection)

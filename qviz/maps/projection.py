@@ -9,10 +9,11 @@ from scipy.linalg import orthogonal_procrustes
 from qviz.checks import check_choice, check_whole
 from qviz.dataset import Array, InputError
 from qviz.maps.trust import Trust, measure_trust
-from qviz.numerics.distances import METRICS, Vectors, checked, leading_axes, nearest, standardised
+from qviz.numerics.distances import METRICS, Vectors, checked, nearest, standardised
 from qviz.numerics.mds import smacof, tie_neighbours
 from qviz.numerics.parallel import single_threaded_blas
 from qviz.numerics.sampling import sample
+from qviz.numerics.svd import principal_components
 from qviz.progress import Progress, part, quiet
 
 METHODS = {
@@ -48,7 +49,7 @@ class Projection:
         new = checked(vectors)
         if new.shape[1] != self.vectors.shape[1]:
             raise InputError(f"The map is of vectors of length {self.vectors.shape[1]}, not {new.shape[1]}.")
-        return amid(new, self.vectors, self.points, self.metric)
+        return interpolate(new, self.vectors, self.points, self.metric)
 
 
 def project(
@@ -74,12 +75,12 @@ def project(
     points = _lay_out(centred if len(laid) == len(array) else centred[laid], dimensions, method, seed, metric, progress)
     if len(laid) < len(array):
         progress(0.95, "Placing the other points")
-        points, landmarks = amid(centred, centred[laid], points, metric), points
+        points, landmarks = interpolate(centred, centred[laid], points, metric), points
         points[laid] = landmarks
     return Projection(array, points.astype(np.float64) * size, method, metric)
 
 
-def amid(new: Array, vectors: Array, points: Array, metric: str = "euclidean", anchors: int = ANCHORS) -> Array:
+def interpolate(new: Array, vectors: Array, points: Array, metric: str = "euclidean", anchors: int = ANCHORS) -> Array:
     """A weighted geometric median of the points of each new vector's nearest neighbours.
 
     A mean would put something with two kinds of neighbour in the gap between them.
@@ -113,7 +114,7 @@ def aligned(points: Array, target: Array) -> tuple[Array, float]:
 
 def _lay_out(centred: Array, dimensions: int, method: str, seed: int, metric: str, progress: Progress) -> Array:
     with single_threaded_blas():
-        points = centred @ leading_axes(centred, dimensions)
+        points = principal_components(centred, dimensions)
         if method == "classical" or not points.any():
             return np.asarray(points)
         if method == "tsne" and len(points) > 4:
@@ -124,7 +125,7 @@ def _lay_out(centred: Array, dimensions: int, method: str, seed: int, metric: st
         if method == "tied":
             points = tie_neighbours(centred, points, metric, rng, part(progress, 1, 2, "Tying neighbours together"))
         points = points - points.mean(axis=0)
-        return np.asarray(points @ leading_axes(points, dimensions))
+        return np.asarray(principal_components(points, dimensions))
 
 
 def _tsne(vectors: Array, start: Array, seed: int, metric: str) -> Array:

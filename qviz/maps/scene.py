@@ -1,4 +1,4 @@
-"""What a map shows: items, users or both, with their regions.
+"""What a map shows: items, users or both, with their clusters.
 
 Points are numbered as *entries*: the item rows first, then the user rows. One number then names a point in a
 click, a lasso or a search, whichever side it is on.
@@ -14,10 +14,10 @@ from qviz.catalogue.directory import directory, plain
 from qviz.catalogue.display_names import full_names, short_names
 from qviz.catalogue.well_rated import fewest_ratings, rare_note, well_rated
 from qviz.checks import check_choice
-from qviz.clustering.clusters import groups
+from qviz.clustering.clusters import find_clusters
 from qviz.clustering.kmeans import assign
 from qviz.dataset import Array, Dataset, Side
-from qviz.maps.map_layout import Atlas, atlas
+from qviz.maps.map_layout import MapLayout, map_layout
 from qviz.maps.projection import aligned
 from qviz.maps.trust import local_errors
 from qviz.memo import remembered
@@ -41,14 +41,14 @@ def rows_of(data: Dataset, entries: Array, side: Side) -> Array:
 @dataclass(frozen=True, eq=False, repr=False)
 class Scene:
     model: Model
-    atlas: Atlas  # of the side that shapes the map
+    layout: MapLayout  # of the side that shapes the map
     sides: tuple[Side, ...]
     points: Array  # for every entry; NaN on a side that is not shown
     solid: Array  # the well rated entries: items before users, the most rated first
     rare: Array  # the others
     clusters: Array  # for every entry; a user's is the item cluster nearest to them
-    regions: tuple[str, ...]
-    colours: tuple[int, ...]  # each region's place in the palette
+    cluster_names: tuple[str, ...]
+    colours: tuple[int, ...]  # each cluster's place in the palette
 
     @property
     def data(self) -> Dataset:
@@ -83,17 +83,17 @@ class Scene:
         return errors
 
     @cached_property
-    def hearts(self) -> dict[int, Array]:
+    def cluster_centres(self) -> dict[int, Array]:
         """Where each cluster is densest. Its mean could fall between two of its parts."""
-        own = rows_of(self.data, self.solid, self.atlas.side) + first_entry(self.data, self.atlas.side)
-        blur, hearts = 0.25 * self.points[own].std(axis=0).mean() or 1.0, {}
+        own = rows_of(self.data, self.solid, self.layout.side) + first_entry(self.data, self.layout.side)
+        blur, cluster_centres = 0.25 * self.points[own].std(axis=0).mean() or 1.0, {}
         for number in np.unique(self.clusters[own]):
             spots = self.points[own[self.clusters[own] == number]]
             spots = spots[sample(len(spots), 300)]
             kernel = np.exp(-((distances(spots, spots) / blur) ** 2) / 2)
             peak = kernel[kernel.sum(axis=1).argmax()]
-            hearts[int(number)] = peak @ spots / peak.sum()
-        return hearts
+            cluster_centres[int(number)] = peak @ spots / peak.sum()
+        return cluster_centres
 
     def search(self, text: str) -> Array:
         """Entries with the name or id `text`, then those with its words in their name, then those with that tag."""
@@ -111,9 +111,9 @@ class Scene:
     def neighbours(self, entry: int, count: int = 10) -> tuple[Array, Array]:
         """The nearest entries in the full space, and their distances. Among both, a user's neighbours are items."""
         side, row = self.locate(entry)
-        if side != self.atlas.side:
-            return self.atlas.near(self.model.vectors(side)[row], count)
-        rows, apart = self.atlas.neighbours(row, count)
+        if side != self.layout.side:
+            return self.layout.near(self.model.vectors(side)[row], count)
+        rows, apart = self.layout.neighbours(row, count)
         return rows + first_entry(self.data, side), apart
 
 
@@ -124,7 +124,7 @@ def scene(
     """With "both", the items shape the map and each user is placed amid the items they favour."""
     check_choice("show", show, SIDES)
     data, sides = model.data, SIDES[show]
-    base, found = atlas(model, sides[0], method, dimensions, progress=progress), groups(model)
+    base, found = map_layout(model, sides[0], method, dimensions, progress=progress), find_clusters(model)
     points = np.full((data.n_items + data.n_users, dimensions), np.nan)
     clusters = np.concatenate([found.labels, np.full(data.n_users, -1)])
     if "items" in sides:
@@ -136,8 +136,8 @@ def scene(
         clusters[data.n_items :] = assign(users, found.centers)
     solid = np.concatenate([well_rated(data, side) + first_entry(data, side) for side in sides])
     rare = np.setdiff1d(np.flatnonzero(np.isfinite(points[:, 0])), solid)
-    regions = tuple(f"Fans: {name}" for name in found.names) if show == "users" else found.names
-    return Scene(model, base, sides, points, solid, rare, clusters, regions, found.colours)
+    cluster_names = tuple(f"Fans: {name}" for name in found.names) if show == "users" else found.names
+    return Scene(model, base, sides, points, solid, rare, clusters, cluster_names, found.colours)
 
 
 def beside(first: Scene, second: Scene) -> tuple[Scene, float]:
@@ -146,5 +146,5 @@ def beside(first: Scene, second: Scene) -> tuple[Scene, float]:
     entries = np.concatenate([first.solid, first.rare])
     points[entries], disparity = aligned(second.points[entries], first.points[first.solid])
     return replace(
-        second, points=points, clusters=first.clusters, regions=first.regions, colours=first.colours
+        second, points=points, clusters=first.clusters, cluster_names=first.cluster_names, colours=first.colours
     ), disparity

@@ -35,7 +35,7 @@ def listing(view: Scene, side: Side, rows: Array) -> pd.DataFrame:
         {
             "Name": data.names(side)[rows],
             "Id": data.ids(side)[rows],
-            "Cluster": np.array(view.regions, object)[view.clusters[entries]],
+            "Cluster": np.array(view.cluster_names, object)[view.clusters[entries]],
             "Ratings": view.counts[entries],
         }
     )

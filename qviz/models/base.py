@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from scipy import sparse
 from qviz.checks import check_whole
 from qviz.dataset import Array, Dataset, InputError, Side
 from qviz.ids import Ids, as_ids
+from qviz.memo import remembered_property
 from qviz.models.embedding import Embedding
 from qviz.models.settings import Settings
 from qviz.numerics import kernels
@@ -143,7 +143,7 @@ class Model:
     def items_at(self, rows: Array) -> Array:
         return _rows_or(self.item_factors, rows, lambda: self.item_factors[self.obscure_items].mean(axis=0))
 
-    @cached_property
+    @remembered_property
     def obscure_items(self) -> Array:
         return np.flatnonzero(self.data.item_counts <= np.quantile(self.data.item_counts, 0.1))
 
@@ -195,15 +195,15 @@ class Model:
             {"user": ids.take(who), "rank": rank + 1, "item": items, "score": self.read_out(raw[who, rank])}
         )
 
-    @cached_property
+    @remembered_property
     def _embedding(self) -> Embedding:
         return Embedding.of(self.data, self.user_factors, self.item_factors)
 
-    @cached_property
+    @remembered_property
     def _item_vectors(self) -> Array:
         return self.embed("items", self.item_factors)
 
-    @cached_property
+    @remembered_property
     def _user_vectors(self) -> Array:
         return self.embed("users", self.user_factors)
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from qviz.dataset import Array, Dataset
-from qviz.models.operator_model import CategoricalModel, OperatorModel, StateRule, expectation
+from qviz.models.operator_model import CategoricalModel, OperatorModel, StateRule
 from qviz.models.settings import Settings
 from qviz.operators.bridges import common_basis
 from qviz.operators.solver import RowProblems
@@ -67,8 +67,6 @@ def _imitate(source: OperatorModel, settings: Settings, space: Space, effects: A
     gram += (1e-4 * np.trace(gram) / len(gram) + 1e-9) * np.eye(len(gram))
     rule = Imitation(space, True, source.rule, gram.astype(np.float32), carry.astype(np.float32))
     effects = effects.astype(np.float32)
-    items = (
-        expectation(source.data, effects) if isinstance(source, CategoricalModel) else {"item_factors": effects[:, 0]}
-    )
     users = rule.place(source.data.matrix(), rule.user_tags(source.data))
-    return replace(source, settings=settings, user_factors=users, rule=rule, history=(), **items)
+    model = replace(source, settings=settings, user_factors=users, item_factors=effects[:, 0], rule=rule, history=())
+    return CategoricalModel.with_effects(model, effects) if isinstance(source, CategoricalModel) else model

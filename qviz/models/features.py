@@ -12,7 +12,7 @@ from scipy import sparse
 from qviz.dataset import Array, Dataset, Side
 from qviz.models.preferences import PREFERENCE, scaled, with_entries
 from qviz.numerics.parallel import product
-from qviz.numerics.svd import leading, unit_rows
+from qviz.numerics.svd import truncated_svd, unit_rows
 
 PATTERNS = 63
 MOST_TAGS = 40
@@ -54,7 +54,7 @@ def describe_rows(
     """The rule for users' features, the users' features and the items' features."""
     user_weights, item_weights = 1 / np.sqrt(data.user_counts + 3), 1 / np.sqrt(data.item_counts + 3)
     ones = np.ones(len(data), np.float32)
-    left, _, right = leading(
+    left, _, right = truncated_svd(
         scaled(with_entries(by_user, ones), user_weights, item_weights),
         scaled(with_entries(by_item, ones), item_weights, user_weights),
         min(PATTERNS, data.shorter_side),

@@ -2,8 +2,6 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,14 +9,17 @@ from scipy import sparse
 
 from qviz.dataset import Array, Dataset, InputError
 from qviz.ids import Ids
+from qviz.memo import remembered_property
 from qviz.models.base import Model, Rule, paired_rows
 from qviz.models.preferences import height
+from qviz.models.settings import Settings
 from qviz.numerics.parallel import in_blocks
 from qviz.operators.feasible import States
 from qviz.operators.solver import RowProblems, solve
 from qviz.operators.space import Space
 
-FINAL_STEPS = 40
+FINAL_STEPS = 40  # of ADMM, for a state that is final: enough to match cvxpy to four digits
+MOST_ANSWERS = 21  # 0 to 10 in half steps
 WATCHED = 5000  # ratings on which a fit follows its training error
 
 
@@ -51,9 +52,9 @@ class StateRule(Rule):
 class OperatorModel(Model):
     """A quantum model, or a nonnegative one, whose operators are diagonal."""
 
-    @cached_property
+    @remembered_property
     def space(self) -> Space:
-        return Space(self.dimension, diagonal=self.settings.kind == "nonnegative")
+        return Space(self.dimension, diagonal=self.settings.model_kind.operators == "diagonal")
 
     @property
     def states(self) -> Array:
@@ -80,13 +81,18 @@ class OperatorModel(Model):
         return self.space.matrices(factors)
 
 
+def model_class(settings: Settings) -> type[Model]:
+    """With the constraints off, the factors are no states and effects, so the model is a plain one."""
+    return OperatorModel if settings.model_kind.operators else Model
+
+
 def answers_of(data: Dataset) -> Array:
     """The values that a distribution model gives a probability to."""
     scale = data.scale
     count = round((scale.high - scale.low) / scale.step) + 1 if scale.step else 0
-    if scale.kind == "counts" or not 2 <= count <= 21:
+    if scale.kind == "counts" or not 2 <= count <= MOST_ANSWERS:
         raise InputError(
-            f"The goal 'distribution' needs 2 to 21 possible answers, but the data has {scale.describe()}."
+            f"The goal 'distribution' needs 2 to {MOST_ANSWERS} possible answers, but the data has {scale.describe()}."
         )
     return np.linspace(scale.low, scale.high, count)
 
@@ -102,19 +108,6 @@ def answer_frequencies(data: Dataset) -> Array:
     return np.asarray(counts / counts.sum())
 
 
-def expectation(data: Dataset, effects: Array) -> dict[str, Any]:
-    """The fields of a CategoricalModel that follow from its effects (items, Z, K)."""
-    answers, scale = answers_of(data), data.scale
-    ordered = scale.kind == "ratings"
-    weights = height(answers, scale) if ordered else np.eye(len(answers))[answer_frequencies(data).argmax()]
-    return {
-        "outcome_factors": effects,
-        "item_factors": weights.astype(np.float32) @ effects,
-        "offset": float(scale.low) if ordered else 0.0,
-        "slope": float(scale.high - scale.low) if ordered else 1.0,
-    }
-
-
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class CategoricalModel(OperatorModel):
     """Each item has an effect for each answer, summing to the identity, so tr(ρE_z) is the chance of answer z.
@@ -125,7 +118,19 @@ class CategoricalModel(OperatorModel):
 
     outcome_factors: Array  # (items, Z, K)
 
-    @cached_property
+    @classmethod
+    def with_effects(cls, base: Model, effects: Array) -> "CategoricalModel":
+        """The model with the users and the rule of `base`, and these effects (items, Z, K)."""
+        answers, scale = answers_of(base.data), base.data.scale
+        if scale.kind == "ratings":
+            weights, offset, slope = height(answers, scale), float(scale.low), float(scale.high - scale.low)
+        else:
+            weights, offset, slope = np.eye(len(answers))[answer_frequencies(base.data).argmax()], 0.0, 1.0
+        items = weights.astype(np.float32) @ effects
+        own = (base.data, base.settings, base.dimension, base.user_factors, items, base.rule)
+        return cls(*own, offset, slope, base.history, outcome_factors=effects)
+
+    @remembered_property
     def answers(self) -> Array:
         return answers_of(self.data)
 

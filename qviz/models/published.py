@@ -4,13 +4,12 @@ For the goal "rating" unknown entries count as 0 in the first two sweeps; for "r
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from qviz.dataset import Array, Dataset, Scale
-from qviz.models.operator_model import WATCHED, StateRule
+from qviz.models.operator_model import WATCHED, OperatorModel, StateRule
 from qviz.models.preferences import paper_read_out, unsigned
 from qviz.models.settings import Settings
 from qviz.models.variational import Beliefs, Evidence, Prior, row_problems
@@ -22,9 +21,9 @@ from qviz.operators.solver import RowProblems, refine
 from qviz.operators.space import Space
 from qviz.progress import Progress
 
-SWEEPS = 16
-ZERO_FILLED_SWEEPS = 2
-STEPS = 20
+SWEEPS = 16  # the paper leaves the number open
+ZERO_FILLED_SWEEPS = 2  # as in the paper
+STEPS = 20  # of the solver for each row in a sweep, which starts from the last sweep's answer
 
 
 def _summary(factors: Array, zero_fill: bool) -> Beliefs:
@@ -57,7 +56,8 @@ class LeastSquares(StateRule):
         return refine(problems, States(self.space), np.zeros_like(problems.linear), 10 * STEPS)
 
 
-def fit_published(data: Dataset, settings: Settings, space: Space, progress: Progress) -> dict[str, Any]:
+def fit_published(data: Dataset, settings: Settings, space: Space, progress: Progress) -> OperatorModel:
+    """Fit states and effects in `space` to the data by the paper's Algorithm 1."""
     rng = np.random.default_rng(settings.seed)
     by_user = unsigned(data.matrix(), data.scale)
     by_item = by_user.T.tocsr()
@@ -68,11 +68,12 @@ def fit_published(data: Dataset, settings: Settings, space: Space, progress: Pro
         return space.coordinates(vectors[:, :, None] * vectors[:, None, :].conj()).astype(np.float32)
 
     def half_sweep(targets: sparse.csr_array, other: Array, rows: Array, feasible: Effects, zero_fill: bool) -> Array:
-        beliefs, skip = _summary(other, zero_fill), isinstance(feasible, States)
+        beliefs = _summary(other, zero_fill)
+        fixed = 1 if isinstance(feasible, States) else 0  # coordinates that the trace fixes
 
         def solve_block(block: slice) -> Array:
-            problems = _problems(targets[block], beliefs, zero_fill, skip * float(space.mixed[0]))
-            return feasible.whole(refine(problems, feasible, rows[block, None, skip:], STEPS)[:, 0])
+            problems = _problems(targets[block], beliefs, zero_fill, float(space.mixed[0]) if fixed else 0.0)
+            return feasible.whole(refine(problems, feasible, rows[block, None, fixed:], STEPS)[:, 0])
 
         return np.concatenate(in_blocks(solve_block, len(rows)))
 
@@ -89,11 +90,6 @@ def fit_published(data: Dataset, settings: Settings, space: Space, progress: Pro
         errors = np.vecdot(users[data.user_rows[watched]], items[data.item_rows[watched]]) - by_user.data[watched]
         history.append(slope * float(np.sqrt(np.mean(errors**2))))
     rule = LeastSquares(space, True, data.scale, _summary(items, zero_fill), zero_fill)
-    return {
-        "user_factors": users,
-        "item_factors": items,
-        "rule": rule,
-        "offset": float(offset),
-        "slope": float(slope),
-        "history": tuple(history),
-    }
+    return OperatorModel(
+        data, settings, space.dimension, users, items, rule, float(offset), float(slope), tuple(history)
+    )

@@ -14,38 +14,36 @@ Every user's constrained problem is then solved against those effects.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import orthogonal_procrustes
 
 from qviz.dataset import Array, Dataset, Scale
-from qviz.models.base import best_unseen
-from qviz.models.operator_model import StateRule
+from qviz.models.base import Model, best_unseen
+from qviz.models.operator_model import StateRule, model_class
 from qviz.models.preferences import preferences, scaled, with_entries
 from qviz.models.settings import Settings
 from qviz.numerics.parallel import product
-from qviz.numerics.svd import leading, transform
+from qviz.numerics.svd import transform, truncated_svd
 from qviz.operators.feasible import States
 from qviz.operators.solver import RowProblems
 from qviz.operators.space import Space
 from qviz.progress import Progress
 
-USER_DAMPING, ITEM_DAMPING = 0.3, 0.25
+# The weights' exponents did best on ratings set aside from MovieLens and Last.fm.
+USER_DAMPING = 0.3
+ITEM_DAMPING = 0.25
 CROWD_RATINGS = 3  # a user starts out as this many of the crowd's ratings
-MOST_PATTERNS = 99
-TRIAL_PASSES, PASSES = 5, 4
-RIDGES = (
-    1.0,
-    0.6,
-    0.8,
-    0.9,
-    1.1,
-    1.25,
-)  # in units of the first singular value left out; the first is the default
-TRIAL_USERS, TRIAL_LIST = 1500, 30
-ROTATIONS, ROTATION_SAMPLE, ROTATION_RADIUS = 12, 512, 0.8
+MOST_PATTERNS = 99  # the free coordinates of a quantum model of dimension 10; more gained little
+TRIAL_PASSES = 5  # of subspace iteration from a random start, without the ratings that choose the ridge
+PASSES = 4  # with all ratings, starting from the trial's result
+RIDGES = (1.0, 0.6, 0.8, 0.9, 1.1, 1.25)  # in units of the first singular value left out; the first is the default
+TRIAL_USERS = 1500  # on whom the ridges are compared, which bounds the cost
+TRIAL_LIST = 30  # longer than the lists that are shown, so that more hidden likes count
+ROTATIONS = 12  # rounds of projecting onto valid states and turning toward the result
+ROTATION_SAMPLE = 512  # users; several times the coordinates that the rotation has to settle
+ROTATION_RADIUS = 0.8  # the length that users are stretched to; a pure state has nearly 1
 TRIMMED = 0.25  # the share of users whose free solution is left outside the valid states
 
 
@@ -83,7 +81,8 @@ def most_patterns(data: Dataset) -> int:
     return int(np.clip(data.shorter_side // 4, 3, MOST_PATTERNS))
 
 
-def fit_ranking(data: Dataset, settings: Settings, space: Space, progress: Progress) -> dict[str, Any]:
+def fit_ranking(data: Dataset, settings: Settings, space: Space, progress: Progress) -> Model:
+    """Fit states and effects in `space` to the data's preferences, as the module's docstring describes."""
     rng = np.random.default_rng(settings.seed)
     passes = settings.sweeps or PASSES
     history: list[float] = []
@@ -112,7 +111,7 @@ def fit_ranking(data: Dataset, settings: Settings, space: Space, progress: Progr
     items = transform(patterns.items[:, :-1] * roots, rotation)
     pulls = items * (stretch * patterns.item_weights[:, None] ** 2)
     gram = ((rotation.T * patterns.values[:-1]) @ rotation).astype(np.float32)
-    rule = Affinity(space, settings.kind != "unconstrained", data.scale, gram, pulls, patterns.popularity @ pulls)
+    rule = Affinity(space, bool(settings.model_kind.operators), data.scale, gram, pulls, patterns.popularity @ pulls)
 
     effects = np.outer(patterns.popularity, space.identity)
     effects[:, 1:] = items / stretch
@@ -121,12 +120,8 @@ def fit_ranking(data: Dataset, settings: Settings, space: Space, progress: Progr
     effects = (effects - lowest * space.identity) / max(highest - lowest, 1e-12)
 
     progress(0.9, "Solving each user's state")
-    return {
-        "user_factors": rule.place(data.matrix()),
-        "item_factors": effects,
-        "rule": rule,
-        "history": tuple(history),
-    }
+    users = rule.place(data.matrix())
+    return model_class(settings)(data, settings, space.dimension, users, effects, rule, history=tuple(history))
 
 
 def _patterns(
@@ -148,7 +143,7 @@ def _patterns(
     )
     rows, columns = counts * user_weights, popularity * item_weights
     total = weighted.data @ weighted.data - 2 * rows @ (weighted @ columns) + (rows @ rows) * (columns @ columns)
-    left, values, right = leading(
+    left, values, right = truncated_svd(
         weighted,
         by_item,
         count,

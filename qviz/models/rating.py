@@ -1,19 +1,27 @@
 """The goals "rating" and "distribution": targets, starting point and stopping rule for the variational fit."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from qviz.dataset import Array, Dataset, Scale
+from qviz.models.base import Model
 from qviz.models.features import Features, describe_rows, tag_features
-from qviz.models.operator_model import WATCHED, StateRule, answer_frequencies, answer_numbers, answers_of, expectation
+from qviz.models.operator_model import (
+    WATCHED,
+    CategoricalModel,
+    StateRule,
+    answer_frequencies,
+    answer_numbers,
+    answers_of,
+    model_class,
+)
 from qviz.models.preferences import biases, preferences, scaled, with_entries
 from qviz.models.settings import Settings
 from qviz.models.variational import Beliefs, Evidence, Prior, Rows, row_problems
 from qviz.numerics.sampling import sample
-from qviz.numerics.svd import leading
+from qviz.numerics.svd import truncated_svd
 from qviz.operators.feasible import Effects, Measurements, States
 from qviz.operators.solver import RowProblems
 from qviz.operators.space import Space
@@ -24,9 +32,10 @@ from qviz.progress import Progress
 BAND = 1 / 3
 # The starting states' distance from I/D, in units of 1/√D. Chances cannot be squeezed into a band, so for a
 # distribution the states must spread as far as they can.
-RATING_RADIUS, DISTRIBUTION_RADIUS = 0.5, 2.0
+RATING_RADIUS = 0.5
+DISTRIBUTION_RADIUS = 2.0
 SETTLED = 0.01  # the fit stops when a sweep moves predictions by less than this share of the targets' spread
-MOST_SWEEPS = 40
+MOST_SWEEPS = 40  # four times what a fit usually takes to settle
 STEPS = 3  # of ADMM in a sweep; the next sweep changes the problems anyway
 CAUTION = 0.02  # the share of a distribution that goes to the overall frequencies, so no answer is impossible
 
@@ -64,9 +73,10 @@ class Posterior(StateRule):
         return row_problems(*sums, self.prior, self.features.of(preferences(ratings, self.scale), tags))
 
 
-def fit_variational(data: Dataset, settings: Settings, space: Space, progress: Progress) -> dict[str, Any]:
+def fit_variational(data: Dataset, settings: Settings, space: Space, progress: Progress) -> Model:
+    """Fit states and effects in `space` to the data's values, by alternating variational updates of items and users."""
     rng = np.random.default_rng(settings.seed)
-    categorical, constrained = settings.goal == "distribution", settings.kind != "unconstrained"
+    categorical, constrained = settings.goal == "distribution", bool(settings.model_kind.operators)
     slope = (data.scale.high - data.scale.low or 1.0) / BAND
     answers = answers_of(data) if categorical else np.zeros(0)
     targets = Targets(answers, float(data.values.mean() - slope / 2), slope)
@@ -92,7 +102,7 @@ def fit_variational(data: Dataset, settings: Settings, space: Space, progress: P
     before, history = np.zeros(len(watched)), []
     for sweep in range(1, most + 1):
         progress(0.1 + 0.85 * max(sweep / most, sweep / (sweep + 5)), f"Sweep {sweep}")
-        item_beliefs = items.update(user_beliefs, freedom, STEPS * (1 + categorical))
+        item_beliefs = items.update(user_beliefs, freedom, 2 * STEPS if categorical else STEPS)
         now = np.vecdot(user_beliefs.means[watched_users], item_beliefs.means[watched_columns])
         history.append(_root_mean_square(now - wanted) * (1 if categorical else slope))
         settled = not settings.sweeps and _root_mean_square(now - before) < tolerance
@@ -101,16 +111,15 @@ def fit_variational(data: Dataset, settings: Settings, space: Space, progress: P
         user_beliefs, before = users.update(item_beliefs, freedom, STEPS), now
 
     rule = Posterior(space, constrained, data.scale, targets, features, item_beliefs, users.prior)
-    fitted = {
-        "user_factors": rule.place(by_user.rated, rule.user_tags(data)),
-        "rule": rule,
-        "history": tuple(history),
-    }
+    states = rule.place(by_user.rated, rule.user_tags(data))
+    model = model_class(settings)(
+        data, settings, space.dimension, states, item_beliefs.means, rule, targets.offset, slope, tuple(history)
+    )
     if not categorical:
-        return {**fitted, "item_factors": item_beliefs.means, "offset": targets.offset, "slope": slope}
+        return model
     cautious = np.outer(answer_frequencies(data), space.identity)
     mixed = (1 - CAUTION) * item_beliefs.means.reshape(data.n_items, outcomes, -1) + CAUTION * cautious
-    return {**fitted, **expectation(data, mixed.astype(np.float32))}
+    return CategoricalModel.with_effects(model, mixed.astype(np.float32))
 
 
 def _root_mean_square(values: Array) -> float:
@@ -139,7 +148,7 @@ def _tastes(data: Dataset, residuals: Array, count: int, rng: np.random.Generato
     """The users' leading singular coordinates in what the means leave unexplained."""
     user_weights, item_weights = (data.user_counts + 10.0) ** -0.25, (data.item_counts + 10.0) ** -0.25
     matrix = scaled(data.matrix(residuals), user_weights, item_weights)
-    return np.asarray(leading(matrix, matrix.T.tocsr(), count, rng, passes=3)[0] * user_weights[:, None])
+    return np.asarray(truncated_svd(matrix, matrix.T.tocsr(), count, rng, passes=3)[0] * user_weights[:, None])
 
 
 def _spread(columns: Array, data: Dataset, space: Space, radius: float) -> Array:

@@ -16,17 +16,20 @@ from scipy.special import ndtri
 
 from qviz.dataset import Array, Dataset, InputError, Scale, Side
 from qviz.models.base import Constant, Model, Rule
-from qviz.models.baselines import regress_on
+from qviz.models.kind import Dimensions, Method, ModelKind
+from qviz.models.means import regress_on
 from qviz.models.preferences import height, preferences, scaled, with_entries
 from qviz.models.settings import Settings
 from qviz.numerics.parallel import in_blocks, product
 from qviz.numerics.svd import principal_axes, transform, unit_rows
 from qviz.progress import Progress
 
-DIMENSION = 256
-PUBLISHED_DIMENSION = 150
-TRIAL_PAIRS = 200
-RATING_AXES, RATING_PENALTY = 24, 1.0
+DIMENSION = 256  # more gain next to nothing in accuracy
+PUBLISHED_DIMENSION = 150  # for the posts' formulas
+MOST_DIMENSIONS = 4096
+TRIAL_PAIRS = 200  # of items, whose distances choose the dimension for an ε; enough for a 95th percentile
+RATING_AXES = 24  # of the item vectors, on which a user's ratings are regressed; few users have ratings for more
+RATING_PENALTY = 1.0  # the ridge of that regression, for vectors of unit length
 
 
 def positions(ids: pd.Index, dimension: int, seed: int, distribution: str) -> Array:
@@ -173,7 +176,7 @@ def smallest_dimension(data: Dataset, by_item: sparse.csr_array, settings: Setti
     gaps, exact = gaps[exact > 0], exact[exact > 0]
     if not len(exact):
         return 1
-    most = settings.dimension_range[1]
+    most = MOST_DIMENSIONS
     projected, involved = np.zeros((len(exact), most)), np.unique(gaps.indices)
     for some in np.array_split(involved, len(involved) // 2048 + 1):
         projected += gaps[:, some] @ _standard(
@@ -184,3 +187,32 @@ def smallest_dimension(data: Dataset, by_item: sparse.csr_array, settings: Setti
     if len(failing) and failing[-1] == most - 1:
         raise InputError(f"An epsilon of {settings.epsilon:g} needs over {most:,} dimensions. Choose a larger one.")
     return int(failing[-1]) + 2 if len(failing) else 1
+
+
+def _dimensions(settings: Settings) -> Dimensions:
+    return Dimensions(1, MOST_DIMENSIONS, (32, 64, 128, 256, 512, 1024), PUBLISHED_DIMENSION)
+
+
+def _floats_per_row(data: Dataset, settings: Settings) -> int:
+    """Finding the dimension for an ε tries the largest."""
+    return 5 * (settings.dimension or (MOST_DIMENSIONS if settings.epsilon else DIMENSION))
+
+
+SEMANTIC = ModelKind(
+    name="semantic",
+    title="Semantic vectors",
+    about="Each item is placed by the random positions of those who rated it. It is the quickest, and rougher.",
+    goals=("ranking", "rating"),
+    fit=fit_semantic,
+    methods={
+        "default": Method("default"),
+        "one-pass": Method("one pass"),
+        # The posts' formulas give distances, and no ratings.
+        "average": Method("average formula", ("ranking",)),
+        "tug": Method("tug formula", ("ranking",)),
+    },
+    dimensions=_dimensions,
+    floats_per_row=_floats_per_row,
+    options=("positions", "metric", "epsilon"),
+    saved_types={"semantic model": SemanticModel, "weighted sum": WeightedSum},
+)

@@ -113,22 +113,22 @@ class Rows:
             moments[block] = Beliefs.of(means[block], covariances).moments
             squares *= moments[block]
             error = squares @ occurrences - 2 * np.einsum("nzk,nzk->n", means[block], pulls)
-            doubt = self.seen[block].astype(np.float32) @ covariances.reshape(len(pulls), -1)
-            return doubt.reshape(free, free).astype(np.float64), float(error.sum(dtype=np.float64))
+            uncertainty = self.seen[block].astype(np.float32) @ covariances.reshape(len(pulls), -1)
+            return uncertainty.reshape(free, free).astype(np.float64), float(error.sum(dtype=np.float64))
 
         parts = in_blocks(solve_block, n, int(np.clip(FLOATS_A_BLOCK // size**2, kernels.LANES, BLOCK)))
-        doubt, error = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
-        self.prior = self._learn(means[self.seen, :, size - free :], doubt, (self.energy + error) / freedom)
+        uncertainty, error = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
+        self.prior = self._learn(means[self.seen, :, size - free :], uncertainty, (self.energy + error) / freedom)
         return Beliefs(means.reshape(-1, size), moments)
 
-    def _learn(self, rows: Array, doubt: Array, noise: float) -> Prior:
+    def _learn(self, rows: Array, uncertainty: Array, noise: float) -> Prior:
         n, outcomes, free = rows.shape
         centre = rows.reshape(n, -1).mean(axis=0)
         flat = rows.reshape(n, -1) - centre
         explained = (self.seen_features.T @ flat).astype(np.float64)
         coefficients = self.leverage @ explained
         scatter = (gram(flat) - coefficients.T @ explained).reshape(outcomes, free, outcomes, free)
-        covariance = np.einsum("zizj->ij", scatter) / max(outcomes - 1, 1) + doubt
+        covariance = np.einsum("zizj->ij", scatter) / max(outcomes - 1, 1) + uncertainty
         covariance = (covariance + IMAGINED_ROWS * np.linalg.inv(self.prior.precision)) / (n + IMAGINED_ROWS)
         # Unused directions shrink for ever, as does a perfect fit's noise. Floors keep G within float32's reach.
         variances, axes = np.linalg.eigh((covariance + covariance.T) / 2)

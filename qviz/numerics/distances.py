@@ -9,13 +9,11 @@ from scipy.spatial.distance import cdist
 from qviz.checks import check_choice
 from qviz.dataset import Array, InputError
 from qviz.numerics.parallel import in_blocks
-from qviz.numerics.sampling import sample
 from qviz.numerics.svd import principal_axes, unit_rows
 
 Vectors: TypeAlias = Array | pd.DataFrame
 METRICS = ("euclidean", "manhattan")
 DISTANCES_AT_ONCE = 2**21
-AXES_SAMPLE = 20_000
 
 
 def checked(vectors: Vectors) -> Array:
@@ -42,21 +40,6 @@ def standardised(vectors: Array) -> tuple[Array, float]:
     size = float(max(centred.max(), -centred.min())) or 1.0
     centred /= size
     return np.ascontiguousarray(centred, np.float32), size
-
-
-def leading_axes(centred: Array, count: int) -> Array:
-    """The first principal axes as columns, with a fixed sign. Columns past the rank are zero."""
-    some = centred[sample(len(centred), AXES_SAMPLE)]
-    if min(some.shape) > 600:
-        from sklearn.utils.extmath import randomized_svd
-
-        axes = randomized_svd(some, min(count, *some.shape), n_oversamples=20, random_state=0)[2].T
-    elif len(some) < some.shape[1]:
-        axes = np.linalg.svd(some, full_matrices=False)[2][:count].T
-    else:
-        axes = np.linalg.eigh((some.T @ some).astype(np.float64))[1][:, ::-1][:, :count]
-    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
-    return np.pad(axes, ((0, 0), (0, count - axes.shape[1]))).astype(centred.dtype)
 
 
 def distances(first: Array, second: Array, metric: str = "euclidean") -> Array:

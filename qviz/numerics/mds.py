@@ -1,6 +1,6 @@
 """Metric MDS in linear memory: stochastic SMACOF on the stress Σ (d_ij − ‖y_i − y_j‖)².
 
-Each round deals the points into random hands, finds the distances within each hand with one matrix product,
+Each round splits the points into random batches, finds the distances within each batch with one matrix product,
 and takes a few Guttman steps there.
 """
 
@@ -9,13 +9,14 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from qviz.dataset import Array
-from qviz.numerics.distances import leading_axes, neighbours, pair_distances, random_pairs, standardised
+from qviz.numerics.distances import neighbours, pair_distances, random_pairs, standardised
 from qviz.numerics.kernels import compiled
 from qviz.numerics.parallel import in_blocks
+from qviz.numerics.svd import principal_components
 from qviz.progress import Progress, quiet
 
-HAND, ROUNDS, STEPS = 128, 40, 3
-WHOLE, WHOLE_STEPS = 384, 400  # up to this many points are one hand, which is exact SMACOF
+BATCH, ROUNDS, STEPS = 128, 40, 3
+WHOLE, WHOLE_STEPS = 384, 400  # up to this many points are one batch, which is exact SMACOF
 FEWEST_DEALT = 130_000  # small sets get more rounds, since they are cheap and their stress is noisier
 FIRST_STRIDE, LAST_STRIDE = 1.9, 0.06
 
@@ -30,7 +31,7 @@ ROOM, NUDGES = 1.9, 25
 def metric_mds(vectors: Array, dimensions: int = 2) -> Array:
     """A plain picture of a few vectors: points (n, dimensions) in the vectors' own unit."""
     centred, size = standardised(vectors)
-    start = centred @ leading_axes(centred, dimensions)
+    start = principal_components(centred, dimensions)
     return np.asarray((smacof(centred, start, np.random.default_rng(0), quiet) if start.any() else start) * size)
 
 
@@ -39,15 +40,15 @@ def smacof(vectors: Array, start: Array, rng: np.random.Generator, progress: Pro
     # Points that start on top of each other have no direction in which to part.
     points = _padded(start + 1e-5 * start.std() * rng.standard_normal(start.shape, np.float32))
     if n <= WHOLE:
-        _play(vectors, points, rng, FIRST_STRIDE, WHOLE_STEPS)
-        _play(vectors, points, rng, 1.0, 10)
+        _descend(vectors, points, rng, FIRST_STRIDE, WHOLE_STEPS)
+        _descend(vectors, points, rng, 1.0, 10)
     else:
         rounds = max(ROUNDS, FEWEST_DEALT // n)
-        # Long strides find the arrangement; short ones then average out the luck of the deal.
+        # Long strides find the arrangement; short ones then average out the luck of the batches.
         strides = np.minimum(np.geomspace(FIRST_STRIDE**3.5, LAST_STRIDE, rounds), FIRST_STRIDE)
         for number, stride in enumerate(strides):
             progress(number / rounds, "Laying out the map")
-            _play(vectors, points, rng, stride, STEPS)
+            _descend(vectors, points, rng, stride, STEPS)
     return points[:, :dimensions]
 
 
@@ -74,7 +75,7 @@ def tie_neighbours(vectors: Array, start: Array, metric: str, rng: np.random.Gen
     for number, reach in enumerate(np.geomspace(FIRST_REACH, LAST_REACH, TIE_ROUNDS)):
         progress(number / TIE_ROUNDS, "Bringing neighbours together")
         focus = FIRST_REACH / reach
-        _play(vectors, points, rng, strides[number], 1, elbow * focus**2, reach * spread)
+        _descend(vectors, points, rng, strides[number], 1, elbow * focus**2, reach * spread)
         gaps = points.take(graph.indices, axis=0) - points.take(owners, axis=0)
         graph.data = ties * (focus / (1 + np.einsum("ij,ij->i", gaps, gaps) / (reach * spread) ** 2))
         weights = graph.sum(axis=1)
@@ -98,7 +99,7 @@ def _padded(points: Array) -> Array:
     return np.ascontiguousarray(np.pad(points, ((0, 0), (0, 3 - points.shape[1]))), np.float32)
 
 
-def _play(
+def _descend(
     vectors: Array,
     points: Array,
     rng: np.random.Generator,
@@ -108,29 +109,29 @@ def _play(
     reach: float = 1.0,
 ) -> None:
     n = len(points)
-    hands = np.arange(n)[None] if n <= WHOLE else rng.permutation(n)[: n - n % HAND].reshape(-1, HAND)
-    forces = np.array([stride / hands.shape[1], elbow, reach**-2], np.float32)
+    batches = np.arange(n)[None] if n <= WHOLE else rng.permutation(n)[: n - n % BATCH].reshape(-1, BATCH)
+    forces = np.array([stride / batches.shape[1], elbow, reach**-2], np.float32)
 
-    def play(block: slice) -> None:
-        held = vectors[hands[block]]
+    def descend(block: slice) -> None:
+        held = vectors[batches[block]]
         # The copy keeps NumPy off its symmetric product, which is slower at this size.
-        _guttman(held @ held.transpose(0, 2, 1).copy(), hands[block], points, forces, steps)
+        _guttman(held @ held.transpose(0, 2, 1).copy(), batches[block], points, forces, steps)
 
-    in_blocks(play, len(hands), 8)
+    in_blocks(descend, len(batches), 8)
 
 
 @compiled
-def _guttman(grams: Array, hands: Array, points: Array, forces: Array, steps: int) -> None:
-    """Move each hand's points along the SMACOF step, `steps` times. Overwrites `grams` with distances."""
-    size = hands.shape[1]
+def _guttman(grams: Array, batches: Array, points: Array, forces: Array, steps: int) -> None:
+    """Move each batch's points along the SMACOF step, `steps` times. Overwrites `grams` with distances."""
+    size = batches.shape[1]
     work = np.empty((7, size), np.float32)
     x, y, z, dx, dy, dz, squares = work[0], work[1], work[2], work[3], work[4], work[5], work[6]
     rate, elbow, sharpness = forces[0], forces[1], forces[2]
     zero, one, tiny = np.float32(0), np.float32(1), np.float32(1e-14)
-    for h in range(len(hands)):
+    for h in range(len(batches)):
         wanted = grams[h]
         for i in range(size):
-            x[i], y[i], z[i] = points[hands[h, i], 0], points[hands[h, i], 1], points[hands[h, i], 2]
+            x[i], y[i], z[i] = points[batches[h, i], 0], points[batches[h, i], 1], points[batches[h, i], 2]
             squares[i] = wanted[i, i]
         for i in range(size):
             own = squares[i]
@@ -150,7 +151,7 @@ def _guttman(grams: Array, hands: Array, points: Array, forces: Array, steps: in
             for i in range(size):
                 x[i], y[i], z[i] = x[i] + rate * dx[i], y[i] + rate * dy[i], z[i] + rate * dz[i]
         for i in range(size):
-            points[hands[h, i], 0], points[hands[h, i], 1], points[hands[h, i], 2] = x[i], y[i], z[i]
+            points[batches[h, i], 0], points[batches[h, i], 1], points[batches[h, i], 2] = x[i], y[i], z[i]
 
 
 def stress_of(true: Array, drawn: Array) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""Leading singular vectors of a sparse matrix, by subspace iteration on the parallel kernels."""
+"""PCA of dense rows, and the truncated SVD of a sparse matrix by subspace iteration."""
 
 from collections.abc import Callable
 
@@ -7,8 +7,11 @@ from scipy import sparse
 
 from qviz.dataset import Array
 from qviz.numerics.parallel import in_blocks, product
+from qviz.numerics.sampling import sample
 
-TALL_BLOCK = 2048
+TALL_BLOCK = 2048  # rows for one thread at a time
+WIDEST_GRAM = 600  # columns, beyond which a randomised SVD is quicker than a full eigendecomposition
+AXES_SAMPLE = 20_000  # rows; more do not change the first few axes
 
 
 def unit_rows(vectors: Array) -> Array:
@@ -29,10 +32,25 @@ def transform(tall: Array, matrix: Array) -> Array:
     return out
 
 
-def principal_axes(tall: Array) -> tuple[Array, Array]:
-    """Singular values of a tall array, largest first, and its right singular vectors as columns."""
+def principal_axes(tall: Array, count: int | None = None) -> tuple[Array, Array]:
+    """Singular values of a tall array, largest first, and its right singular vectors as columns.
+
+    For an array with centred columns this is PCA. `count` keeps only the first few, which is quicker for wide rows.
+    """
+    if count and tall.shape[1] > WIDEST_GRAM:
+        from sklearn.utils.extmath import randomized_svd
+
+        _, values, rows = randomized_svd(tall, min(count, *tall.shape), n_oversamples=20, random_state=0)
+        return values, rows.T
     values, vectors = np.linalg.eigh(gram(tall))
-    return np.sqrt(np.maximum(values[::-1], 0)), vectors[:, ::-1]
+    return np.sqrt(np.maximum(values[::-1], 0))[:count], vectors[:, ::-1][:, :count]
+
+
+def principal_components(centred: Array, count: int) -> Array:
+    """The rows' coordinates (n, count) on their first principal axes, with fixed signs. Spare columns are zero."""
+    axes = principal_axes(centred[sample(len(centred), AXES_SAMPLE)], count)[1]
+    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
+    return np.asarray(centred @ np.pad(axes, ((0, 0), (0, count - axes.shape[1]))).astype(centred.dtype))
 
 
 def _orthonormal(tall: Array) -> tuple[Array, Array, Array]:
@@ -42,7 +60,7 @@ def _orthonormal(tall: Array) -> tuple[Array, Array, Array]:
     return transform(tall, axes * kept / np.where(kept, values, 1)), values * kept, axes
 
 
-def leading(
+def truncated_svd(
     matrix: sparse.csr_array,
     transposed: sparse.csr_array,
     rank: int,

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import helmert
 
 from qviz.dataset import Array
 from qviz.numerics import kernels
@@ -40,9 +41,7 @@ class Space:
     @cached_property
     def _helmert(self) -> Array:
         """Orthonormal rows that span the diagonals, the first of them constant."""
-        rows = np.tri(self.dimension, k=-1) - np.diag(np.arange(self.dimension))
-        rows[0] = 1
-        return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+        return np.asarray(helmert(self.dimension, full=True))
 
     @property
     def axes(self) -> Array:
@@ -80,7 +79,7 @@ class Space:
         """Operators (…, K) with the same eigenvectors, and eigenvalues (n, D) passed through `change`."""
         flat = coordinates.reshape(-1, self.size)
         out = np.empty(flat.shape, np.float32)
-        helmert = self._helmert.astype(np.float32)
+        to_diagonal = self._helmert.astype(np.float32)
 
         def fill(block: slice) -> None:
             values, vectors = self._diagonalise(flat[block])
@@ -89,7 +88,7 @@ class Space:
                 out[block] = values
             else:
                 kernels.recompose(values, vectors, out[block])
-            out[block, : self.dimension] = out[block, : self.dimension] @ helmert.T
+            out[block, : self.dimension] = out[block, : self.dimension] @ to_diagonal.T
 
         in_blocks(fill, len(flat))
         return out.reshape(coordinates.shape)

@@ -7,7 +7,7 @@ import numpy as np
 from qviz.catalogue.display_names import short_names
 from qviz.catalogue.well_rated import well_rated
 from qviz.dataset import Array
-from qviz.maps.map_layout import atlas
+from qviz.maps.map_layout import map_layout
 from qviz.memo import remembered
 from qviz.models.base import Model
 from qviz.models.preferences import thumbs
@@ -26,12 +26,12 @@ def questions(model: Model) -> Array:
     """
     known = well_rated(model.data)[:WELL_KNOWN]
     vectors, fame = model.vectors("items")[known].astype(np.float64), model.data.item_counts[known].astype(float)
-    doubt, chosen = vectors @ vectors.T, []
+    covariance, chosen = vectors @ vectors.T, []
     for _ in range(min(QUESTIONS, len(known))):
-        best = int(np.argmax(np.where(fame > 0, fame * np.maximum(np.diag(doubt), 1e-9) ** 2, -1)))
+        best = int(np.argmax(np.where(fame > 0, fame * np.maximum(np.diag(covariance), 1e-9) ** 2, -1)))
         chosen.append(known[best])
         fame[best] = 0
-        doubt -= np.outer(doubt[best], doubt[best]) / (doubt[best, best] + 0.3)
+        covariance -= np.outer(covariance[best], covariance[best]) / (covariance[best, best] + 0.3)
     return np.array(chosen)
 
 
@@ -59,7 +59,7 @@ def trail(model: Model, people: list[Person]) -> Array:
 
     A mean moves with every answer, where the nearest neighbourhood would stand still and then jump.
     """
-    places = atlas(model)
+    places = map_layout(model)
     leaning = model.embed("users", np.array([person.factor for person in people])) @ places.vectors[places.rows].T
     leaning -= leaning.mean(axis=1, keepdims=True)
     weights = (leaning / np.maximum(leaning.max(axis=1, keepdims=True), 1e-12)).clip(0) ** 3 + 1e-12
@@ -73,7 +73,7 @@ def last_effect(model: Model, people: list[Person]) -> str:
         return ""
     before, after = people[-2:]
     row, names = after.ratings.indices[-1], short_names(model.data)
-    similar = atlas(model).neighbours(row, NEIGHBOURS + after.ratings.nnz)[0]
+    similar = map_layout(model).neighbours(row, NEIGHBOURS + after.ratings.nnz)[0]
     similar = similar[~np.isin(similar, after.ratings.indices)][:NEIGHBOURS]
     scores = model.match_all(np.array([before.factor, after.factor]), model.item_factors)
     scores[:, after.ratings.indices] = -np.inf

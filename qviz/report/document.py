@@ -51,7 +51,7 @@ def render(model: Model, with_users: bool = False, progress: Progress = quiet) -
         raise InputError(f"{risk} If that is fine, ask for one with users.")
     shown, withheld = (model, "") if with_users else without_people(model)
     # The test of accuracy names no item, so it can be the dashboard's own.
-    finders = ((findings.taste_groups, shown), (findings.tag_relations, shown), (findings.accuracy, model))
+    finders = ((findings.taste_clusters, shown), (findings.tag_relations, shown), (findings.accuracy, model))
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
     return templates.get_template("report.html").render(
         data=shown.data,

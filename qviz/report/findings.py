@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qviz.clustering.clusters import groups, supported
+from qviz.clustering.clusters import find_clusters, supported
 from qviz.clustering.validity import UNTESTED, WEAK, validity
 from qviz.dataset import Dataset, InputError
-from qviz.evaluation.comparison import Comparison, Result, compare
+from qviz.evaluation.comparison import Comparison, Result, compare, contenders
 from qviz.evaluation.splits import Split
 from qviz.memo import remembered
 from qviz.models import fit_model
@@ -17,7 +17,6 @@ from qviz.progress import Progress, quiet
 from qviz.tags.tag_sets import tree_settings, tree_source
 from qviz.tags.tree import TagTree, tag_tree
 
-SIMPLE_BASELINES = {"ranking": ["popularity"], "rating": ["means"], "distribution": []}  # those are always compared
 NAMED_GROUPS = 4
 
 
@@ -30,8 +29,8 @@ class Finding:
 
 
 @remembered
-def taste_groups(model: Model, progress: Progress = quiet) -> Finding:
-    test, found = validity(model, progress=progress), groups(model)
+def taste_clusters(model: Model, progress: Progress = quiet) -> Finding:
+    test, found = validity(model, progress=progress), find_clusters(model)
     if test.verdict == UNTESTED:
         return Finding("There is too little data to speak of taste groups", test.sentence)
     firm = np.flatnonzero(supported(model))
@@ -81,9 +80,9 @@ def rivals(comparison: Comparison) -> tuple[Result, Result]:
 @remembered
 def accuracy(model: Model, progress: Progress = quiet) -> Finding:
     settings, data, split = model.settings, model.data, Split.for_claims(model.data)
-    contenders = [settings, *(Settings(kind, settings.goal) for kind in SIMPLE_BASELINES[settings.goal])]
+    yardsticks = [each for each in contenders(settings.goal) if each.model_kind.role == "yardstick"]
     try:
-        comparison = compare(data, contenders, split, progress=progress)
+        comparison = compare(data, [settings, *yardsticks], split, progress=progress)
     except InputError as error:
         return Finding("Accuracy cannot be measured here", str(error))
     if all(result.impersonal for result in comparison.results):

@@ -13,40 +13,12 @@ import pandas as pd
 
 from qviz.dataset import Array, Dataset, Scale
 from qviz.models.base import Constant, Model
-from qviz.models.baselines import OntoAxes, Ridge
-from qviz.models.derived import Imitation
-from qviz.models.features import Features
-from qviz.models.operator_model import CategoricalModel, OperatorModel
-from qviz.models.published import LeastSquares
-from qviz.models.ranking import Affinity
-from qviz.models.rating import Posterior, Targets
-from qviz.models.semantic import SemanticModel, WeightedSum
+from qviz.models.registry import kinds
 from qviz.models.settings import Settings
-from qviz.models.variational import Beliefs, Prior
-from qviz.operators.space import Space
 
-TYPES: dict[str, Any] = {
-    "dataset": Dataset,
-    "scale": Scale,
-    "settings": Settings,
-    "model": Model,
-    "operator model": OperatorModel,
-    "categorical model": CategoricalModel,
-    "semantic model": SemanticModel,
-    "space": Space,
-    "affinity": Affinity,
-    "posterior": Posterior,
-    "least squares": LeastSquares,
-    "imitation": Imitation,
-    "weighted sum": WeightedSum,
-    "ridge": Ridge,
-    "projection": OntoAxes,
-    "constant": Constant,
-    "targets": Targets,
-    "features": Features,
-    "beliefs": Beliefs,
-    "prior": Prior,
-}
+TYPES: dict[str, Any] = {"dataset": Dataset, "scale": Scale, "settings": Settings, "model": Model, "constant": Constant}
+for _kind in kinds().values():
+    TYPES.update(_kind.saved_types)
 _NAMES = {kind: name for name, kind in TYPES.items()}
 
 

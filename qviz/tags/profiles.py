@@ -103,9 +103,10 @@ class Profiles:
     @cached_property
     def real(self) -> Array:
         """A mask of the tags that can be told from random sets, by Benjamini and Hochberg's rule."""
-        ordered = np.sort(self.chance)
-        passing = ordered[ordered <= FALSE_DISCOVERIES * np.arange(1, len(ordered) + 1) / len(ordered)]
-        return np.asarray((self.chance <= passing.max(initial=-1)) & (self.members @ self.placed > 1))
+        from scipy.stats import false_discovery_control
+
+        discovered = false_discovery_control(np.nan_to_num(self.chance, nan=1.0)) <= FALSE_DISCOVERIES
+        return np.asarray(discovered & (self.members @ self.placed > 1))
 
     @cached_property
     def resamples(self) -> tuple[Array, Array, Array]:

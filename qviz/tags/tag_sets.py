@@ -9,12 +9,12 @@ from scipy import sparse
 
 from qviz.catalogue.well_rated import fewest_ratings, well_rated
 from qviz.checks import check_choice, check_whole
-from qviz.clustering.clusters import groups
+from qviz.clustering.clusters import find_clusters
 from qviz.dataset import Array, Dataset, InputError, Side
 from qviz.models.base import Model
 from qviz.models.operator_model import OperatorModel
 from qviz.models.preferences import preferences
-from qviz.models.settings import KINDS, Settings
+from qviz.models.settings import Settings
 from qviz.numerics.sampling import sample
 from qviz.numerics.svd import unit_rows
 from qviz.tags.profiles import Profiles
@@ -53,7 +53,7 @@ class TagSet:
 def with_operators(model: Model) -> OperatorModel:
     if not isinstance(model, OperatorModel):
         raise InputError(
-            f"A tag tree needs states and effects, and this model ({KINDS[model.settings.kind]}) has none. "
+            f"A tag tree needs states and effects, and this model ({model.settings.model_kind.title}) has none. "
             "Fit a quantum or nonnegative model for ranking."
         )
     return model
@@ -71,7 +71,7 @@ def caveat(model: Model) -> str:
 
 def tree_settings(settings: Settings) -> Settings:
     """The model whose tree the pages and the report show beside this one. Only a ranking model's can be trusted."""
-    return settings if settings.goal == "ranking" and settings.kind in ("quantum", "nonnegative") else Settings()
+    return settings if settings.goal == "ranking" and settings.model_kind.operators else Settings()
 
 
 def tree_source(model: Model) -> str:
@@ -128,11 +128,11 @@ def _indicator(tags: Array, rows: Array, shape: tuple[int, int]) -> sparse.csr_a
 
 def _clusters(model: Model) -> tuple[pd.Index, sparse.csr_array]:
     """The clusters of one partition hardly contain each other, so a coarser or finer one joins the default."""
-    usual = groups(model)
+    usual = find_clusters(model)
     count = len(usual.names)
     other = count // 3 if count >= 9 else min(3 * count, len(usual.rows) // 4)
     found: dict[bytes, tuple[str, Array]] = {}
-    for partition in [usual, *([groups(model, wanted=other)] if other > 1 else [])]:
+    for partition in [usual, *([find_clusters(model, wanted=other)] if other > 1 else [])]:
         for number, name in enumerate(partition.names):
             rows = partition.members(number)
             taken = any(name == earlier for earlier, _ in found.values())

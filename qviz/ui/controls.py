@@ -81,10 +81,13 @@ def _one_of(
 
 def select(label: str, name: str, options: Iterable[T], default: T | None = None, **how: Any) -> T:
     """One of the options, by default the first. `code` turns an option into the text that the address has."""
-    options = list(options)
-    value, start, tie = _one_of(label, name, options, options[0] if default is None else default, how)
-    st.selectbox(label, options, options.index(start), **tie, **how)
-    return value
+    code, show = how.pop("code", str), how.pop("format_func", str)
+    by_code = {code(option): option for option in options}
+    codes = list(by_code)
+    how["format_func"] = lambda each: show(by_code[each])
+    value, start, tie = _one_of(label, name, codes, codes[0] if default is None else code(default), how)
+    st.selectbox(label, codes, codes.index(start), **tie, **how)
+    return by_code[value]
 
 
 def optional(label: str, name: str, options: Iterable[T], **how: Any) -> T | None:

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import qviz
-from qviz.clustering.clusters import groups, supported
+from qviz.clustering.clusters import find_clusters, supported
 from qviz.clustering.quality import agreement
 from qviz.clustering.validity import rewired, validity
 from qviz.models import fit_model
@@ -26,7 +26,7 @@ def model(data):
 
 
 def test_planted_clusters_are_found_named_and_borne_out(model):
-    found = groups(model)
+    found = find_clusters(model)
     assert [found.names[label] for label in found.labels] == KINDS * 50
     assert supported(model).all()
     test = validity(model)
@@ -37,11 +37,11 @@ def test_planted_clusters_are_found_named_and_borne_out(model):
 
 @pytest.mark.parametrize("method", ["canopy", "canopy-kmeans"])
 def test_canopies_find_them_too(model, method):
-    assert agreement(groups(model, method, 4).labels, np.arange(200) % 4) > 0.9
+    assert agreement(find_clusters(model, method, 4).labels, np.arange(200) % 4) > 0.9
 
 
 def test_without_tags_a_cluster_is_named_after_its_members(data):
-    found = groups(qviz.fit(replace(data, item_tags=data.item_tags[:0])))
+    found = find_clusters(qviz.fit(replace(data, item_tags=data.item_tags[:0])))
     assert [name.split(", ") for name in found.names] == [list(data.names("items")[rows[:2]]) for rows in found.typical]
 
 

@@ -91,7 +91,7 @@ def test_the_verdict_names_a_winning_baseline_and_tells_chance_from_real():
     base, jitter = rng.random(300), rng.normal(0, 0.1, 300)
 
     def result(name, baseline, totals):
-        return Result(name, baseline, 0, {"nDCG@10": Estimate(totals, np.ones(300))})
+        return Result(name, baseline, 0, {"nDCG@10": Estimate(totals, np.ones(300))}, impersonal=name == "Popularity")
 
     results = (
         result("PureSVD", True, base),

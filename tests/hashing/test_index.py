@@ -79,7 +79,7 @@ def test_ml_1m_items(datasets):
 
 def test_one_hyperplane_halves_a_symmetric_cloud():
     index = qviz.corner_index(np.random.default_rng(1).normal(size=(1000, 3)))
-    assert index.mark_hyperplanes(1, 1)[1] == pytest.approx(0.5, abs=0.02)
+    assert index.measure_hyperplanes(1, 1)[1] == pytest.approx(0.5, abs=0.02)
 
 
 @pytest.mark.parametrize("vectors", [[[1.0, 2.0]], np.ones((5, 3))])

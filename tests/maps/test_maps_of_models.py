@@ -9,10 +9,10 @@ import pytest
 
 import qviz
 from qviz.clustering.charts import cluster_chart
-from qviz.clustering.clusters import groups
+from qviz.clustering.clusters import find_clusters
 from qviz.maps.charts import Emphasis, labels, map_chart, user_map_chart
 from qviz.maps.labels import Frame, least_scales
-from qviz.maps.map_layout import atlas
+from qviz.maps.map_layout import map_layout
 from qviz.maps.scene import scene
 from qviz.maps.viewer_exports import atlas_parquet, projector_zip
 from qviz.models import fit_model
@@ -38,7 +38,7 @@ def films(datasets):
 @pytest.mark.parametrize("kind", ["quantum", "semantic"])
 def test_a_newcomer_lands_among_the_items_they_like(data, kind):
     model = qviz.fit(data, kind)
-    flat = atlas(model)
+    flat = map_layout(model)
     for first in range(4):
         factor = model.fold_in({f"i{first + 4 * step:03}": 5 for step in range(3)})
         spot = flat.place(model.embed("users", factor[None]))
@@ -49,8 +49,10 @@ def test_the_manhattan_metric_carries_to_neighbours_and_canopies(data):
     model = fit_model(data, Settings("semantic", metric="manhattan"))
     vectors = model.vectors("items")
     apart = np.abs(vectors - vectors[5]).sum(axis=1)
-    np.testing.assert_allclose(atlas(model).neighbours(5)[1], np.sort(apart[atlas(model).rows])[1:11], rtol=1e-4)
-    cover, ordered = groups(model, "canopy").canopies, vectors[atlas(model).rows]
+    np.testing.assert_allclose(
+        map_layout(model).neighbours(5)[1], np.sort(apart[map_layout(model).rows])[1:11], rtol=1e-4
+    )
+    cover, ordered = find_clusters(model, "canopy").canopies, vectors[map_layout(model).rows]
     np.testing.assert_array_equal(cover.centers, qviz.canopies(ordered, cover.t1, cover.t2, "manhattan").centers)
     assert len(cover.centers) > len(qviz.canopies(ordered, cover.t1, cover.t2).centers)
 
@@ -70,7 +72,7 @@ def test_the_still_map_holds_no_user_and_shares_the_clusters_colours(model):
     chart = map_chart(model)
     assert "person" not in chart.figure.to_json() + chart.table.to_csv()
     assert "person" in user_map_chart(model).figure.to_json()
-    colours = dict(zip(groups(model).names, cluster_chart(model).figure.data[0].marker.color, strict=True))
+    colours = dict(zip(find_clusters(model).names, cluster_chart(model).figure.data[0].marker.color, strict=True))
     assert {trace.name: trace.marker.color for trace in chart.figure.data} == colours
 
 
@@ -82,18 +84,18 @@ def test_exports_for_programs_line_up_and_keep_the_names(data):
         metadata = pd.read_csv(archive.open("metadata.tsv"), sep="\t", quoting=3)
     assert metadata["Name"].tolist() == ["=1+1", "tab here newline", *names[2:]]
     table = pd.read_parquet(io.BytesIO(atlas_parquet(scene(model))))
-    np.testing.assert_allclose(table[["x", "y"]], atlas(model).points, atol=1e-4)
+    np.testing.assert_allclose(table[["x", "y"]], map_layout(model).points, atol=1e-4)
 
 
 def test_the_lion_kings_neighbours_are_family_animation(films):
     data = films.data
-    near = atlas(films).neighbours(data.items["name"].tolist().index("Lion King, The (1994)"))[0]
+    near = map_layout(films).neighbours(data.items["name"].tolist().index("Lion King, The (1994)"))[0]
     assert (data.tagged("Animation") & data.tagged("Children's"))[near].sum() >= 9
 
 
 def test_neither_axis_is_mainly_popularity(films):
     popularity = np.log(films.data.item_counts)
-    for points in (atlas(films).points, qviz.project(films.item_vectors()).points):
+    for points in (map_layout(films).points, qviz.project(films.item_vectors()).points):
         assert np.abs(np.corrcoef(popularity, points.T)[0, 1:]).max() < 0.4
 
 

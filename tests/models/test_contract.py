@@ -9,24 +9,24 @@ import qviz
 from qviz.evaluation.splits import Split
 from qviz.models import fit_model, goals_for
 from qviz.models.operator_model import CategoricalModel, OperatorModel
-from qviz.models.settings import GOALS, METHODS, Settings
+from qviz.models.registry import kinds
+from qviz.models.settings import Settings
 from tests.planted import DEGENERATE, GROUPS, tastes
 
 EVERY = [
-    Settings(kind, goal, method=method)
-    for kind, goals in GOALS.items()
-    for goal in goals
-    for method in METHODS.get(kind, ["default"])
-    if Settings.allows(goal, method)
+    Settings(kind.name, goal, method=method)
+    for kind in kinds().values()
+    for goal in kind.goals
+    for method in kind.methods_for(goal)
 ] + [Settings("semantic", positions="uniform", metric="manhattan")]
-LEARNERS = [s for s in EVERY if s.method in ("default", "one-pass") and s.kind not in ("popularity", "means")]
+LEARNERS = [s for s in EVERY if s.method in ("default", "one-pass") and s.model_kind.role != "yardstick"]
 TRAIN, TEST = next(Split().parts(tastes()))
 _fitted = {}
 
 
 def fitted(settings, data=TRAIN):
-    if settings.kind == "svd++":
-        pytest.importorskip("surprise", reason="Surprise is an optional extra")
+    if settings.model_kind.needs:
+        pytest.importorskip(settings.model_kind.needs, reason="it is an optional extra")
     if (settings, data) not in _fitted:
         _fitted[settings, data] = fit_model(data, settings)
     return _fitted[settings, data]

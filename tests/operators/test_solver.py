@@ -9,7 +9,7 @@ from scipy import sparse
 
 from qviz.numerics import kernels
 from qviz.numerics.parallel import product
-from qviz.numerics.svd import leading
+from qviz.numerics.svd import truncated_svd
 from qviz.operators.feasible import Effects, Measurements, States, onto_simplex
 from qviz.operators.reference import solve_exactly
 from qviz.operators.solver import RowProblems, inverse, refine, solve
@@ -97,7 +97,7 @@ def test_sparse_product_and_singular_values_match_scipy():
     table = rng.normal(size=(200, 19))
     assert product(matrix, table) == pytest.approx(matrix @ table, abs=1e-4)
     minus = rng.random(1300, np.float32), rng.random(200, np.float32)
-    left, values, right = leading(matrix, matrix.T.tocsr(), 5, rng, passes=60, minus=minus)
+    left, values, right = truncated_svd(matrix, matrix.T.tocsr(), 5, rng, passes=60, minus=minus)
     dense = matrix.toarray() - np.outer(*minus)
     assert values == pytest.approx(np.linalg.svd(dense, compute_uv=False)[:5], rel=1e-2)
     assert dense.T @ left == pytest.approx(right * values, abs=1e-2)

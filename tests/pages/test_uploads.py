@@ -60,7 +60,7 @@ def test_a_mistake_in_the_form_keeps_its_lists_and_can_go_back_to_automatic(open
     assert "two roles" in tab.problems[-1]
     assert tab.control("selectbox", "Item column").options == ["Automatic", "a", "b", "rating"]
     tab.control("selectbox", "Item column").select_index(0)
-    assert in_view(tab.press("Read again")).digest == DATA.digest
+    assert in_view(tab.press("Read again")).digest == qviz.read(DATA.ratings).digest
 
 
 def test_item_details_can_follow_the_ratings(open_page):

@@ -29,7 +29,7 @@ def dishes():
 
 def test_planted_structure_is_reported():
     model = qviz.fit(tastes())
-    assert findings.taste_groups(model).headline == "The items fall into 4 taste groups"
+    assert findings.taste_clusters(model).headline == "The items fall into 4 taste groups"
     assert findings.accuracy(model).headline == "The model beats recommending what is popular"
 
 
@@ -59,7 +59,7 @@ def test_a_given_width_gets_good_dimensions_and_shows_in_the_picture(dishes):
 
 def test_the_docs_keep_the_condition_of_the_papers_theorem():
     texts = [
-        path.read_text("utf-8") for path in (ROOT / "docs" / "paper.md", ROOT / "qviz" / "charts" / "evaluation.py")
+        path.read_text("utf-8") for path in (ROOT / "docs" / "paper.md", ROOT / "qviz" / "evaluation" / "charts.py")
     ]
     assert not any("any sparse table" in text for text in texts)
 

@@ -97,7 +97,7 @@ def card(view: Scene, entry: int, model: str, second: bool) -> None:
         facts.append("too few to place it with confidence")
     cluster = view.clusters[entry]
     dot = f'<span style="color:{colour(cluster)}">●</span>'
-    st.html(f'<p class="qviz">{dot} {html.escape(view.regions[cluster])}</p>')
+    st.html(f'<p class="qviz">{dot} {html.escape(view.cluster_names[cluster])}</p>')
     say("\n".join(filter(None, [", ".join(facts), tag_lists(data, side)[row]])), "caption")
     near, apart = view.neighbours(entry)
     if len(near):
@@ -117,12 +117,12 @@ def matches(view: Scene, text: str, found: Array) -> None:
     st.button(f"Select all {len(found):,}", on_click=choose, args=(found,))
 
 
-def regions(view: Scene) -> None:
+def cluster_table(view: Scene) -> None:
     say("Explore", "title")
     say("Click a point for its neighbours, scroll to zoom, or lasso a region. Or select a cluster:", "caption")
-    own = rows_of(view.data, view.solid, view.atlas.side) + first_entry(view.data, view.atlas.side)
-    sizes = np.bincount(view.clusters[own], minlength=len(view.regions))
-    table = pd.DataFrame({"Cluster": view.regions, view.atlas.side.title(): sizes})
+    own = rows_of(view.data, view.solid, view.layout.side) + first_entry(view.data, view.layout.side)
+    sizes = np.bincount(view.clusters[own], minlength=len(view.cluster_names))
+    table = pd.DataFrame({"Cluster": view.cluster_names, view.layout.side.title(): sizes})
     _clickable(table, "regions", lambda number: choose(own[view.clusters[own] == number]))
 
 
@@ -142,7 +142,7 @@ def summary(view: Scene, chosen: Array, drawn: Array) -> None:
             say("; ".join(view.short_names[rows[:4]]) + "; …" * (len(rows) > 4), "caption")
         bars = tag_bars(data, side, rows, whole)
         if bars.table.empty:
-            bars = cluster_bars(view.regions, view.clusters[rows + first], view.clusters[whole + first])
+            bars = cluster_bars(view.cluster_names, view.clusters[rows + first], view.clusters[whole + first])
         widgets.show(bars, f"selected {side} bars", title=False, numbers=False)
         content = lambda side=side, rows=rows: to_csv(listing(view, side, rows))  # noqa: E731
         widgets.download(f"Download these {side}", content, f"selected {side}.csv", "text/csv")
@@ -155,8 +155,8 @@ def selected_tables(view: Scene, chosen: Array) -> None:
 
 
 def trust(view: Scene) -> None:
-    found = view.atlas.trust
-    say(view.atlas.sentence)
+    found = view.layout.trust
+    say(view.layout.sentence)
     if not found.true_distances.any():
         return
     if len(view.sides) > 1:

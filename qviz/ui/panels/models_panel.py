@@ -1,6 +1,6 @@
 """The Models page's controls: which model to fit, and which to compare."""
 
-from importlib.util import find_spec
+from typing import Any
 
 import streamlit as st
 
@@ -9,7 +9,8 @@ from qviz.evaluation.capacity import cross_validate
 from qviz.evaluation.comparison import contenders
 from qviz.evaluation.splits import Split
 from qviz.models import goals_for
-from qviz.models.settings import GOALS, KINDS, METHOD_NAMES, METHODS, POSITIONS, Settings
+from qviz.models.registry import kinds
+from qviz.models.settings import POSITIONS, Settings
 from qviz.numerics.distances import METRICS
 from qviz.storage.view import model_code
 from qviz.ui import controls, session, waiting
@@ -17,49 +18,50 @@ from qviz.ui.widgets import say
 
 GOAL_NAMES = {"ranking": "What to recommend", "rating": "The rating", "distribution": "The chance of each answer"}
 SPLIT_NAMES = {"random": "At random", "kfold": "Five folds", "time": "The latest"}
-ABOUT = {
-    "quantum": "Each person is a mixture of tastes, held in a small matrix, and each item a question put to it.",
-    "nonnegative": "Each person is a mixture of fixed stereotypes. It is the quantum model's classical special case.",
-    "semantic": "Each item is placed by the random positions of those who rated it. It is the quickest, and rougher.",
-}
 
 
 def fit_panel() -> None:
     data = session.data()
     # What the model and the goal allow differs, so those choices start afresh.
     expert = ("fit_chances", "fit_method", "fit_way", "fit_dimension")
-    kind = controls.select("Model", "fit_kind", ABOUT, format_func=KINDS.__getitem__, resets=expert)
-    say(ABOUT[kind], "caption")
-    goals = [goal for goal in goals_for(data) if goal in GOALS[kind]]
+    offered = [kind for kind in kinds().values() if kind.role == "model" and kind.is_installed]
+    offered = [kind for kind in offered if set(kind.goals) & set(goals_for(data))]
+    kind = controls.select(
+        "Model", "fit_kind", offered, code=lambda kind: kind.name, format_func=lambda kind: kind.title, resets=expert
+    )
+    say(kind.about, "caption")
+    goals = [goal for goal in goals_for(data) if goal in kind.goals]
     usual = [goal for goal in goals if goal != "distribution"]
     goal = controls.select("It should predict", "fit_goal", usual, format_func=GOAL_NAMES.__getitem__, resets=expert)
-    options: dict[str, object] = {}
+    options: dict[str, Any] = {}
     with controls.drawer("Expert settings", "fit_expert")[1]:
         if "distribution" in goals and controls.toggle(
             "Predict the chance of each answer", "fit_chances", resets=expert[1:]
         ):
             goal = "distribution"
-        methods = {each: METHOD_NAMES[each][0].upper() + METHOD_NAMES[each][1:] for each in METHODS[kind]}
-        allowed = [each for each in methods if Settings.allows(goal, each)]
-        method = controls.select("Method", "fit_method", allowed, format_func=methods.get, resets=expert[-1:])
-        ways = ["From the data", "Cross-validated", "By hand", *(["To keep distances"] if kind == "semantic" else [])]
-        way = controls.select("Dimension", "fit_way", ways)
+        methods = {name: each.title[0].upper() + each.title[1:] for name, each in kind.methods_for(goal).items()}
+        method = controls.select("Method", "fit_method", methods, format_func=methods.get, resets=expert[-1:])
+        ways = ["From the data", "Cross-validated", "By hand"]
+        way = controls.select(
+            "Dimension", "fit_way", [*ways, "To keep distances"] if "epsilon" in kind.options else ways
+        )
         if way == "By hand":
-            low, high = Settings(kind, goal, method=method).dimension_range
+            allowed = Settings(kind.name, goal, method=method).dimensions
             options["dimension"] = controls.number(
-                "Dimensions", "fit_dimension", low, high, 150 if kind == "semantic" else 2
+                "Dimensions", "fit_dimension", allowed.low, allowed.high, allowed.suggested
             )
         if way == "To keep distances":
             options["epsilon"] = controls.slider(
                 "Largest relative change in a distance (ε)", "fit_epsilon", 0.05, 0.5, 0.15
             )
-        if kind == "semantic":
+        if "positions" in kind.options:
             options["positions"] = controls.select(
                 "Random positions", "fit_positions", POSITIONS, format_func=str.title
             )
+        if "metric" in kind.options:
             options["metric"] = controls.select("Distance", "fit_metric", METRICS, format_func=str.title)
         seed = controls.number("Seed", "fit_seed", 0, 2**32 - 1, 0)
-    settings = Settings(kind, goal, seed, method=method, **options)  # type: ignore[arg-type]
+    settings = Settings(kind.name, goal, seed, method=method, **options)
     if st.button("Fit and bring into view", type="primary", width="stretch"):
         st.session_state.wanted = data.digest, settings, way == "Cross-validated"
     if "wanted" in st.session_state:
@@ -104,8 +106,8 @@ def comparison_controls() -> tuple[tuple[Settings, ...], Split]:
         usual = list(dict.fromkeys([*contenders(goal), *([in_view] if in_view.goal == goal else [])]))
         names = session.project().listed()
         extra = [settings for settings in names if settings.goal == goal]
-        extra += [Settings("svd++", goal)] if goal == "rating" and find_spec("surprise") else []
-        extra += [Settings("quantum", goal, method="published")] if goal != "distribution" else []
+        for kind in [kind for kind in kinds().values() if goal in kind.goals and kind.is_installed]:
+            extra += [Settings(kind.name, goal, method=method) for method in kind.methods_for(goal)]
         offered = {each: names.get(each) or each.title for each in usual + extra}
         with st.popover("Contenders"):
             chosen = controls.several(

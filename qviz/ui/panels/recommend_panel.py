@@ -15,7 +15,7 @@ from qviz.catalogue.directory import directory
 from qviz.catalogue.display_names import full_names, short_names
 from qviz.dataset import Array, Dataset
 from qviz.maps.charts import map_chart
-from qviz.maps.map_layout import atlas
+from qviz.maps.map_layout import map_layout
 from qviz.models.base import Model
 from qviz.models.operator_model import CategoricalModel, OperatorModel
 from qviz.recommend import onboarding
@@ -100,7 +100,7 @@ def for_a_person(model: Model) -> None:
     if only:
         among &= np.isin(np.arange(data.n_items), selected)
     advice = advise(model, person, n, among)
-    _advice_and_map(model, advice, atlas(model).place(model.vectors("users")[row]), "This person", "person")
+    _advice_and_map(model, advice, map_layout(model).place(model.vectors("users")[row]), "This person", "person")
     with st.container(horizontal=True):
         own = {"User": people.ids[row], "Only with the tag": tag or ""}
         download(
@@ -170,7 +170,7 @@ def try_it(model: Model) -> None:
 
 
 def similar_items(model: Model) -> None:
-    data, places, items = model.data, atlas(model), directory(model.data, "items")
+    data, places, items = model.data, map_layout(model), directory(model.data, "items")
     if (row := picker.pick("Item", "similar", items, int(items.order[0]))) is None:
         return
     rows, apart = places.neighbours(row, LIST)

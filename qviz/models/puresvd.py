@@ -1,0 +1,45 @@
+"""PureSVD, as a baseline."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from qviz.dataset import Array, Dataset, Scale
+from qviz.models.base import Model, Rule
+from qviz.models.kind import ModelKind
+from qviz.models.preferences import unsigned
+from qviz.models.settings import Settings
+from qviz.numerics.parallel import product
+from qviz.numerics.svd import truncated_svd
+from qviz.progress import Progress
+
+
+@dataclass(frozen=True, eq=False)
+class OntoAxes(Rule):
+    scale: Scale
+    axes: Array  # (items, K)
+
+    def place(self, ratings: sparse.csr_array) -> Array:
+        return product(unsigned(ratings, self.scale), self.axes)
+
+
+def fit_puresvd(data: Dataset, settings: Settings, progress: Progress) -> Model:
+    """A truncated SVD of the ratings with zeros for the unknown ones."""
+    # It has no regulariser but its rank, whose best value grows about as the root of the data's size.
+    rank = settings.dimension or int(np.clip(min(np.sqrt(len(data)) / 25, data.shorter_side / 20), 1, 64))
+    ratings = unsigned(data.matrix(), data.scale)
+    axes = truncated_svd(ratings, ratings.T.tocsr(), rank, np.random.default_rng(settings.seed), passes=8)[2]
+    rule = OntoAxes(data.scale, np.ascontiguousarray(axes))
+    return Model(data, settings, rank, rule.place(data.matrix()), rule.axes, rule)
+
+
+PURE_SVD = ModelKind(
+    name="puresvd",
+    title="PureSVD",
+    about="It keeps the strongest patterns of the table of ratings, with zeros for the unknown ones.",
+    goals=("ranking",),
+    fit=fit_puresvd,
+    role="baseline",
+    saved_types={"projection": OntoAxes},
+)

@@ -21,7 +21,8 @@ BLANKS = frozenset(
 )
 FEWEST_ROWS = 6  # in fewer, values that never repeat or never change are no evidence of anything
 _SAMPLE = 10_000  # rows; even among millions of users, some then occur twice
-_YES, _NO = {"1", "1.0", "true", "yes", "y", "x"}, {"0", "0.0", "false", "no", "n", ""}
+_YES = {"1", "1.0", "true", "yes", "y", "x"}  # how exports write a ticked box
+_NO = {"0", "0.0", "false", "no", "n", ""}  # and an unticked one, which is often left empty
 _LARGE = 2_000_000  # rows from which handing memory back is worth its time
 _LONGEST_NUMBER = 80  # letters; whatever follows "5 - Great" does not change it
 _NUMBER = r"[+-]?(?:\d[\d.,]*|[.,]\d+)(?:e[+-]?\d+)?"

@@ -22,11 +22,15 @@ ITEM = _set(
 )
 OWNERS = {"user": USER, "item": ITEM}
 # How plainly a name says whose column it is: "author", "user name", "user", "user id".
-HINT, NAME, WORD, KEY = 1, 2, 3, 4
+HINT = 1  # the word often means something else
+NAME = 2  # two owners may share a name
+WORD = 3  # the column may hold an id or a name
+KEY = 4  # an id stands for one owner
 ID = _set("id identifier key no nr num number code uuid guid idx index handle slug")
 _IDS_BY_THEMSELVES = _set("uid asin isbn sku iid upc ean gtin")
 _NAME = _set("name title label description")
 _HINTS = {"user": _set("author email mail login session employee who u"), "item": _set("title description what i")}
+_EMAIL_KINDS = _set("billing shipping contact primary work home personal")  # unlike "email opt-in", still an address
 _PLAIN_RATING = _set("rating star score overall")
 RATING = _PLAIN_RATING | _set(
     "rate grade vote preference liked like recommended recommend point answer response verdict opinion feedback "
@@ -118,7 +122,8 @@ def as_owner(name: str, side: str) -> int:
     qualified = (
         has(name, owner) and (is_id(name) or has(name, _IDS_BY_THEMSELVES)) and not has(name, _KNOWN - owner - ID)
     )
-    return HINT if qualified or (side == "user" and words(name)[-1:] == ("email",)) else 0
+    email = words(name)[-1:] == ("email",) or (has(name, {"email", "mail"}) and only(name, contact | _EMAIL_KINDS))
+    return HINT if qualified or (side == "user" and email) else 0
 
 
 def as_rating(name: str) -> int:

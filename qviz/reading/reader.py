@@ -15,7 +15,15 @@ from qviz.reading import documents, limits
 from qviz.reading.formats.files import Part, Source, title
 from qviz.reading.formats.frames import from_frame
 from qviz.reading.formats.loading import open_all
-from qviz.reading.inference.choosing import are_events, assign, file_kind, named_tables, rating_tables, with_buyers
+from qviz.reading.inference.choosing import (
+    are_events,
+    assign,
+    file_kind,
+    named_tables,
+    rating_tables,
+    single_order_note,
+    with_buyers,
+)
 from qviz.reading.inference.details import Catalogue
 from qviz.reading.inference.joining import check_other_ids
 from qviz.reading.inference.roles import Roles
@@ -111,6 +119,8 @@ class _Reader:
             catalogue.add_ratings(table, roles[table], row_ids(table, roles[table], chosen))
             if table in orders:
                 self.mark(orders[table], "orders", f"It gives the user and time of the rows of {table.name}.")
+                if note := single_order_note(orders[table], roles[table].user, others):
+                    self.notes.append(note)
         if item_tags is not None and len(item_tags):
             catalogue.set_item_tags(from_frame("item_tags", item_tags))
         self.account(others, roles, catalogue)

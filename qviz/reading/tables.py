@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -30,6 +30,7 @@ class Table:
     encoding: str | None = None
     separator: str | None = None
     header: int | None = None
+    questions: Mapping[str, str] = field(default_factory=dict)  # by column, from an upper row of the header
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -59,7 +60,8 @@ class Table:
         """The first few of these rows, as someone would look them up."""
         lines = self.lines[np.unique(rows[:1000])[:3]]
         more = ", …" if len(rows) > 3 else ""
-        return f"{self.name}, {self.unit}{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}{more}"
+        unit = f"{self.unit}s" if len(lines) > 1 else self.unit
+        return f"{self.name}, {unit} {', '.join(map(str, lines))}{more}"
 
     def without(self, rows: Array, what: str = "") -> Table:
         if not len(rows):

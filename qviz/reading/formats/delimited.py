@@ -32,6 +32,8 @@ _SHORT_ROW_CELLS = 10  # what keeping a short row aside costs, in cells' worth o
 
 def read_delimited(name: str, text: bytes, separator: str | None, header: int | None) -> Table:
     _check_line_lengths(name, text)
+    if header is None:
+        _refuse_blocks(name, text)
     n_lines = text.count(b"\n") or text.count(b"\r")
     if hint := re.match(rb'"?sep=(.)"?[,;]*(?=[\r\n])', text):  # Excel's own way to name a separator
         text, separator = text[hint.end() :], separator or hint[1].decode()
@@ -64,6 +66,15 @@ def _check_line_lengths(name: str, text: bytes) -> None:
             raise limits.TooLarge(
                 f"{name} has a line longer than the limit of {most // 2**20} MB. Save it with a line for each rating."
             )
+
+
+def _refuse_blocks(name: str, text: bytes) -> None:
+    """An id that stands alone above its rows would be lost as a title, and the rows read without it."""
+    if block := re.match(rb"\s*(\d+:)[ \t]*[\r\n]+\d", text):
+        raise InputError(
+            f'{name} is written in blocks: a line such as "{block[1].decode()}" gives the item or user of the rows '
+            "below it. Put that id in a column of its own, so that each row has a user and an item."
+        )
 
 
 def _first_lines(text: bytes, size: int) -> str:

@@ -18,7 +18,8 @@ from qviz.reading.tables import Table, tidy
 from qviz.words import counted, listed
 
 Row = Sequence[str]
-_ROWS_SEEN, _COLUMNS_SEEN = 60, 200  # enough to tell a header from data, at a cost that does not grow with the file
+_ROWS_SEEN = 60  # enough to tell a header from data, at a cost that does not grow with the file
+_COLUMNS_SEEN = 200  # the same for a table with a column for each item
 
 
 def from_grid(name: str, grid: Sequence[Column], header: int | None, separator: str | None = None) -> Table:
@@ -40,6 +41,7 @@ def from_grid(name: str, grid: Sequence[Column], header: int | None, separator: 
     titles = layout.columns if layout else _titles(heading, len(grid))
     table = replace(tidy(name, titles, body, start), named=first < start or bool(layout), separator=separator)
     if len(heading) > 1:
+        table = replace(table, questions=_questions(heading[0], titles))
         table = table.noting(f"Took {len(heading)} rows of {name} as its header.")
     if skipped := [" ".join(filter(None, row)) for row in rows[:first] if any(row)]:
         table = table.noting(f"Skipped {counted(len(skipped), 'title row')} of {name}: {listed(skipped, 2)}.")
@@ -79,6 +81,13 @@ def _titles(header: Sequence[Row], width: int) -> Row:
         else:
             titles.append(f"{question} [{lower}]" if uses[lower] > 1 else lower)
     return titles
+
+
+def _questions(upper: Row, titles: Row) -> dict[str, str]:
+    """The question above each column, where a survey tool writes it once for several."""
+    above = list(pd.Series([cell or None for cell in upper], dtype="str").ffill().fillna(""))
+    spans = Counter(above)
+    return {" ".join(title.split()): q for title, q in zip(titles, above, strict=True) if q and spans[q] > 1}
 
 
 def _first_row(rows: Sequence[Row]) -> int:

@@ -20,8 +20,15 @@ from qviz.reading.tables import Table
 _RATING_FILES = frozenset({"rating", "review", "score", "vote"})
 _OTHER_FILES = frozenset({"trust", "friend", "friends", "social", "link", "network", "tag", "genre"})
 _ROLES = ("user", "item", "rating", "time", "event", "text")
-_DOUBTFUL, _WIDE, _LONG = range(3)
-_NO_VALUES, _SOME_NUMBERS, _COUNTED, _RATED = range(4)
+# How well a table's cells fit ratings.
+_DOUBTFUL = 0  # it may be a list of items or users
+_WIDE = 1  # a block of columns on one scale, which a catalogue can have too
+_LONG = 2  # users and items that both repeat
+# What it has for values.
+_NO_VALUES = 0  # only pairs
+_SOME_NUMBERS = 1  # numbers under a name that says nothing
+_COUNTED = 2  # counts or kinds of event
+_RATED = 3  # a column named as a rating
 
 
 @dataclass(frozen=True)
@@ -95,6 +102,19 @@ def with_buyers(lines: Table, tables: Sequence[Table]) -> tuple[Table, Table] | 
                 columns = {t: lines[title].translated(orders[key], orders[t]) for t in added if not lines.find(t)}
                 return replace(lines, columns=lines.columns | columns), orders
     return None
+
+
+def single_order_note(orders: Table, user: str | None, tables: Sequence[Table]) -> str | None:
+    """A warning where no user has two orders, since some shops give a customer a new id with each."""
+    if user not in orders.columns or user is None or len(orders) < FEWEST_ROWS or not orders[user].is_unique:
+        return None
+    note = f'Each "{user}" has a single order in {orders.name}, so it may stand for an order and not for a person.'
+    for table in tables:
+        if (key := table.find(user)) and table[key].is_unique:
+            for title in named_owners(table, "user"):
+                if names.is_id(title) and not table[title].is_unique:
+                    return f'{note} If "{title}" of {table.name} is the person, put it in {orders.name} instead.'
+    return note
 
 
 def rating_tables(tables: Sequence[Table], options: Options) -> list[Table]:

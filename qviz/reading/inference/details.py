@@ -13,7 +13,15 @@ from qviz.reading import names
 from qviz.reading.columns import Column
 from qviz.reading.inference import tagging
 from qviz.reading.inference.choosing import named_tables
-from qviz.reading.inference.joining import Join, Route, key_question, possible_joins, second_routes, tag_names
+from qviz.reading.inference.joining import (
+    Join,
+    Route,
+    check_keys,
+    key_question,
+    possible_joins,
+    second_routes,
+    tag_names,
+)
 from qviz.reading.inference.roles import Roles, best
 from qviz.reading.options import Options
 from qviz.reading.outcome import Role
@@ -56,16 +64,19 @@ class Catalogue:
         for table in tables if len(tables) > 1 else ():
             for join in _settled(self.joins(table, {side: own[:1] for side, own in routes.items()})):
                 routes[join.side] += second_routes(join)
-        applied, doubtful = [], []
+        single, applied, doubtful = [], [], []
         for table in tables:
             joins = self.joins(table, routes)
+            check_keys(table, joins, self.options)
             settled = _settled(joins)
             if len(settled) == 2:
                 applied.append(settled)
             elif settled:
-                self.add_table(settled[0])
+                single.append(settled[0])
             elif joins["item"] or joins["user"]:
                 doubtful.append((table, joins["item"] + joins["user"]))
+        for join in sorted(single, key=lambda join: join.standing, reverse=True):
+            self.add_table(join)
         curated = bool(self.frames["item"])
         for items, voters in applied:
             self.add_applied_tags(items, voters, curated)
@@ -97,13 +108,13 @@ class Catalogue:
         describe = self.describe_items if side == "item" else self.describe_users
         taken = describe(table, join.key, spare)
         if not taken:
-            self.uses.setdefault(table.name, ("left out", f"It has no {side} names, tags or attributes."))
+            self.uses.setdefault(table.name, ("left out", f"It adds no {side} names, tags or attributes."))
             return
         self.uses[table.name] = (
             "items" if side == "item" else "users",
             f"Joined on {join.describe()}: {listed(taken, 8)}.",
         )
-        self.keys[side][table.name] = join.title
+        self.keys[side][table.name] = join.option
         own, rated = table[join.title], self.ids[side]
         if unrated := len(np.unique(own.codes[join.key.empty & ~own.empty])):
             self.notes.append(f"Left out {counted(unrated, side)} of {table.name} with no ratings.")
@@ -139,9 +150,8 @@ class Catalogue:
             found = [t for t in unnamed if len(table[t].labels) > 0.8 * len(table) and not _is_link(table[t])]
         wanted = self.options.item_name
         name = self.chosen(table, spare, None if wanted is None else [wanted] if wanted else [], found)[:1]
-        if name:
-            self.add_names(table, key, name[0])
         spare = [title for title in spare if title not in name]
+        name = [title for title in name if self.add_names(table, key, title)]
         flags = [title for title in spare if table.named and table[title].is_flag]
         found = [
             title
@@ -154,18 +164,25 @@ class Catalogue:
         titles = self.chosen(table, spare, self.options.tags, found)
         return name + [title for title in titles if self.add_tags(table, key, title)]
 
-    def add_names(self, table: Table, key: Column, title: str) -> None:
+    def add_names(self, table: Table, key: Column, title: str) -> bool:
+        """Name the items that have no name yet, unless the column names other things, such as their variants."""
         column = table[title]
         pairs = pd.DataFrame({"id": key.codes, "name": column.codes})[~column.empty & ~key.empty]
         pairs = pairs.value_counts().reset_index()
         pairs["name"] = column.labels.take(pairs["name"])
         usual = pairs.sort_values(["count", "name"], ascending=[False, True]).drop_duplicates("id")
-        if several := pairs["id"][pairs["id"].duplicated()].nunique():
-            self.notes.append(f"Kept the commonest name of {counted(several, 'item')} with several in {table.name}.")
         found = pd.Series(usual["name"].array, positions(self.titles.index, key.labels)[usual["id"]])
         found = found[~found.index.duplicated()].reindex(range(len(self.titles)))
-        self.titles = self.titles.fillna(found.set_axis(self.titles.index))
+        found = found.set_axis(self.titles.index)
+        both = found.notna() & self.titles.notna()
+        if table in self.lookups and (found[both] != self.titles[both]).sum() > both.sum() / 2:
+            self.notes.append(f'Took no names from "{title}" of {table.name}: another table names those items.')
+            return False
+        if several := pairs["id"][pairs["id"].duplicated()].nunique():
+            self.notes.append(f"Kept the commonest name of {counted(several, 'item')} with several in {table.name}.")
+        self.titles = self.titles.fillna(found)
         self.used["item_name"].append(title)
+        return True
 
     def add_tags(self, table: Table, key: Column, title: str, voters: Column | None = None) -> bool:
         column, lookup = table[title], None
@@ -248,6 +265,8 @@ def _settled(joins: dict[str, list[Join]]) -> list[Join]:
     item, user = sure
     if item.title != user.title:
         listed_once = [join for join in sure if join.table[join.title].is_unique]
+        if catalogues := [join for join in listed_once if join.is_catalogue]:
+            return catalogues[:1]  # even where each book has a different "author_id"
         if len(listed_once) == 1 and listed_once[0].named >= min(item.named, user.named):
             return listed_once  # a catalogue may name each item's seller
         if not listed_once and item.named and user.named:

@@ -21,8 +21,16 @@ from qviz.reading.options import Options
 from qviz.reading.outcome import Question
 from qviz.reading.tables import Table
 
-_UNNAMED, _BY_TABLE, _BY_COLUMN, _SAME_NAME, _GIVEN = range(5)  # what the names say for a key
-_MOST, _HALF, _SOME = 0.8, 0.5, 0.1  # shares of the ids
+# What the names say for a key, from the weakest to the strongest.
+_UNNAMED = 0  # nothing
+_BY_TABLE = 1  # a bare "id", in a table that is named for the side
+_BY_COLUMN = 2  # the column is named for the side
+_SAME_NAME = 3  # it is named as the ids that it joins
+_GIVEN = 4  # an option names it
+_MOST = 0.8  # of the ids; a true key may lack a few, as catalogues lag behind ratings
+_HALF = 0.5  # of the ids; enough where chance cannot explain the overlap
+_SOME = 0.1  # of the ids; a partial catalogue covers this much, and a short list of codes does not
+_THROUGH = " = "  # in a key option, between the table's column and the second id that it holds
 _LEVEL = 0.9  # a key that covers this much of what the best one does is as good
 _FILE_WORDS = {"item": names.ITEM | {"catalog", "catalogue", "metadata", "title"}, "user": names.USER}
 _COLUMN_WORDS = {"item": {"title"}, "user": {"age", "gender", "sex"}}
@@ -64,7 +72,14 @@ class Join:
         return self.route.side
 
     @property
+    def is_detour(self) -> bool:
+        """Whether it goes through a second id on an overlap that may be chance, with no shared name to back it."""
+        return self.route.through is not None and self.named < _SAME_NAME and not self.beyond_chance
+
+    @property
     def is_sure(self) -> bool:
+        if self.is_detour:
+            return False
         if self.named == _UNNAMED:
             return self.beyond_chance and max(self.covers, self.belongs) >= _HALF
         # A few small numbers all lie among the rated ids, whatever they count.
@@ -77,6 +92,26 @@ class Join:
         column = self.table[self.title]
         rated = self.route.rated.append(pd.Index([""], dtype="str"))
         return Column.of(column.codes, rated.take(positions(self.route.ids, column.labels)))
+
+    @property
+    def option(self) -> str:
+        """The value of "item_key" or "user_key" that chooses this join."""
+        same_name = names.key(self.title) == names.key(self.route.title or "")
+        if self.route.through is None or self.beyond_chance or same_name:
+            return self.title
+        return f"{self.title}{_THROUGH}{self.route.title}"
+
+    @property
+    def is_catalogue(self) -> bool:
+        """Whether the table is named for this side alone: "products", but not "product_images"."""
+        return names.only(_stem(self.table), _FILE_WORDS[self.side])
+
+    @property
+    def standing(self) -> tuple[bool, bool, bool]:
+        """Highest for the catalogue itself: named for its side alone, with a row for each, and no id of its own."""
+        table = self.table
+        own_id = any(names.only(title, names.ID) for title in table.columns if title != self.title)
+        return self.is_catalogue, table[self.title].is_unique, not own_id
 
     def describe(self) -> str:
         through = self.route.through
@@ -100,8 +135,11 @@ def possible_joins(table: Table, routes: Sequence[Route], options: Options, forc
     A single join that `is_sure` is settled. `forced` says that the table is known to describe that side.
     """
     side = routes[0].side
-    wanted = options.for_table(f"{side}_key", table.name)
-    given = table.find(wanted) if wanted else None
+    wanted = options.for_table(f"{side}_key", table.name) or ""
+    column, _, second_id = (wanted, "", "") if wanted in table.columns else str(wanted).partition(_THROUGH)
+    given = table.find(column) if column else None
+    if given and second_id:
+        routes = [route for route in routes if route.through and route.through.find(second_id) == route.title]
     titles = [given] if given else list(table.columns)
     joins = [
         join
@@ -109,8 +147,10 @@ def possible_joins(table: Table, routes: Sequence[Route], options: Options, forc
         for title in titles
         if route.through is not table and (join := _measure(table, title, route, forced, bool(given)))
     ]
-    if wanted and not (given and joins) and not isinstance(getattr(options, f"{side}_key"), str):
-        raise InputError(f'"{wanted}" of {table.name} holds none of the rated {side}s. Change "{side}_key".')
+    if wanted and not given and not isinstance(getattr(options, f"{side}_key"), str):
+        return []  # which `check_keys` reports
+    if given and not second_id:
+        joins = [join for join in joins if not join.is_detour]
     if not joins:
         return []
     most = max(join.covers for join in joins)
@@ -130,6 +170,14 @@ def possible_joins(table: Table, routes: Sequence[Route], options: Options, forc
     return [first, *filter(is_rival, others)]
 
 
+def check_keys(table: Table, joins: dict[str, list[Join]], options: Options) -> None:
+    """Refuse a key that was given for this very table, and joins nothing."""
+    for side, found in joins.items():
+        wanted = options.for_table(f"{side}_key", table.name)
+        if wanted and not found and not isinstance(getattr(options, f"{side}_key"), str):
+            raise InputError(f'"{wanted}" of {table.name} holds none of the rated {side}s. Change "{side}_key".')
+
+
 def _measure(table: Table, title: str, route: Route, forced: bool, given: bool) -> Join | None:
     column = table[title]
     shared = int(among(route.keys, column.keys).sum())
@@ -140,8 +188,10 @@ def _measure(table: Table, title: str, route: Route, forced: bool, given: bool) 
     named = _naming(table, title, route, forced)
     covers, belongs = shared / route.n_rated, shared / (column.labels != "").sum()
     join = Join(table, title, route, named, covers, belongs, bool(beyond_chance))
-    if route.through and named < _SAME_NAME and not beyond_chance:
-        return None
+    if join.is_detour and not given:
+        # A catalogue's bare "id" may be any of the ids that another table gives, except that table's own row number.
+        is_open = named == _BY_TABLE and covers >= _MOST and not names.only(route.title or "", names.ID)
+        return join if is_open else None
     if _says_otherwise(table, title, route) and len(route.moved) and not given:
         return None
     return join if given or join.is_sure or named > _UNNAMED or covers >= _MOST else None
@@ -149,7 +199,9 @@ def _measure(table: Table, title: str, route: Route, forced: bool, given: bool) 
 
 def _naming(table: Table, title: str, route: Route, forced: bool) -> int:
     side, other = route.side, "user" if route.side == "item" else "item"
-    if table.named and route.title and names.key(title) == names.key(route.title) and not names.has(title, {"column"}):
+    alike = table.named and route.title and names.key(title) == names.key(route.title)
+    # Every table of a database has an "id", so that name ties no two side tables together.
+    if alike and not names.has(title, {"column"}) and not (route.through and names.only(title, names.ID)):
         return _SAME_NAME
     if names.as_owner(title, side):
         return _BY_COLUMN
@@ -157,7 +209,17 @@ def _naming(table: Table, title: str, route: Route, forced: bool) -> int:
     by_columns = any(names.only(name, _COLUMN_WORDS[side]) for name in table.columns)
     leads = title == next(iter(table.columns)) and not (table.named and names.is_id(title))
     plain = names.only(title, names.ID) or leads
-    return _BY_TABLE if plain and (forced or by_file or by_columns) else _UNNAMED
+    return _BY_TABLE if plain and (forced or ((by_file or by_columns) and not _lists_tags(table))) else _UNNAMED
+
+
+def _stem(table: Table) -> str:
+    return table.own_name.rsplit(".", 1)[0]
+
+
+def _lists_tags(table: Table) -> bool:
+    """Whether the rows are themselves tags, as those of "product_categories" with an id and a name are."""
+    subject = names.words(_stem(table))[-1:]
+    return not names.TAG.isdisjoint(subject) and any(names.only(title, {"name", "title"}) for title in table.columns)
 
 
 def _says_otherwise(table: Table, title: str, route: Route) -> bool:
@@ -188,7 +250,7 @@ def check_other_ids(ratings: Table, roles: Roles, unjoined: Sequence[Table], opt
 
 def key_question(table: Table, joins: Sequence[Join], options: Options) -> Question:
     answers = {
-        f'{join.side.title()}s, by "{join.title}"': {f"{join.side}_key": {table.name: join.title}} for join in joins
+        f"{join.side.title()}s, by {join.describe()}": {f"{join.side}_key": {table.name: join.option}} for join in joins
     }
     overlaps = "; ".join(f"{j.describe()} holds {j.covers:.0%} of the rated {j.side}s" for j in joins[:4])
     return Question(

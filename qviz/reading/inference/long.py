@@ -169,6 +169,9 @@ class LongTable:
         def is_rival(title: str) -> bool:
             if (table[first].sample.empty & ~table[title].sample.empty).mean() > 0.02:
                 return True  # choosing the first would lose rows that this one keeps
+            if names.as_owner(title, side) == names.NAME < plainness:
+                # An id with several names is coarser than they are, as a restaurant is than its dishes.
+                return self.has_evidence and not table[title].follows(table[first])
             if names.as_owner(title, side) < min(plainness, names.WORD):
                 return False
             same = names.as_owner(title, side) < plainness or table[first].follows(table[title])

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from qviz.words import listed
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -18,6 +20,7 @@ class Roles:
     item_columns: tuple[str, ...] = ()
     text: str | None = None
     items_in_rows: bool = False  # a wide table with a column for each user
+    other_questions: tuple[str, ...] = ()  # columns on the items' scale, but outside their grid
 
     @property
     def used(self) -> set[str | None]:
@@ -31,6 +34,8 @@ class Roles:
         ]
         if self.layout == "wide":
             parts.append(f"one {across} from each of {len(self.item_columns):,} columns")
+        if self.other_questions:
+            parts.append(f"but none from the other questions ({listed(self.other_questions, 8)})")
         return ", ".join(parts if self.user else [*parts, "rows numbered from 1"])
 
 

@@ -101,6 +101,6 @@ def _bands(column: Column, is_age: bool) -> pd.Series:
     quartiles = np.unique(np.nanquantile(cells, [0.25, 0.5, 0.75], method="higher"))
     edges = np.array(_AGE_BANDS) if is_age else quartiles
     gap = int((numbers[np.isfinite(numbers)] % 1 == 0).all())
-    inner = [f"{low:.10g}" + f"–{high - gap:.10g}" * int(high - gap > low) for low, high in pairwise(edges)]
+    inner = [f"{low:.10g}–{high - gap:.10g}" if high - gap > low else f"{low:.10g}" for low, high in pairwise(edges)]
     bands = np.array([f"under {edges[0]:.10g}", *inner, f"{edges[-1]:.10g}+"])
     return pd.Series(bands[np.searchsorted(edges, numbers, side="right")], dtype="str")[np.isfinite(numbers)]

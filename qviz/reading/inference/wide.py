@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from qviz.dataset import InputError
+from qviz.dataset import Array, InputError
 from qviz.reading import names
-from qviz.reading.columns import Column
+from qviz.reading.columns import FEWEST_ROWS, Column
 from qviz.reading.inference.evidence import has_titles, named_owners, repeating_ids
 from qviz.reading.inference.roles import Roles
 from qviz.reading.ladders import ladder_of
 from qviz.reading.options import Options
+from qviz.reading.outcome import Question
 from qviz.reading.scales import MOST_ANSWERS, declared_missing
 from qviz.reading.tables import Table
 from qviz.reading.times import looks_like_time
+from qviz.words import counted, listed
 
 _NOT_ITEMS = names.ATTRIBUTE | names.PRIVATE | names.SUMMARY | names.TIME | names.ID | names.USER | names.MONEY
 _BOOKKEEPING = {"year", "duration", "progress", "finished", "status", "latitude", "longitude"}
@@ -25,6 +26,11 @@ _ASIDES = _NOT_ITEMS | _BOOKKEEPING | {"seconds", "group", "rating", "score", "i
 _RATEABLE = {"location", "price", "cost", "time", "country", "city", "phone", "email"}  # or facts about people
 _FEW = 5  # fewer columns on one scale also occur beside the ids of a long table
 _MANY = 12  # so many columns of numbers are no accident, whatever their ranges
+_SMALLEST_GRID = 3  # columns; two headers often open alike by chance
+_MAIN_GRID = 0.75  # of the columns on one scale; beside a grid this large, the rest are side questions
+_GRIDS_OFFERED = 8  # more would not be read in a list of answers
+# How survey tools head a column of a grid: "Question [item]", "Question - item", "Q1_2", or a sentence with the item.
+_GRID_HEADERS = (r"(.+?)\s*\[", r"(.+?) [-–] ", r"([A-Za-z]+\d+[a-z]?)[_.]\d+$", r"((?:\S+ ){3}\S+) ")
 
 
 def is_wide(table: Table, options: Options) -> bool:
@@ -66,10 +72,17 @@ def may_be_wide(table: Table, options: Options) -> bool:
 def roles(table: Table, options: Options, given: dict[str, str]) -> Roles:
     key = None if options.user is False else given.get("user") or id_column(table)
     chosen = [table.require(title, "item_columns") for title in options.item_columns or ()]
-    if not (block := chosen or item_columns(table, key, options)):
+    alike = chosen or _on_a_shared_scale(table, key, options)
+    if not alike:
         raise InputError(f'{table.name} has no columns of ratings. Set the "item_columns" option.')
     in_rows = bool(key and names.as_owner(key, "item"))
-    return Roles("wide", key, time=given.get("time"), item_columns=tuple(block), items_in_rows=in_rows)
+    block = chosen or _main_grid(table, key, alike)
+    if not block and not in_rows:
+        _check_grids(table, key, alike)
+    taken = dict.fromkeys(block or alike)
+    others = tuple(title for title in alike if title not in taken)
+    time = given.get("time")
+    return Roles("wide", key, time=time, item_columns=tuple(taken), items_in_rows=in_rows, other_questions=others)
 
 
 def _is_about_items(table: Table, key: str | None) -> bool:
@@ -109,6 +122,12 @@ def id_column(table: Table) -> str | None:
 
 
 def item_columns(table: Table, user: str | None, options: Options) -> list[str]:
+    """The columns that are likeliest to be items."""
+    alike = _on_a_shared_scale(table, user, options)
+    return _main_grid(table, user, alike) or alike
+
+
+def _on_a_shared_scale(table: Table, user: str | None, options: Options) -> list[str]:
     """The largest group of columns that share a scale or a set of answers."""
     groups: dict[object, list[str]] = {}
     vocabularies: list[set[str]] = []
@@ -131,8 +150,8 @@ def item_columns(table: Table, user: str | None, options: Options) -> list[str]:
             groups.setdefault(id(shared), []).append(title)
     block = max(groups.values(), key=len, default=[])
     if block is groups.get("numbers"):
-        block = _on_one_scale(table, block, options)
-    return _asked_alike(block, [title for title in table.columns if title != user])
+        return _on_one_scale(table, _without_tally(table, block, options), options)
+    return block
 
 
 def item_names(titles: Sequence[str]) -> list[str]:
@@ -178,14 +197,62 @@ def _on_one_scale(table: Table, block: list[str], options: Options) -> list[str]
     return [title for title, kept in zip(block, keep, strict=True) if kept]
 
 
-def _asked_alike(block: list[str], titles: list[str]) -> list[str]:
-    """Where most headers open with the same question, other questions on a like scale are not items."""
-
-    def opening(title: str) -> str:
-        question, bracket, _ = title.partition("[")
-        return question if bracket else " ".join(title.split()[:4]) if len(title.split()) > 4 else ""
-
-    common = Counter(filter(None, map(opening, block))).most_common(1)
-    if not common or common[0][1] < max(3, 0.75 * len(block)):
+def _without_tally(table: Table, block: list[str], options: Options) -> list[str]:
+    """Drop a first or last column that says how many of the others each row has rated."""
+    ends = [title for title in (block[0], block[-1]) if not table[title].sample.is_constant]
+    if len(table) < FEWEST_ROWS or not ends:
         return block
-    return [title for title in titles if opening(title) == common[0][0]]
+
+    def is_rated(title: str) -> Array:
+        column = table[title].sample
+        return np.asarray(np.isfinite(column.numbers) & ~declared_missing(column, options))[column.codes]
+
+    n_rated = sum(map(is_rated, block))
+    for end in ends:
+        column = table[end].sample
+        if (column.numbers[column.codes] == n_rated - is_rated(end)).all():
+            return [title for title in block if title != end]
+    return block
+
+
+def _question(table: Table, title: str) -> str:
+    """What a column's header has in common with the rest of its grid, if it is in one."""
+    openings = (match[1] for pattern in _GRID_HEADERS if (match := re.match(pattern, title)))
+    return table.questions.get(title) or next(openings, "")
+
+
+def _grids(table: Table, titles: Sequence[str]) -> dict[str, list[str]]:
+    """The columns under each question that has several, the largest grid first."""
+    grids: dict[str, list[str]] = {}
+    for title in titles:
+        grids.setdefault(_question(table, title), []).append(title)
+    by_size = sorted(grids.items(), key=lambda grid: -len(grid[1]))
+    return {question: grid for question, grid in by_size if question and len(grid) >= _SMALLEST_GRID}
+
+
+def _whole_grid(table: Table, user: str | None, question: str) -> list[str]:
+    """Every column under a question, even one such as "Price" that would not be an item by itself."""
+    return [title for title in table.columns if title != user and _question(table, title) == question]
+
+
+def _main_grid(table: Table, user: str | None, alike: list[str]) -> list[str]:
+    """The grid that holds most of the columns on one scale, if one does."""
+    for question, grid in _grids(table, alike).items():
+        if len(grid) >= _MAIN_GRID * len(alike):
+            return _whole_grid(table, user, question)
+    return []
+
+
+def _check_grids(table: Table, user: str | None, alike: list[str]) -> None:
+    """Ask, where most of the columns on one scale are in grids, and none is the main one."""
+    grids = _grids(table, alike)
+    if sum(map(len, grids.values())) <= len(alike) / 2:
+        return
+    offered = {question: _whole_grid(table, user, question) for question in list(grids)[:_GRIDS_OFFERED]}
+    answers = {f'"{q}" ({counted(len(grid), "column")})': {"item_columns": grid} for q, grid in offered.items()}
+    raise Question(
+        f"The columns of {table.name} answer different questions, such as {listed(grids)}, so it is not clear which "
+        'are the items. Set the "item_columns" option.',
+        "item_columns",
+        answers | {f"All {len(alike):,} columns": {"item_columns": alike}},
+    )

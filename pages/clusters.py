@@ -99,7 +99,7 @@ test = real
 if scrambled:
     test = waiting.when_ready(("scrambled", model.key), "Testing scrambled ratings", partial(validity, model, True))
 if test:
-    say(f"Verdict{' on scrambled ratings' * scrambled}: {test.verdict}", "title")
+    say(f"Verdict on scrambled ratings: {test.verdict}" if scrambled else f"Verdict: {test.verdict}", "title")
     say(test.sentence)
     if test.verdict != UNTESTED:
         widgets.show(validity_chart(test), "validity")

@@ -27,7 +27,7 @@ with left, st.container(border=True, gap="xsmall", height="stretch"):
         overview_panel.defaults_note("Clusters", "cluster_method", "cluster_count")
 with right:
     with st.container(border=True, gap="xsmall", height="stretch"):
-        found = overview_panel.finding(findings.tag_relations, model, "Ordering the tags")
+        found = overview_panel.tag_finding(model)
         overview_panel.defaults_note("Tags", "tag_side", "measure", "most_tags", "epsilon")
         overview_panel.picture(relations_chart(found) if found else None, "overview-tags", tags="See the tree")
     with st.container(border=True, gap="xsmall", height="stretch"):

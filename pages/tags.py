@@ -16,7 +16,7 @@ from qviz.tags.tree_exports import to_graphml, to_json
 from qviz.ui import address, controls, picker, waiting, widgets
 from qviz.ui.panels import tags_panel
 
-HEIGHT = 460
+HEIGHT = 460  # pixels; with the controls above it, the tree fits a laptop's screen
 SIDES: dict[Side, str] = {"items": "Items", "users": "People"}
 FOUND = ("tag", "tag_search", "compare_with", "compare_with_search")
 DEFINITIONS = r"""

@@ -54,6 +54,7 @@ class Scale:
 
 
 def no_tags(owner: str) -> pd.DataFrame:
+    """An empty table of tags, whose first column is named `owner`."""
     return pd.DataFrame({owner: [], "tag": []}, dtype="str")
 
 

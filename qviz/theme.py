@@ -16,7 +16,8 @@ PALETTE = (
     "#2b83ba", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9",
     "#8f73d9", "#999933", "#ee3377", "#44bb99", "#a6761d", "#aa4499",
 )  # fmt: skip
-ACCENT, CONTRAST = PALETTE[:2]
+ACCENT = PALETTE[0]
+CONTRAST = PALETTE[1]
 MARK = "#e0233c"  # for the one thing that was asked about
 MUTED = "#8a919c"
 PALE = "rgba(138,145,156,0.35)"
@@ -43,10 +44,12 @@ class Chart:
 
 
 def colour(number: int) -> str:
+    """The palette's colour for a number; it starts over when it runs out."""
     return PALETTE[number % len(PALETTE)]
 
 
 def faded(hex_colour: str, opacity: float) -> str:
+    """A colour such as #0072b2 as CSS with this opacity."""
     red, green, blue = bytes.fromhex(hex_colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"
 

@@ -9,6 +9,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def clipped(text: str, most: int) -> str:
+    """The text in at most `most` characters, with an ellipsis if it was cut."""
     return text if len(text) <= most else text[: most - 1].rstrip() + "…"
 
 

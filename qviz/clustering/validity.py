@@ -25,10 +25,21 @@ from qviz.numerics.sampling import sample
 from qviz.numerics.svd import principal_axes, transform, unit_rows
 from qviz.progress import Progress, part, quiet
 
-REAL, WEAK, NONE, UNTESTED = "real structure", "weak structure", "no real structure", "too little data to tell"
-FEWEST_ITEMS, MOST_ITEMS, FEWEST_RATINGS = 12, 4000, 2
-LOOKALIKES, MOST_AXES, SWAP_ROUNDS = 20, 128, 20
-REAL_GAIN, WEAK_GAIN, SIGMAS = 0.25, 0.1, 3.0
+REAL = "real structure"
+WEAK = "weak structure"
+NONE = "no real structure"
+UNTESTED = "too little data to tell"
+
+FEWEST_ITEMS = 12  # fewer cannot make a few clusters of a few items each
+MOST_ITEMS = 4000  # a sample of this size pins the shares to about a percent
+FEWEST_RATINGS = 2  # in each half; a single one places an item at its one rater
+LOOKALIKES = 20  # enough to average over, and few enough to be alike
+MOST_AXES = 128  # of the users' factors; it bounds the cost of the linear map
+SWAP_ROUNDS = 20  # a swap that would repeat a pair is refused, so each rating needs several chances
+# The gain is the share of the way from chance to every item staying in its cluster.
+REAL_GAIN = 0.25
+WEAK_GAIN = 0.1  # with thousands of items, a smaller one can be sure and still mean nothing
+SIGMAS = 3.0  # standard errors; more than the usual two, since items of one cluster move together
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,6 +104,7 @@ class Halves:
 
 @remembered
 def halves(model: Model, scrambled: bool = False, progress: Progress = quiet) -> Halves:
+    """Refit the model on half of the ratings, and place its items by each half. `scrambled` rewires them first."""
     data = rewired(model.data, part(progress, 0, 2, "Scrambling the ratings")) if scrambled else model.data
     held = np.random.default_rng(1).random(len(data)) < 0.5
     training, test = data.subset(~held), data.subset(held)
@@ -206,7 +218,9 @@ def _judge(stayed: Array, by_chance: Array, test_silhouette: float, random_silho
     )
     if verdict == NONE and share > chance + 0.01:
         sentence += " That lead is too small to count."
-    elif verdict != NONE:
+    elif verdict == WEAK:
+        sentence += " That lead is more than luck, but too small to rely on any one cluster."
+    elif verdict == REAL:
         clumped = test_silhouette > random_silhouette + 0.03
         sentence += (
             " The clusters are also more distinct than those cut from random vectors."

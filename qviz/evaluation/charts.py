@@ -35,6 +35,7 @@ def _line_styles(comparison: Comparison) -> list[dict[str, str]]:
 
 
 def leaderboard_chart(comparison: Comparison) -> Chart:
+    """Each contender's deciding score with its interval, under the verdict."""
     results = comparison.results[::-1]
     values = np.array([result.main.value for result in results])
     margins = np.array([result.main.margin for result in results])
@@ -61,6 +62,8 @@ def leaderboard_chart(comparison: Comparison) -> Chart:
         f"{MEANINGS[comparison.goal]}. Grey marks a baseline; lines are 95% confidence intervals. Two models are "
         "compared user by user; they are level if the gap could be chance (at 99%) or is under half a percent."
     )
+    if comparison.newcomer_note:
+        caption += f" {comparison.newcomer_note}"
     if UNCONSTRAINED.title in names:
         caption += f" {UNCONSTRAINED.title}: {UNCONSTRAINED.about}"
     if comparison.simulated:
@@ -69,6 +72,7 @@ def leaderboard_chart(comparison: Comparison) -> Chart:
 
 
 def recall_chart(comparison: Comparison) -> Chart:
+    """Each contender's recall as its lists grow longer."""
     curves = pd.DataFrame({result.name: result.recall_curve for result in comparison.results})
     curves.index = pd.RangeIndex(1, len(curves) + 1, name="List length")
     lines = [
@@ -85,6 +89,7 @@ def recall_chart(comparison: Comparison) -> Chart:
 
 
 def calibration_chart(comparison: Comparison) -> Chart:
+    """Predicted chances against how often they came true."""
     tables = []
     for result in comparison.results:
         count, predicted, happened = result.calibration[
@@ -123,6 +128,7 @@ def calibration_chart(comparison: Comparison) -> Chart:
 
 
 def convergence_chart(model: Model) -> Chart:
+    """How the fit went from sweep to sweep."""
     settings = model.settings
     spectral = settings.goal == "ranking" and settings.method == "default"
     step = "pass" if spectral else "sweep"
@@ -151,6 +157,7 @@ def _error_lines(table: pd.DataFrame, x: str, legend: bool = True) -> list[go.Sc
 
 
 def capacity_chart(table: pd.DataFrame, goal: str) -> Chart:
+    """The held-out score at each dimension."""
     picture = figure(x="Dimension", y=f"{ERRORS[goal]} (lower is better)", height=380)
     make_subplots(1, 2, shared_yaxes=True, horizontal_spacing=0.04, figure=picture)
     picture.add_traces(_error_lines(table, "Dimension"), 1, 1)
@@ -170,6 +177,7 @@ def capacity_chart(table: pd.DataFrame, goal: str) -> Chart:
 
 
 def overfitting_chart(table: pd.DataFrame, guess: float) -> Chart:
+    """Training against held-out error, which part where a model overfits."""
     picture = figure(
         *_error_lines(table, "Dimension"), x="Dimension", y="RMSE", height=380, xaxis_dtick=1, yaxis_rangemode="tozero"
     )

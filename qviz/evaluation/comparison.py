@@ -22,6 +22,7 @@ from qviz.progress import Progress, part, quiet
 
 HABITS: dict[str, Side] = {"Each item's frequencies": "items", "Each user's frequencies": "users"}
 HABIT_PRIORS = np.geomspace(1, 1e6, 25)  # ratings' worth of the overall frequencies, to choose from
+MANY_NEWCOMERS = 0.1  # from this share on, new people blur the differences between models
 LONGEST_LIST = 50  # as far as the recall curve goes, and the longest list on the Recommend page
 
 
@@ -63,6 +64,7 @@ class Comparison:
     split: Split
     results: tuple[Result, ...]  # best first
     simulated: bool
+    known: Array | None = None  # which users had training ratings; None if that differs from fold to fold
 
     @property
     def metric(self) -> str:
@@ -82,6 +84,26 @@ class Comparison:
         """The one rule behind every "beats" and "level": a lead that is beyond chance and not negligible."""
         ahead = one.main.value > other.main.value if self.goal == "ranking" else one.main.value < other.main.value
         return ahead and one.main.differs_from(other.main)
+
+    @property
+    def newcomer_note(self) -> str:
+        """Where many of those tested are new, a sentence on them and on the rest, whose taste a model could learn."""
+        if self.known is None:
+            return ""
+        tested = self.results[0].main.weights > 0
+        share = np.mean(~self.known[tested])
+        if share < MANY_NEWCOMERS:
+            return ""
+        note = f"{share:.0%} of the people tested were new, so no model could know their taste."
+        best = next((result for result in self.results if not result.impersonal), None)
+        if best is None or self.yardstick is None or np.count_nonzero(self.known & tested) < metrics.FEWEST_USERS:
+            return note
+        ours, simple = best.main.among(self.known), self.yardstick.main.among(self.known)
+        standing = "a real difference" if ours.differs_from(simple) else "which is level"
+        return (
+            f"{note} For the other {np.count_nonzero(self.known & tested):,}, {self.metric} is {ours.value:.3f} with "
+            f"{best.name} and {simple.value:.3f} with {self.yardstick.name}, {standing}."
+        )
 
     @property
     def yardstick(self) -> Result | None:
@@ -127,7 +149,22 @@ def evaluate(
     seed: int = 0,
     progress: Progress = quiet,
 ) -> Comparison:
-    """Fit each model (a name, or `Settings`) on part of the data and score it on the rest."""
+    """Fit each model on part of the data, and score it on the rest.
+
+    Args:
+        data: The ratings.
+        models: Names of kinds, or `Settings`. None compares every kind that serves the goal.
+        goal: "ranking", "rating" or "distribution". It applies to the models that are given by name.
+        split: "random", "kfold" or "time".
+        test_share: The share of the ratings that a random or time split holds out.
+        folds: The number of parts in a "kfold" split.
+        n: The length of the lists that are scored.
+        seed: For the split, and for the models that are given by name.
+        progress: Called with the share that is done and a few words.
+
+    Returns:
+        The results, the best first, with a `table` and a `verdict`.
+    """
     names = [models] if isinstance(models, str) else models or [settings.kind for settings in contenders(goal)]
     chosen = [model if isinstance(model, Settings) else Settings(model, goal, seed) for model in names]
     return compare(data, tuple(chosen), Split(split, test_share, folds, seed), n, progress)
@@ -136,6 +173,7 @@ def evaluate(
 def compare(
     data: Dataset, models: Sequence[Settings], split: Split, n: int = 10, progress: Progress = quiet
 ) -> Comparison:
+    """The leaderboard of models with one goal, all on the same split. `n` is the length of the lists scored."""
     check_whole("n", n, 1, 1000)
     models = list(dict.fromkeys(models))
     if len({settings.goal for settings in models}) != 1:
@@ -151,10 +189,12 @@ def compare(
         by_fold.append(results + [_habit(name, train, test) for name in HABITS if goal == "distribution"])
     pooled = [Result.pooled(folds) for folds in zip(*by_fold, strict=True)]
     pooled.sort(key=lambda result: -result.main.value if goal == "ranking" else result.main.value)
-    return Comparison(goal, split, tuple(pooled), data.simulated)
+    known = train.user_counts > 0 if split.count == 1 else None
+    return Comparison(goal, split, tuple(pooled), data.simulated, known)
 
 
 def assess(settings: Settings, train: Dataset, test: Dataset, n: int, progress: Progress) -> Result:
+    """Fit one model on `train`, and give its scores on `test`. `n` is the length of the lists scored."""
     progress(0, "")
     warm_up(settings.kind, settings.goal)
     started = time.perf_counter()

@@ -11,8 +11,19 @@ from qviz.progress import Progress, quiet
 
 
 def check_fit(model: Model, rows: int = 12, progress: Progress = quiet) -> pd.DataFrame:
-    """Solve some users' problems with cvxpy. Half of them, where possible, lie on the edge of the valid states,
-    since elsewhere the solver has only a linear system to solve."""
+    """Solve some users' problems with cvxpy, and compare the fit with those exact answers.
+
+    Half of the users, where possible, lie on the edge of the valid states, since elsewhere the solver has only a
+    linear system to solve.
+
+    Args:
+        model: A quantum or nonnegative model.
+        rows: The number of users to solve for.
+        progress: Called with the share that is done and a few words.
+
+    Returns:
+        A row for each user, with the relative gap in the objective and the largest change in any score.
+    """
     from qviz.operators.reference import solve_exactly
 
     if not isinstance(model, OperatorModel) or not isinstance(model.rule, StateRule):

@@ -10,8 +10,8 @@ from qviz.models.operator_model import answer_numbers, answers_of
 from qviz.models.preferences import liked
 from qviz.numerics.sampling import sample
 
-MOST_RANKED_USERS = 10_000
-Z95 = 1.96
+MOST_RANKED_USERS = 10_000  # each costs a ranking of the whole catalogue, and more would barely narrow the interval
+Z95 = 1.96  # standard errors in half of a 95% interval
 Z99 = 2.58  # for a claim, since a leaderboard gives chance several tries
 NEGLIGIBLE = 0.005  # a lead of under half a percent is a tie, however surely it is measured
 FEWEST_USERS = 10  # with fewer, the normal approximation behind the intervals fails
@@ -27,6 +27,10 @@ class Estimate:
 
     def __add__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.totals + other.totals, self.weights + other.weights, self.root)
+
+    def among(self, users: Array) -> "Estimate":
+        """The same score for only the users that this mask marks."""
+        return Estimate(self.totals[users], self.weights[users], self.root)
 
     @property
     def value(self) -> float:
@@ -56,6 +60,7 @@ def _by_user(test: Dataset, losses: Array, root: bool = False) -> Estimate:
 
 
 def rating_errors(predictions: Array, test: Dataset) -> dict[str, Estimate]:
+    """The RMSE and MAE of predictions that are in the order of the test ratings."""
     errors = np.abs(predictions - test.values)
     return {"RMSE": _by_user(test, errors**2, root=True), "MAE": _by_user(test, errors)}
 

@@ -9,7 +9,7 @@ from qviz.checks import check_choice, check_whole
 from qviz.dataset import Array, Dataset, InputError
 
 SPLITS = ("random", "kfold", "time")
-FEWEST_RATINGS = 20
+FEWEST_RATINGS = 20  # a fifth of fewer is a handful, and often none
 
 
 @dataclass(frozen=True)

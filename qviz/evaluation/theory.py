@@ -9,7 +9,7 @@ from qviz.models.operator_model import OperatorModel
 from qviz.operators.bridges import common_basis, compress
 from qviz.progress import Progress, quiet
 
-PLANTED_SIZE = 1000
+PLANTED_SIZE = 1000  # the planted model's dimension: far above those that it is compressed to
 
 
 @remembered
@@ -28,6 +28,7 @@ def sparse_nonnegative(size: int, sparsity: int, rows: int, seed: int = 0) -> tu
 
 
 def compression_errors(sparsity: int, progress: Progress = quiet) -> pd.DataFrame:
+    """For each dimension, how far compressing a planted model of this sparsity moves its probabilities."""
     states, effects = sparse_nonnegative(PLANTED_SIZE, sparsity, 100)
     rows = []
     for dimension in (4, 8, 16, 32, 64):

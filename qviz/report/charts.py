@@ -8,7 +8,7 @@ from qviz.tags.tree import FIRM
 from qviz.theme import ACCENT, MUTED, PALE, Chart, figure, literal
 
 BARE = {"visible": False}
-RELATIONS = 3
+RELATIONS = 3  # as many as fit the Overview's card
 
 
 def relations_chart(finding: Finding) -> Chart | None:
@@ -50,6 +50,7 @@ def relations_chart(finding: Finding) -> Chart | None:
 
 
 def accuracy_chart(finding: Finding) -> Chart | None:
+    """The picture of a finding on accuracy, if it has a comparison."""
     if finding.comparison is None:
         return None
     ranking, results = finding.comparison.goal == "ranking", rivals(finding.comparison)

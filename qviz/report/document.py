@@ -45,6 +45,7 @@ def write_report(path: PathLike, model: Model, *, with_users: bool = False) -> N
 
 
 def render(model: Model, with_users: bool = False, progress: Progress = quiet) -> str:
+    """The report as HTML. Raises an InputError if it would expose users and `with_users` does not allow that."""
     from jinja2 import Environment, FileSystemLoader
 
     if not with_users and (risk := risk_to_users(model.data)):

@@ -17,7 +17,7 @@ from qviz.progress import Progress, quiet
 from qviz.tags.tag_sets import tree_settings, tree_source
 from qviz.tags.tree import TagTree, tag_tree
 
-NAMED_GROUPS = 4
+NAMED_GROUPS = 4  # more names than this no longer read as a sentence
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,15 +30,17 @@ class Finding:
 
 @remembered
 def taste_clusters(model: Model, progress: Progress = quiet) -> Finding:
+    """Which of the model's default clusters hold up on held-out ratings."""
     test, found = validity(model, progress=progress), find_clusters(model)
     if test.verdict == UNTESTED:
         return Finding("There is too little data to speak of taste groups", test.sentence)
     firm = np.flatnonzero(supported(model))
     if not len(firm):
-        weak = test.real or test.verdict == WEAK
-        return Finding(
-            "The taste groups are weak" if weak else "No taste groups stand out beyond popularity", test.sentence
-        )
+        if test.real:
+            return Finding("The taste groups are weak", f"{test.finding} But no one group holds up by itself.")
+        if test.verdict == WEAK:
+            return Finding("The taste groups are weak", test.sentence)
+        return Finding("No taste groups stand out beyond popularity", test.sentence)
     names = [f"“{found.names[number]}”" for number in firm[:NAMED_GROUPS]]
     listed = names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
     headline = (
@@ -79,6 +81,7 @@ def rivals(comparison: Comparison) -> tuple[Result, Result]:
 
 @remembered
 def accuracy(model: Model, progress: Progress = quiet) -> Finding:
+    """Whether a model with these settings beats the simplest baseline on held-out ratings."""
     settings, data, split = model.settings, model.data, Split.for_claims(model.data)
     yardsticks = [each for each in contenders(settings.goal) if each.model_kind.role == "yardstick"]
     try:
@@ -102,17 +105,10 @@ def accuracy(model: Model, progress: Progress = quiet) -> Finding:
     else:
         rival = "counting past answers"
         detail = f"its log-loss on those is {ours.main.value:.2f}, against {simple.main.value:.2f}."
-    detail = f"Fitted without {split.describe()}, {detail}{_newcomers(data, split)}"
+    detail = f"Fitted without {split.describe()}, {detail} {comparison.newcomer_note}".rstrip()
     standing = "beats" if comparison.beats(ours, simple) else "is level with"
     headline = f"The model {'does worse than' if comparison.beats(simple, ours) else standing} {rival}"
     if data.simulated:
         headline = f"On these simulated ratings, t{headline[1:]}"
         detail += " That says nothing about real data."
     return Finding(headline, detail, comparison=comparison)
-
-
-def _newcomers(data: Dataset, split: Split) -> str:
-    """No model can know the taste of someone who first rated after the cut, so say where those are many."""
-    train, test = next(split.parts(data))
-    share = np.mean(train.user_counts[test.user_counts > 0] == 0)
-    return f" {share:.0%} of the people tested were new to the model." if share >= 0.1 else ""

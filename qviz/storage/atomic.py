@@ -31,4 +31,5 @@ def replacing(path: PathLike, what: str = "") -> Iterator[IO[bytes]]:
 
 
 def unwritable(what: str, error: OSError) -> InputError:
+    """The error to raise when `what` could not be written."""
     return InputError(f"Could not write {what}: {error.strerror}. Check the folder and its free space.")

@@ -40,6 +40,7 @@ def encode(value: Any, keep: Callable[[Array], str], data: Dataset | None) -> An
 
 
 def decode(value: Any, fetch: Callable[[str], Array], data: Dataset | None) -> Any:
+    """The inverse of `encode`. `fetch` gives the array with a name, and `data` is what a reference stands for."""
     if isinstance(value, list):
         return tuple(decode(entry, fetch, data) for entry in value)
     if not isinstance(value, dict):

@@ -50,6 +50,7 @@ class SavedModel:
 
 
 def read_json(path: Path) -> dict[str, Any] | None:
+    """The object in a JSON file, or None if the file is missing or damaged."""
     try:
         content = json.loads(path.read_bytes())
     except (OSError, ValueError):
@@ -58,6 +59,7 @@ def read_json(path: Path) -> dict[str, Any] | None:
 
 
 def read_settings(content: Any) -> Settings | None:
+    """The Settings in a saved record, or None if it is damaged."""
     try:
         return Settings(**content)
     except (TypeError, ValueError):

@@ -19,10 +19,10 @@ from qviz.reading.limits import MAX_RATINGS
 from qviz.storage.atomic import PathLike, replacing
 from qviz.storage.codec import decode, encode
 
-VERSION = 1
+VERSION = 1  # of the format; a higher one needs a migration from each earlier one
 MANIFEST = "manifest.json"
-MAX_UNPACKED_BYTES = 8 * 2**30
-MAX_MANIFEST_BYTES = 2**30
+MAX_UNPACKED_BYTES = 8 * 2**30  # a small archive could otherwise unpack to more than any memory
+MAX_MANIFEST_BYTES = 2**30  # JSON takes several times its size once it is parsed
 MAX_EXPANSION = 100  # qviz writes arrays uncompressed; this leaves room for a file that someone zipped again
 
 
@@ -39,7 +39,14 @@ def save(
     model: Model | Sequence[Model] | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> None:
-    """Write the data, any number of models, and any settings that JSON can hold. An old file stays whole on failure."""
+    """Write a .qviz file. An old file stays whole on failure.
+
+    Args:
+        path: Where to write.
+        data: The data to keep.
+        model: None, one model or several.
+        settings: Anything that JSON can hold; `load_all` gives it back.
+    """
     models = () if model is None else (model,) if isinstance(model, Model) else tuple(model)
     with replacing(path) as stream:
         write(stream, Contents(data, models, settings or {}))
@@ -52,6 +59,7 @@ def load(path: PathLike) -> tuple[Dataset, Model | None]:
 
 
 def write(stream: IO[bytes], contents: Contents, *, with_data: bool = True) -> None:
+    """Write the contents as a .qviz archive. Without its data, a file needs that data to be given to `load_all`."""
     with zipfile.ZipFile(stream, "w") as archive:
 
         def keep(array: Array) -> str:
@@ -73,7 +81,19 @@ def write(stream: IO[bytes], contents: Contents, *, with_data: bool = True) -> N
 
 
 def load_all(source: PathLike | IO[bytes], *, data: Dataset | None = None, name: str = "") -> Contents:
-    """Open and check a file. `data` completes one that was written without its data."""
+    """Open and check a .qviz file.
+
+    Args:
+        source: A path, or an open binary file.
+        data: It completes a file that was written without its data.
+        name: What messages call the file; by default its own name.
+
+    Returns:
+        Its `data`, `models` and `settings`.
+
+    Raises:
+        InputError: If the file is damaged, too large or from a newer release.
+    """
     if isinstance(source, str | os.PathLike):
         source = Path(source).expanduser()
         name = name or source.name

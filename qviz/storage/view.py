@@ -52,8 +52,10 @@ def model_settings(code: str) -> Settings:
         kind, goal, *changed = code.split(",")
         options = {name: _NUMBERS.get(name, str)(value) for name, value in (part.split(":") for part in changed)}
         return Settings(kind, goal, **options)
-    except (ValueError, TypeError) as error:
+    except InputError as error:
         raise InputError(f"“{code}” is no model that this qviz knows. {error}") from error
+    except (ValueError, TypeError) as error:
+        raise InputError(f"“{code}” is no model that this qviz knows. One looks like “quantum,ranking”.") from error
 
 
 def selection_code(entries: Array) -> str:

@@ -34,6 +34,7 @@ _lock = threading.RLock()  # a visitor's tabs and jobs all change one folder
 
 
 def home() -> Path:
+    """The folder that holds every workspace."""
     return Path(os.environ.get("QVIZ_HOME") or user_data_path("qviz", appauthor=False))
 
 
@@ -110,7 +111,9 @@ class Workspace:
         with _lock:
             if not (entry := self.entry(digest)):
                 raise InputError("This data is no longer here.")
-            if not name.strip() or self._free_name(name.strip(), digest) != name.strip():
+            if not name.strip():
+                raise InputError("The name cannot be empty.")
+            if self._free_name(name.strip(), digest) != name.strip():
                 raise InputError("Give it a name that no other data set has.")
             self._record(replace(entry, name=name.strip()))
 
@@ -187,8 +190,13 @@ class Workspace:
 
     def restore_model(self, digest: str, stem: str) -> None:
         with self._changing():
-            if (record := self._folder(digest) / f"{stem}{_DELETED}").exists():
+            if self.can_restore_model(digest, stem):
+                record = self._folder(digest) / f"{stem}{_DELETED}"
                 record.replace(record.with_suffix(".json"))
+
+    def can_restore_model(self, digest: str, stem: str) -> bool:
+        """Whether it has been deleted, and not erased."""
+        return any(model.stem == stem for model in self.models(digest, deleted=True))
 
     def erase_model(self, digest: str, stem: str) -> None:
         with self._changing():
@@ -274,6 +282,7 @@ class Workspace:
 
 
 def model_stem(settings: Settings) -> str:
+    """The name, less its suffix, of the files of the model with these settings."""
     # Defaults are left out, so that a setting added in a later release does not rename the files.
     default = asdict(Settings())
     chosen = json.dumps({k: v for k, v in asdict(settings).items() if v != default[k]}, sort_keys=True)

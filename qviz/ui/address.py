@@ -8,18 +8,29 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from qviz.storage.view import View
 
-# Streamlit goes to a page by its bare address, and makes a second step of adding the view to it. This folds the two
-# into one, so that Back leads to the previous view.
-_FOLD_BARE_ADDRESSES = """<script>
+# Streamlit goes to a page by its bare address, and makes a second step of adding the view to it; a search makes a step
+# of each letter. This folds those into one, so that Back leads to the previous view. It also puts the view into
+# Streamlit's links to pages, for those who open them in a new tab.
+_KEEP_THE_VIEW = """<script>
 if (!history.qvizFolds) {
   const { pushState, replaceState } = history;
   history.qvizFolds = true;
-  history.pushState = (...step) => (location.search ? pushState : replaceState).apply(history, step);
+  const search = (address) => new URL(address, location).searchParams.get("find");
+  const typing = (was, now) => was && now && was !== now && (was.startsWith(now) || now.startsWith(was));
+  history.pushState = (...step) =>
+    (!location.search || typing(search(location), search(step[2])) ? replaceState : pushState).apply(history, step);
+  for (const event of ["pointerdown", "focusin"]) {
+    addEventListener(event, ({ target }) => {
+      const link = target.closest?.('[data-testid="stSidebarNavLink"], [data-testid="stPageLink-NavLink"]');
+      if (link) link.search = location.search;
+    }, true);
+  }
 }
 </script>"""
 
 
 def view() -> View:
+    """What this tab shows."""
     current: View = st.session_state.view
     return current
 
@@ -30,6 +41,7 @@ def go(wanted: View) -> None:
 
 
 def choose(changes: Mapping[str, str | None]) -> None:
+    """Change some choices of the view; None puts one back to its default."""
     go(view().choosing(changes))
 
 
@@ -44,11 +56,12 @@ def follow(page: str, usual: Callable[[], View]) -> None:
         go(View.at(page, query, View("") if "data" in query else state.get("view") or usual()))
     go(replace(view(), page=page))
     with st.container(key="unseen"):
-        st.html(_FOLD_BARE_ADDRESSES, unsafe_allow_javascript=True)
+        st.html(_KEEP_THE_VIEW, unsafe_allow_javascript=True)
     write()
 
 
 def write() -> None:
+    """Put the view into the browser's address."""
     st.session_state.address = query = view().query
     if st.query_params.to_dict() != query:
         st.query_params.from_dict(query)

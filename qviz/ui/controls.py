@@ -101,6 +101,7 @@ def optional(label: str, name: str, options: Iterable[T], **how: Any) -> T | Non
 
 
 def segments(label: str, name: str, options: Iterable[T], **how: Any) -> T:
+    """One of a few options in a row of buttons, by default the first."""
     options = list(options)
     value, start, tie = _one_of(label, name, options, options[0], how)
     st.segmented_control(label, options, default=start, required=True, **tie, **how)
@@ -108,6 +109,7 @@ def segments(label: str, name: str, options: Iterable[T], **how: Any) -> T:
 
 
 def several(label: str, name: str, options: Iterable[T], default: Sequence[T] = (), **how: Any) -> list[T]:
+    """Any number of the options, in the order in which they were chosen."""
     options, code = list(options), how.pop("code", str)
     by_code = {code(option): option for option in options}
     value, start, tie = _bound(
@@ -123,12 +125,14 @@ def several(label: str, name: str, options: Iterable[T], default: Sequence[T] = 
 
 
 def toggle(label: str, name: str, **how: Any) -> bool:
+    """Whether a switch is on. It starts off."""
     value, start, tie = _bound(label, name, False, {"on": True}.__getitem__, lambda _: "on", how.pop("resets", ()))
     st.toggle(label, start, **tie, **how)
     return bool(value)
 
 
 def text(label: str, name: str, **how: Any) -> str:
+    """What is typed in a box. It starts empty."""
     value, start, tie = _bound(label, name, "", str, str, how.pop("resets", ()))
     st.text_input(label, start, **tie, **how)
     return str(value)

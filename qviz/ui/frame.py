@@ -64,10 +64,12 @@ async def _head_start(app: object) -> AsyncIterator[None]:
 
 
 def page_path(name: str) -> str:
+    """The script of the page with this name."""
     return str(ROOT / "pages" / f"{name}.py")
 
 
 def navigate() -> None:
+    """Draw the frame, and run the page that the address names."""
     st.set_page_config("qviz", "◍", "wide", 230)
     st.html(STYLES)
     pages = [st.Page(page_path(name), title=name.title(), icon=f":material/{PAGES[name][0]}:") for name in PAGES]
@@ -114,8 +116,7 @@ def _refuse(error: InputError) -> None:
         if workspace.entry(view.data, deleted=True):
             st.button("Restore it", type="primary", on_click=workspace.restore, args=(view.data,))
         if error.model:
-            stem = model_stem(error.model)
-            kept = any(model.stem == stem for model in workspace.models(view.data, deleted=True))
+            kept = workspace.can_restore_model(view.data, model_stem(error.model))
             st.button(
                 "Restore it" if kept else "Fit it again",
                 type="primary",

@@ -20,11 +20,13 @@ USUAL_PORTS = range(8501, 8601)  # Streamlit's own
 
 
 def check_address(host: str, team: bool) -> None:
+    """Raise an InputError if others could reach a personal workspace at this host."""
     if not team and not guard.is_loopback(host):
         raise InputError(f"Others could reach {host}. Add --team, which gives each visitor a private workspace.")
 
 
 def serve(opened: Opened | None, host: str, port: int | None, browser: bool, team: bool) -> None:
+    """Run the dashboard until it is stopped, starting from `opened` if that is given."""
     os.environ["QVIZ_TEAM"] = "1" if team else "0"
     if team:
         session.starter = opened

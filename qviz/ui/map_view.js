@@ -75,12 +75,15 @@ class LiveMap {
       this.later(() => this.name());
     });
     this.plot.on("plotly_click", ({ points: [point] }) => {
-      if (point?.customdata === undefined) return;
-      if (this.flat) this.send({ click: point.customdata });
-      else if (this.pressed) this.pressed.entry ??= point.customdata;
+      if (this.flat && point?.customdata !== undefined) this.send({ click: point.customdata });
     });
-    // In 3-D, Plotly reports a click as soon as the button is down, when it may yet become a drag.
-    this.plot.addEventListener("pointerdown", ({ x, y }) => { this.pressed = { x, y }; }, true);
+    // In 3-D, Plotly reports a click as soon as the button is down, when it may yet become a drag, and misses one that
+    // is over before its next frame. So a click there is a press and release on the point that was hovered over.
+    this.plot.on("plotly_hover", ({ points: [point] }) => { this.hovered = point?.customdata; });
+    this.plot.on("plotly_unhover", () => { this.hovered = undefined; });
+    this.plot.addEventListener("pointerdown", ({ x, y }) => {
+      this.pressed = this.flat ? undefined : { x, y, entry: this.hovered };
+    }, true);
     this.plot.addEventListener("pointerup", ({ x, y }) => {
       const { entry, ...start } = this.pressed ?? {};
       this.pressed = undefined;

@@ -21,7 +21,8 @@ def _plotly(request: Request) -> FileResponse:
 
 
 PLOTLY_ROUTE = Route("/qviz/plotly.min.js", _plotly)
-_SCRIPT, _STYLE = ((files("qviz.ui") / f"map_view.{kind}").read_text("utf-8") for kind in ("js", "css"))
+_SCRIPT = (files("qviz.ui") / "map_view.js").read_text("utf-8")
+_STYLE = (files("qviz.ui") / "map_view.css").read_text("utf-8")
 
 
 def unpacked(bits: str, count: int) -> Array:

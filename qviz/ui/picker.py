@@ -24,9 +24,9 @@ def pick(
     choices = address.view().choices
     wanted, typed = choices.get(name), choices.get(f"{name}_search")
     row = first if wanted is None else among.row(wanted)
-    matches = among.order if typed is None else among.search(typed)
+    matches = among.search(typed) if typed else among.order[:0]
     row = None if typed is not None or row == -1 else row
-    listed = (matches if len(matches) else among.order)[:LISTED].tolist()
+    listed = list(dict.fromkeys([*matches[:LISTED].tolist(), *among.order[:LISTED].tolist()]))[:LISTED]
     rows = {among.label(each): each for each in (listed if row is None or row in listed else [row, *listed])}
     key, start = controls.widget(name, None if row is None else among.label(row), (list(rows), typed))
 
@@ -34,18 +34,25 @@ def pick(
         text = st.session_state[key]
         found = [rows[text]] if text in rows else among.exactly(text) if text else []
         picked = among.ids[found[0]] if len(found) == 1 else None
-        address.choose({name: picked, f"{name}_search": None if picked else text, **dict.fromkeys(resets)})
+        cleared = None if first is None else ""  # an empty search keeps `first` from taking the place
+        address.choose({name: picked, f"{name}_search": None if picked else text or cleared, **dict.fromkeys(resets)})
 
     if key not in st.session_state:
         st.session_state[key] = start
     with st.container(gap="xxsmall", width=how.pop("width", 340)):
-        how["placeholder"] = how.get("placeholder", "Choose one") if typed is None else f"Choose a match for “{typed}”"
+        how["placeholder"] = f"Choose a match for “{typed}”" if typed else how.get("placeholder", "Choose one")
+        if len(among.order) > LISTED:
+            how.setdefault(
+                "help", f"The list has {LISTED:,} of {len(among.order):,}. Type and press Enter to search all."
+            )
         st.selectbox(
             label, list(rows), None, key=key, on_change=changed, accept_new_options=True, filter_mode="contains", **how
         )
-        if typed is not None and len(matches):
-            shown = f" The list has the first {LISTED:,}." if len(matches) > LISTED else ""
-            say(f"“{typed}” matches {counted(len(matches), among.noun)}. Choose above.{shown}", "caption")
+        if typed == "":
+            return None
+        if len(matches):
+            which = f"The first {LISTED:,} are listed" if len(matches) > LISTED else "They head the list"
+            say(f"“{typed}” matches {counted(len(matches), among.noun)}. {which} above.", "caption")
         elif is_open(name, row):
             say(f"There is no {among.noun} “{typed or wanted}”. Try a part of its name, or choose above.", "problem")
         if is_open(name, row):

@@ -43,6 +43,7 @@ def select(chosen: Array) -> None:
 
 
 def clear() -> None:
+    """Select nothing."""
     address.choose({NAME: None})
 
 

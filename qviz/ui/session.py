@@ -33,10 +33,12 @@ class Unavailable(InputError):
 
 @cache
 def the_demo() -> Opened:
+    """The simulated data that a new workspace starts with."""
     return Opened(demo())
 
 
 def workspace() -> Workspace:
+    """This visitor's workspace."""
     if not guard.team_mode():
         return Workspace.personal()
     key = st.context.cookies.get(guard.COOKIE)
@@ -87,6 +89,7 @@ def _noted(view: View) -> View:
 
 
 def project() -> Project:
+    """The data in view, with its models and jobs."""
     digest = address.view().data
     if not exists(workspace(), digest):
         if deleted := workspace().entry(digest, deleted=True):
@@ -103,6 +106,7 @@ def project() -> Project:
 
 
 def data() -> Dataset:
+    """The data in view."""
     return project().data
 
 

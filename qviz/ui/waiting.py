@@ -20,7 +20,7 @@ from qviz.ui.widgets import say
 
 T = TypeVar("T")
 PATIENCE = 0.7  # seconds; quicker work never shows a progress bar
-POLL = 0.3
+POLL = 0.3  # seconds between looks at a job: prompt to the eye, and light on the server
 
 
 def model() -> Model:
@@ -36,6 +36,7 @@ def mapped_model() -> Model:
 
 
 def start_fit(wanted: Settings) -> Job:
+    """The job that fits this model, started unless it is running. A deleted model raises Unavailable."""
     project = session.project()
     if project.was_deleted(wanted):
         raise session.Unavailable(f"The model {wanted.label} has been deleted.", wanted)
@@ -76,6 +77,8 @@ def comparison(contenders: tuple[Settings, ...], split: Split) -> Comparison:
         (contenders, split), "Comparing models", lambda p: compare(project.data, contenders, split, progress=p)
     )
     own = {each.title: name for each, name in project.listed().items() if name and each.goal == found.goal}
+    taken = {result.name for result in found.results}
+    own = {title: f"{name} ({title})" if name in taken - {title} else name for title, name in own.items()}
     results = (
         result if result.baseline else replace(result, name=own.get(result.name, result.name))
         for result in found.results
@@ -123,6 +126,7 @@ def _finished(job: Job, key: Hashable, patience: float = PATIENCE) -> bool:
 
 @st.fragment(run_every=POLL)
 def watch(job: Job, key: str) -> None:
+    """Show a job's progress with a Cancel button, and run the page again once it is over."""
     if job.over:
         st.rerun()
     with st.container(border=True, horizontal=True, vertical_alignment="center"):

@@ -15,7 +15,7 @@ from qviz.theme import CONFIG, Chart
 from qviz.ui import controls
 
 Style = Literal["body", "title", "lead", "name", "caption", "problem"]
-ROWS_SHOWN = 5000
+ROWS_SHOWN = 5000  # every row shown travels to the browser; the download has them all
 STYLES = """<style>
 .qviz { margin: 0; overflow-wrap: anywhere; white-space: pre-line; }
 .qviz-title { font-size: 1.1rem; font-weight: 600; line-height: 1.35; }
@@ -38,13 +38,17 @@ STYLES = """<style>
 </style>"""
 # Columns wrap once one of them would be narrower than its chart.
 _LEAST_WIDTH = """<style>
-.st-key-{key} {{ overflow-x: auto; overflow-y: hidden; }}
+.st-key-{key} {{ overflow-x: auto; overflow-y: hidden; container-type: inline-size; }}
+@container (width < {width}px) {{
+  .st-key-{key} > div::before {{ content: "Scroll sideways for the rest →"; font-size: 0.8rem; opacity: 0.72; }}
+}}
 .st-key-{key} > div {{ min-width: {width}px; }}
 [data-testid="stColumn"]:has(.st-key-{key}) {{ min-width: min({width}px, 100%); }}
 </style>"""
 
 
 def header(title: str, question: str) -> None:
+    """A page's title, and the question that it answers."""
     st.html(f'<div class="qviz-header"><h1>{html.escape(title)}</h1><span>{html.escape(question)}</span></div>')
 
 

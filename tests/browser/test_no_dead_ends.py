@@ -96,7 +96,7 @@ def test_in_three_dimensions_a_drag_opens_no_card_and_a_click_does(serve, visit)
     page.mouse.up()
     settle(page)
     assert "map_item" not in page.url
-    page.mouse.click(*point_at_a_dot(), delay=400)
+    page.mouse.click(*point_at_a_dot())
     page.wait_for_url(re.compile("map_item="))
 
 

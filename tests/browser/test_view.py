@@ -144,3 +144,18 @@ def test_back_undoes_one_choice_and_tabs_keep_their_own_data(serve, visit, tmp_p
     other.get_by_test_id("stSidebarUserContent").get_by_text("90 users").wait_for()
     page.reload()
     assert state(page) == second
+
+
+def test_a_search_is_one_step_back_and_a_link_in_the_sidebar_holds_the_view(serve, visit):
+    page = visit(f"{serve().url}/map")
+    box = page.get_by_placeholder("Search names and tags")
+    for typed in ("s", "so", "sou"):
+        box.press_sequentially(typed[-1])
+        page.wait_for_url(f"**find={typed}*")
+    link = page.get_by_test_id("stSidebarNavLink").filter(has_text="Clusters")
+    link.focus()
+    assert "/clusters?data=" in link.get_attribute("href")
+    assert "find=sou" in link.get_attribute("href")
+    page.go_back()
+    settle(page)
+    assert ("find=" in page.url, box.input_value()) == (False, "")

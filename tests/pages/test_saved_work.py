@@ -49,6 +49,28 @@ def test_a_second_tab_does_not_bring_back_what_was_deleted(open_page):
     assert "Explore" in second.press("Restore it").words
 
 
+def test_what_is_erased_can_no_longer_be_undone(open_page):
+    key = f"{DATA.digest} {model_stem(SEMANTIC)}"
+    tab = open_page("map", DATA, SEMANTIC).go("data", **SAVED).press(key=f"delete {key}").press(key=f"erase {key}")
+    assert "Undo" not in [button.label for button in tab.button]
+    Workspace.personal().restore_model(DATA.digest, model_stem(SEMANTIC))
+    assert saved_models() == []
+
+
+def test_the_overview_takes_no_tree_from_a_deleted_model(open_page):
+    open_page("map", DATA)
+    tab = (
+        open_page("map", DATA, SEMANTIC).go("data", **SAVED).press(key=f"delete {DATA.digest} {model_stem(Settings())}")
+    )
+    assert "which has been deleted" in tab.go("overview").words
+
+
+def test_a_model_named_like_a_baseline_keeps_a_row_of_its_own(open_page):
+    tab = open_page("map", DATA)
+    Workspace.personal().rename_model(DATA.digest, model_stem(Settings()), "Popularity")
+    assert {"Popularity", "Popularity (Quantum)"} <= set(tab.go("models").dataframe[0].value["Model"])
+
+
 def test_data_and_models_can_be_renamed(open_page):
     tab = open_page("map", DATA, SEMANTIC).go("data", **SAVED)
     for key, old, new in ((DATA.digest, "Ratings", "May"), (f"{DATA.digest} {model_stem(SEMANTIC)}", "", "Quick")):

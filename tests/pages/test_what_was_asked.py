@@ -41,6 +41,14 @@ def test_a_search_for_a_person_shows_nobody_until_one_is_chosen(open_page):
     assert listed_items(tab.press("Clear"))
 
 
+def test_a_cleared_box_stays_empty_and_a_search_hides_nobody(open_page):
+    tab = open_page("recommend", person="Diner 0012")
+    tab.control("selectbox", "User").set_value(None).run()
+    assert (listed_items(tab), tab.problems, tab.control("selectbox", "User").value) == ([], [], None)
+    offered = tab.go(person_search="Diner 012").control("selectbox", "User").options
+    assert ("012" in offered[0], "Diner 0001" in offered) == (True, True)
+
+
 def test_the_directory_knows_names_as_displayed_and_keeps_ids_apart(films):
     items, users = (directory(films.data, side) for side in ("items", "users"))
     assert [items.label(row) for row in items.exactly("the lion king")] == ["The Lion King · id 364"]

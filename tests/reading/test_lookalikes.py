@@ -147,3 +147,9 @@ def test_customers_with_one_order_each_get_a_note():
         csv({"customer_id": customers, "customer_unique_id": each("u{}", orders.unique() // 2)}, "customers.csv"),
     ]
     assert any("single order" in note and "customer_unique_id" in note for note in read(files).notes)
+
+
+def test_a_choice_that_leaves_no_column_for_the_other_side_is_named_as_the_cause():
+    ratings = pd.DataFrame({"userId": [1, 1, 2, 2] * 10, "movieId": [7, 8, 9, 7] * 10, "rating": [1, 3, 4, 5] * 10})
+    with pytest.raises(InputError, match='With "movieId" as the user'):
+        read(ratings, user="movieId")

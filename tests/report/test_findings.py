@@ -39,6 +39,14 @@ def test_a_lead_that_needs_the_future_is_not_claimed():
     assert "beats" not in findings.accuracy(qviz.fit(by_user)).headline
 
 
+def test_known_people_get_a_figure_of_their_own_where_many_are_new():
+    data = tastes()
+    times = np.random.default_rng(0).random(len(data)) + (data.user_rows < data.n_users // 8)
+    found = findings.accuracy(qviz.fit(replace(data, times=times)))
+    assert re.search(r"of the people tested were new.* For the other \d+, nDCG@10 .* a real difference", found.detail)
+    assert "were new" not in findings.accuracy(qviz.fit(data)).detail
+
+
 def test_a_links_sentence_gives_the_head_count_beside_the_weighted_share(dishes):
     tree = qviz.tag_tree(dishes)
     rows = [tree.tags.row(tag) for tag in ("South Asia", "Spicy")]

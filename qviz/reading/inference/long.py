@@ -143,7 +143,11 @@ class LongTable:
             return self.one_of(side, self.rivals(side, overruled))
         if len(unnamed) == 1 and not overruled and (names.is_id(unnamed[0]) or not self.has_unknown_columns(unnamed)):
             return unnamed[0]
-        if not (candidates := [*sound, *overruled, *unnamed]):
+        candidates = [*sound, *overruled, *unnamed]
+        if not candidates and (other := self.given.get(_OTHER[side])):
+            problem = f'With "{other}" as the {_OTHER[side]}, no other column of {table.name} looks like the {side}.'
+            raise Unreadable(f'{problem} Set "{side}" too.', only_describes=True)
+        if not candidates:
             raise only_describes(table, f"describes items or users, and has no column of {side}s that repeat")
         question = Question.among(f"No column of {table.name} is plainly the {side}.", side, candidates)
         if not named and not named_owners(table, _OTHER[side], names.KEY):

@@ -19,6 +19,7 @@ from qviz.ui.widgets import say, show, table
 
 
 def inside() -> None:
+    """The tab that shows one user's or item's matrix or vector."""
     model = waiting.model()
     say(f"{model.settings.label}: dimension {model.dimension}, {model.parameters:,} parameters.", "caption")
     if not isinstance(model, OperatorModel):

@@ -20,7 +20,8 @@ from qviz.ui import address, selection, session, widgets
 from qviz.ui.widgets import say
 from qviz.words import counted
 
-LISTED, ROW_HEIGHT = 200, 27
+LISTED = 200  # matches in the table; beyond that, a longer search is quicker than scrolling
+ROW_HEIGHT = 27  # pixels; tighter than Streamlit's rows, so that a table fits beside the map
 CARD = ("map_item", "map_user", "card_of")  # the choices that say which card is open
 
 
@@ -50,6 +51,7 @@ def focus(view: Scene) -> int | None:
 
 
 def close_card() -> None:
+    """Leave the point that is in focus."""
     address.choose(dict.fromkeys(CARD))
 
 
@@ -107,6 +109,7 @@ def card(view: Scene, entry: int, model: str, second: bool) -> None:
 
 
 def matches(view: Scene, text: str, found: Array) -> None:
+    """The table of the points that a search found."""
     _heading(f"{len(found):,} found for “{text}”", "Clear", lambda: address.choose({"find": None}))
     if not len(found):
         say("Try a part of a name, or the whole of a tag.", "caption")
@@ -118,6 +121,7 @@ def matches(view: Scene, text: str, found: Array) -> None:
 
 
 def cluster_table(view: Scene) -> None:
+    """The clusters and their sizes. A click on one selects its members."""
     say("Explore", "title")
     say("Click a point for its neighbours, scroll to zoom, or lasso a region. Or select a cluster:", "caption")
     own = rows_of(view.data, view.solid, view.layout.side) + first_entry(view.data, view.layout.side)
@@ -133,13 +137,14 @@ def _selected(view: Scene, chosen: Array) -> dict[Side, Array]:
 
 
 def summary(view: Scene, chosen: Array, drawn: Array) -> None:
+    """What the selected points have in common."""
     data, sides = view.data, _selected(view, chosen)
     words = " and ".join(counted(len(rows), side) for side, rows in sides.items())
     _heading(f"{words} selected", "Clear", selection.clear)
     for side, rows in sides.items():
         whole, first = rows_of(data, np.union1d(drawn, chosen), side), first_entry(data, side)
         if side == "items":
-            say("; ".join(view.short_names[rows[:4]]) + "; …" * (len(rows) > 4), "caption")
+            say("; ".join(view.short_names[rows[:4]]) + ("; …" if len(rows) > 4 else ""), "caption")
         bars = tag_bars(data, side, rows, whole)
         if bars.table.empty:
             bars = cluster_bars(view.cluster_names, view.clusters[rows + first], view.clusters[whole + first])
@@ -149,12 +154,14 @@ def summary(view: Scene, chosen: Array, drawn: Array) -> None:
 
 
 def selected_tables(view: Scene, chosen: Array) -> None:
+    """The selection in full, as tables."""
     for side, rows in _selected(view, chosen).items():
         say(f"The selected {side}", "title")
         widgets.table(listing(view, side, rows), f"selected {side}")
 
 
 def trust(view: Scene) -> None:
+    """The figures that say how far the map can be trusted."""
     found = view.layout.trust
     say(view.layout.sentence)
     if not found.true_distances.any():
@@ -178,6 +185,7 @@ def trust(view: Scene) -> None:
 
 
 def downloads(view: Scene) -> None:
+    """The map's numbers, and its files for other viewers."""
     with st.container(horizontal=True):
         widgets.download("Vectors for TensorBoard", lambda: projector_zip(view), "projector.zip", "application/zip")
         widgets.download(

@@ -21,6 +21,7 @@ SPLIT_NAMES = {"random": "At random", "kfold": "Five folds", "time": "The latest
 
 
 def fit_panel() -> None:
+    """The controls that fit another model and bring it into view."""
     data = session.data()
     # What the model and the goal allow differs, so those choices start afresh.
     expert = ("fit_chances", "fit_method", "fit_way", "fit_dimension")
@@ -88,6 +89,7 @@ def _fit_wanted() -> None:
 
 
 def comparison_controls() -> tuple[tuple[Settings, ...], Split]:
+    """Draw the leaderboard's controls, and give the contenders and the split that are chosen."""
     data, in_view = session.data(), session.settings()
     goals = goals_for(data)
     with st.container(horizontal=True, vertical_alignment="bottom"):

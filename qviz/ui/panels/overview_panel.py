@@ -6,8 +6,9 @@ import streamlit as st
 
 from qviz.models.base import Model
 from qviz.report.document import render
-from qviz.report.findings import Finding
+from qviz.report.findings import Finding, tag_relations
 from qviz.report.privacy import risk_to_users
+from qviz.tags.tag_sets import tree_settings
 from qviz.theme import Chart
 from qviz.ui import address, controls, session, waiting
 from qviz.ui.frame import page_path
@@ -15,11 +16,22 @@ from qviz.ui.widgets import download, plot, say, table
 
 
 def finding(work: Callable[..., Finding], model: Model, label: str) -> Finding | None:
+    """State and give the finding that `work` makes of the model. Until it is ready, show `label` and give None."""
     found = waiting.when_ready((label, model.key), label, lambda progress: work(model, progress), patience=0.2)
     if found:
         say(found.headline, "title")
         say(found.detail, "caption")
     return found
+
+
+def tag_finding(model: Model) -> Finding | None:
+    """The tree may come from another model than the one in view, and a deleted one is not used."""
+    source = tree_settings(model.settings)
+    if session.workspace().was_deleted(model.data.digest, source):
+        say("There is no tag tree to draw", "title")
+        say(f"It would come from {source.label}, which has been deleted. The Tags page can bring it back.", "caption")
+        return None
+    return finding(tag_relations, model, "Ordering the tags")
 
 
 def defaults_note(page: str, *choices: str) -> None:
@@ -41,6 +53,7 @@ def picture(chart: Chart | None, key: str, **pages: str) -> None:
 
 
 def report_button(model: Model) -> None:
+    """The report's download. It is written only when it is asked for."""
     jobs, risk = session.project().jobs, risk_to_users(model.data)
     with_users = bool(risk) and controls.toggle("Report with users", "report_users", help=risk)
 

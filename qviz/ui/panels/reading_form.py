@@ -126,7 +126,12 @@ def _keys(tables: Sequence[TableReading], given: Options, resolved: Mapping[str,
     if len(tables) > 1 and others:
         say("The column by which each file joins the ratings", "name")
         for table, place in zip(others, cycle(st.columns(4)), strict=False):
-            joins = {f"{side.title()}s, by {title}": (side, title) for side in keys for title in table.columns}
+            joins = {
+                f"{side.title()}s, by {title}": (side, title)
+                for side in keys
+                for title in (*table.columns, given.for_table(f"{side}_key", table.name))  # which may name a route
+                if title
+            }
             now, found = (_join_of(table.name, joins, options) for options in (given.given(), resolved))
             labels = [f"Automatic: {found}" if found else "Automatic", *joins]
             with place.container(gap="xxsmall"):

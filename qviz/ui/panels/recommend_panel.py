@@ -25,7 +25,8 @@ from qviz.spreadsheets import to_csv
 from qviz.ui import address, controls, picker, selection
 from qviz.ui.widgets import download, say, show, table
 
-CARDS, LIST = 5, 8
+CARDS = 5  # side by side, each still has room for a title
+LIST = 8  # recommendations with their reasons are then about as tall as the map beside them
 ANSWERS = {"y": (True, "thumb_up", "Like"), "n": (False, "thumb_down", "Dislike"), "s": (None, "close", "Skip")}
 STYLES = """<style>
 ol.qviz-list { list-style: none; margin: 0; padding: 0 !important; }
@@ -40,7 +41,7 @@ ol.qviz-list { list-style: none; margin: 0; padding: 0 !important; }
 
 def _list(names: Sequence[str], badges: Sequence[str], notes: Sequence[str], fresh: Array | None = None) -> None:
     rows = (
-        f"<li><div><b>{html.escape(name)}</b>{'<mark>new</mark>' * bool(fresh is not None and fresh[number])}"
+        f"<li><div><b>{html.escape(name)}</b>{'<mark>new</mark>' if fresh is not None and fresh[number] else ''}"
         f"<span>{html.escape(badge)}</span></div><small>{html.escape(note)}</small></li>"
         for number, (name, badge, note) in enumerate(zip(names, badges, notes, strict=True))
     )
@@ -83,6 +84,7 @@ def _details(model: Model, person: Person, advice: Advice, key: str) -> None:
 
 
 def for_a_person(model: Model) -> None:
+    """The tab with one user's recommendations and their reasons."""
     data = model.data
     people, tags = directory(data, "users"), directory(data, "tags of items")
     with st.container(horizontal=True, vertical_alignment="top"):
@@ -136,6 +138,7 @@ def _set_answers(answers: Mapping[int, bool | None]) -> None:
 
 
 def try_it(model: Model) -> None:
+    """The tab where a visitor answers a few cards and gets a list."""
     data = model.data
     if data.scale.kind == "answers":
         say("The answers in this data have no order, so a thumbs-up has no counterpart among them.")
@@ -170,6 +173,7 @@ def try_it(model: Model) -> None:
 
 
 def similar_items(model: Model) -> None:
+    """The tab with one item's nearest neighbours."""
     data, places, items = model.data, map_layout(model), directory(model.data, "items")
     if (row := picker.pick("Item", "similar", items, int(items.order[0]))) is None:
         return

@@ -23,6 +23,7 @@ from qviz.words import listed
 
 
 def saved_work() -> None:
+    """The tab that lists the workspace."""
     workspace = session.workspace()
     say("Data and models are saved as you work. What you delete can be restored until you erase it.", "caption")
     entries = workspace.entries()
@@ -116,31 +117,37 @@ def _confirm(verb: str, key: str, question: str, act: Callable[[], None], kind: 
 
 
 def delete_data(entry: SavedData) -> None:
+    """Delete a data set and its models, and offer to undo that."""
     projects.delete(session.workspace(), entry.digest)
     before = address.view()
     if entry.digest == before.data:
         session.open_view(session.usual_view())
-    _offer_undo(f"Deleted “{entry.name}”.", partial(session.workspace().restore, entry.digest), before)
+    workspace = session.workspace()
+    possible = partial(workspace.entry, entry.digest, deleted=True)
+    _offer_undo(entry.name, partial(workspace.restore, entry.digest), possible, before)
 
 
 def delete_model(digest: str, model: SavedModel) -> None:
+    """Delete one model of the data with this digest, and offer to undo that."""
     before = address.view()
     if model.settings and (before.data, before.model) == (digest, model_code(model.settings)):
         session.leave_model("")
     projects.delete_model(session.workspace(), digest, model)
-    _offer_undo(f"Deleted “{model.label}”.", partial(session.workspace().restore_model, digest, model.stem), before)
+    workspace = session.workspace()
+    possible = partial(workspace.can_restore_model, digest, model.stem)
+    _offer_undo(model.label, partial(workspace.restore_model, digest, model.stem), possible, before)
 
 
-def _offer_undo(news: str, restore: Callable[[], None], before: View) -> None:
-    st.session_state.undo = news, restore, before, address.view()
+def _offer_undo(name: str, restore: Callable[[], None], possible: Callable[[], object], before: View) -> None:
+    st.session_state.undo = f"Deleted “{name}”.", restore, possible, before, address.view()
 
 
 def undo_banner() -> None:
     """The last deletion can be undone on the spot for as long as the view stays as it was left."""
     if "undo" not in st.session_state:
         return
-    news, restore, before, after = st.session_state.undo
-    if after != address.view():
+    news, restore, possible, before, after = st.session_state.undo
+    if after != address.view() or not possible():
         del st.session_state.undo
         return
 

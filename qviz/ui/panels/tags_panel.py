@@ -14,6 +14,7 @@ from qviz.words import counted
 
 
 def edge_card(tree: TagTree, inner: int) -> None:
+    """The evidence on whether one tag lies within another."""
     tags, parent = tree.tags, int(tree.links.parents[inner])
     others = [row for row in tree.scores[inner].argsort()[::-1].tolist() if row not in (inner, parent)]
     choices = [parent, *others] if parent >= 0 else others
@@ -51,6 +52,7 @@ def edge_card(tree: TagTree, inner: int) -> None:
 
 
 def tag_card(tree: TagTree, row: int) -> None:
+    """One tag's items and admirers."""
     tags, name = tree.tags, tree.names[row]
     data, items = tags.model.data, cards.typical_items(tags, row)
     words, picture = st.columns([2, 3], gap="medium")
@@ -74,6 +76,7 @@ def tag_card(tree: TagTree, row: int) -> None:
 
 
 def stereotypes(tree: TagTree) -> None:
+    """The table of the model's pure tastes."""
     model = tree.tags.model
     if model.space.diagonal:
         widgets.say("In this model everyone is a mixture of the same pure tastes. The weight is the average person's.")

@@ -47,6 +47,7 @@ def _attempt(attempt: Attempt) -> None:
 
 
 def uploader(shown: bool) -> None:
+    """The upload box. Where it is not `shown` it still exists, so that an upload survives a change of page."""
     # A new key empties the widget, so that the next upload is not mixed with this one.
     key = f"upload {st.session_state.setdefault('uploads', 0)}"
 
@@ -179,6 +180,7 @@ def _entry_in_view() -> SavedData | None:
 
 
 def previews(tables: Sequence[TableReading], key: str) -> None:
+    """What each file was read as, and its first rows."""
     if not tables:
         return
     roles = [(table.name, table.role, table.n_rows, table.detail) for table in tables]
@@ -208,9 +210,12 @@ def reading() -> None:
             _attempt(Attempt(session.workspace().sources(entry), chosen, "form", entry))
     if getattr(st.session_state.get("attempt"), "earlier", None) == entry:
         outcome("form")
+        if chosen:  # a reading that works starts the page afresh, so this one did not
+            st.toast("The files could not be read that way. The reason is under the button.")
 
 
 def samples() -> None:
+    """The tab that offers data to try."""
     left, right = st.columns(2, border=True)
     with left, problems_here():
         say("The demo: dishes from around the world", "title")

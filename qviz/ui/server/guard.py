@@ -17,14 +17,16 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 COOKIE = "qviz_visitor"
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
-_A_YEAR = 365 * 24 * 3600
+_A_YEAR = 365 * 24 * 3600  # seconds; the cookie is a visitor's only key to their workspace
 
 
 def team_mode() -> bool:
+    """Whether each visitor has a workspace of their own."""
     return os.environ.get("QVIZ_TEAM") == "1"
 
 
 def is_loopback(host: str | None) -> bool:
+    """Whether a host name or address means this machine alone."""
     try:
         return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
     except ValueError:
@@ -32,6 +34,7 @@ def is_loopback(host: str | None) -> bool:
 
 
 def is_key(value: str | None) -> bool:
+    """Whether a cookie's value has the form of a visitor's key."""
     return bool(value and re.fullmatch(r"[\w-]{43}", value, re.ASCII))
 
 
@@ -89,4 +92,5 @@ def _cookie(request: HTTPConnection) -> str:
     known = request.cookies.get(COOKIE)
     key = known if is_key(known) else secrets.token_urlsafe(32)
     secure = "https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto"))
-    return f"{COOKIE}={key}; Path=/; Max-Age={_A_YEAR}; HttpOnly; SameSite=Lax" + "; Secure" * secure
+    cookie = f"{COOKIE}={key}; Path=/; Max-Age={_A_YEAR}; HttpOnly; SameSite=Lax"
+    return f"{cookie}; Secure" if secure else cookie

@@ -12,7 +12,7 @@ from qviz.progress import Progress
 
 # A hidden browser tab polls once a minute. A job that nobody has asked after for longer has lost its visitor.
 ABANDONED_AFTER = 150
-FINISHED_KEPT = 24
+FINISHED_KEPT = 24  # results that stay at hand, so that going back to a page does not start its work again
 
 
 class Cancelled(Exception):

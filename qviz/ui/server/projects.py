@@ -16,9 +16,10 @@ from qviz.storage.opening import first_settings
 from qviz.storage.workspace import Workspace
 from qviz.ui.server.jobs import Jobs
 
-MODELS_IN_MEMORY = 4
-RATINGS_IN_MEMORY = 60_000_000
-PROJECTS_IN_MEMORY = 12
+# These bound the server's memory. Whatever they push out is read back from the workspace when it is needed.
+MODELS_IN_MEMORY = 4  # for each data set
+RATINGS_IN_MEMORY = 60_000_000  # over all data sets: about a gigabyte
+PROJECTS_IN_MEMORY = 12  # however small they are
 
 
 class Project:
@@ -94,10 +95,12 @@ _lock = threading.Lock()
 
 
 def exists(workspace: Workspace, digest: str) -> bool:
+    """Whether the data is open, or saved in the workspace."""
     return (workspace, digest) in _open or workspace.entry(digest) is not None
 
 
 def project_of(workspace: Workspace, digest: str) -> Project:
+    """The data with its models and jobs, read from the workspace unless it is open."""
     with _lock:
         project = _open.get((workspace, digest))
     return project or remember(workspace, workspace.data(digest))
@@ -124,16 +127,19 @@ def _close(workspace: Workspace, digest: str) -> None:
 
 
 def rename(workspace: Workspace, digest: str, name: str) -> None:
+    """Rename data in the workspace and in memory."""
     workspace.rename(digest, name)
     _close(workspace, digest)  # its models and reports carry the old name
 
 
 def delete(workspace: Workspace, digest: str) -> None:
+    """Delete data from the workspace and from memory."""
     _close(workspace, digest)
     workspace.delete(digest)
 
 
 def delete_model(workspace: Workspace, digest: str, model: SavedModel) -> None:
+    """Delete a model from the workspace and from memory."""
     with _lock:
         project = _open.get((workspace, digest))
     if project and model.settings:

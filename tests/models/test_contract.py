@@ -149,7 +149,7 @@ def test_a_fit_reports_progress_and_can_be_stopped(settings):
         (lambda: qviz.fit(TRAIN, "magic"), "model must be one of 'quantum'"),
         (lambda: qviz.fit(TRAIN, goal="profit"), "goal of a quantum model"),
         (lambda: qviz.fit(TRAIN, dimension=500), "from 2 to 16"),
-        (lambda: qviz.fit(TRAIN, colour="red"), "option of fit"),
+        (lambda: qviz.fit(TRAIN, method="magic"), "method of a quantum model"),
         (lambda: qviz.fit(TRAIN.ratings), "qviz.read"),
         (lambda: qviz.fit(DEGENERATE["full and equal"], goal="rating"), "needs a rating scale"),
         (lambda: fitted(Settings()).predict(["u0000"] * 2, ["i0000"] * 3), "2 users and 3 items"),

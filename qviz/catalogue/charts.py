@@ -10,20 +10,24 @@ from qviz.dataset import Array, Dataset
 from qviz.memo import remembered
 from qviz.theme import ACCENT, CONTRAST, Chart, faded, figure, literal
 
-MOST_BARS = 24
-BANDS = 30
+MOST_BARS = 24  # distinct values that get a bar each; more are binned, so that the labels stay readable
+LOGARITHMIC_ABOVE = 100  # counts that span over two powers of ten would nearly all fall into one even bin
+BANDS = 30  # of users and of items; more would show finer detail, but from fewer ratings a cell
 
 
 @remembered
 def values_chart(data: Dataset) -> Chart:
-    scale, distinct = data.scale, pd.Series(data.values).value_counts().sort_index()
+    """A bar for each value, or a histogram where there are many."""
+    scale = data.scale
+    distinct = pd.Series(data.values).value_counts().sort_index()
     noun = {"ratings": "rating", "counts": "count", "answers": "answer"}[scale.kind]
     if len(distinct) <= MOST_BARS:
         labels = scale.words(distinct.index.to_numpy())
         heights = distinct.to_numpy()
         title = f"The commonest {noun} is {labels[heights.argmax()]} ({heights.max() / len(data):.0%} of all)"
     else:
-        if logarithmic := scale.kind == "counts" and data.values.max() > 100:
+        logarithmic = scale.kind == "counts" and data.values.max() > LOGARITHMIC_ABOVE
+        if logarithmic:
             edges = np.concatenate([[min(data.values.min(), 1)], 10.0 ** np.arange(1, np.log10(data.values.max()) + 1)])
         else:
             edges = np.histogram_bin_edges(data.values, 10)
@@ -45,6 +49,7 @@ def _short(value: float) -> str:
 
 @remembered
 def tails_chart(data: Dataset) -> Chart:
+    """The number of ratings of each item and user against its rank, on logarithmic axes."""
     tables, traces = [], []
     for name, counts, colour in (("Items", data.item_counts, ACCENT), ("Users", data.user_counts, CONTRAST)):
         places = np.unique(np.geomspace(1, len(counts), 150).round().astype(int))
@@ -66,13 +71,13 @@ def tails_chart(data: Dataset) -> Chart:
 
 @remembered
 def density_chart(data: Dataset) -> Chart:
+    """How full the table is, in bands of users and items from the most ratings down."""
+
     def bands(counts: Array) -> Array:
         """Ties are broken at random, since the order of ids would draw patterns of its own."""
-        return (
-            np.argsort(np.argsort(np.random.default_rng(0).random(len(counts)) - counts))
-            * min(BANDS, len(counts))
-            // len(counts)
-        )
+        jitter = np.random.default_rng(0).random(len(counts))
+        ranks = np.argsort(np.argsort(jitter - counts))
+        return ranks * min(BANDS, len(counts)) // len(counts)
 
     users, items = bands(data.user_counts), bands(data.item_counts)
     cells = np.outer(np.bincount(users), np.bincount(items))

@@ -28,10 +28,12 @@ class Directory:
 
     @classmethod
     def of_tags(cls, tags: Sequence[str] | pd.Index) -> "Directory":
+        """A directory in which each tag is its own id and name, in the order given."""
         ids = pd.Index(tags, dtype="str")
         return cls("tag", ids, ids.to_numpy(object), ids.to_numpy(object), np.arange(len(ids)))
 
     def label(self, row: int) -> str:
+        """A row's name for a menu, with its id where the two differ."""
         name, own = self.names[row], self.ids[row]
         return str(name) if name == own else f"{name.removesuffix(f' [{own}]')} · id {own}"
 
@@ -53,7 +55,7 @@ class Directory:
         return self._best_first(np.logical_or.reduce([np.asarray(called == wanted) for called in self._plain]))
 
     def search(self, text: str) -> Array:
-        """Those, and then the rows whose names have every word of `text`."""
+        """The rows that `exactly` finds, and then those whose names have every word of `text`."""
         found = np.ones(len(self.ids), bool)
         for word in plain([text])[0].split():
             found &= np.asarray(self._everything.str.contains(word, regex=False))
@@ -65,7 +67,7 @@ class Directory:
 
 @remembered
 def directory(data: Dataset, of: str) -> Directory:
-    """Of the "items", the "users", the "tags of items" or the "tags of users"."""
+    """The directory `of` the "items", the "users", the "tags of items" or the "tags of users"."""
     if of == "items":
         return Directory("item", data.items.index, short_names(data), data.names("items"), data.most_rated("items"))
     if of == "users":

@@ -3,29 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from qviz.catalogue import film_titles
 from qviz.dataset import Array, Dataset
 from qviz.memo import remembered
-
-YEAR = r"\s*\((1[5-9]\d\d|20\d\d)\)\s*$"
-
-
-@remembered
-def years(data: Dataset) -> Array | None:
-    """The year that ends each item's name, as in "Heat (1995)", if most names have one."""
-    found = data.items["name"].str.extract(YEAR)[0].astype(float).to_numpy()
-    return found if np.isfinite(found).mean() > 0.7 else None
 
 
 @remembered
 def short_names(data: Dataset) -> Array:
-    """Names for tight spaces, no two alike: "Lion King, The (1994)" becomes "The Lion King"."""
-    names, year = data.items["name"], years(data)
-    if year is not None:
-        short = names.str.replace(r"(?:\s*\([^()]*\))+\s*$", "", regex=True)  # the year, and any other titles
-        short = short.str.replace(r"^(.+), (The|An|A)$", r"\2 \1", regex=True)
-        short = short.where(short != "", names)
-        dated = (short + " (" + names.str.extract(YEAR)[0] + ")").fillna(names)
-        names = dated.where(short.duplicated(keep=False), short)
+    """Each item's name for tight spaces, no two alike."""
+    names = data.items["name"]
+    if film_titles.years(data) is not None:
+        names = film_titles.short_titles(names)
     return _told_apart(names)
 
 

@@ -5,9 +5,9 @@ import numpy as np
 from qviz.dataset import Array, Dataset, Side
 from qviz.words import counted
 
-ENOUGH_RATINGS = 10
-RATINGS_COVERED = 0.75
-FEWEST_SHOWN = 50
+ENOUGH_RATINGS = 10  # a higher bar gives surer places on the map, but shows less of the catalogue
+RATINGS_COVERED = 0.75  # the bar drops until this share of the ratings is kept, so that sparse data is still shown
+FEWEST_SHOWN = 50  # it also drops to keep this many rows, so that a small data set still has a map
 
 
 def fewest_ratings(data: Dataset, side: Side = "items") -> int:
@@ -15,7 +15,8 @@ def fewest_ratings(data: Dataset, side: Side = "items") -> int:
     counts = np.sort(data.counts(side))[::-1]
     least = data.fewest_shown if side == "items" else 1
     covering = int(np.searchsorted(np.cumsum(counts), RATINGS_COVERED * counts.sum()))
-    return int(np.clip(counts[min(max(covering, FEWEST_SHOWN), len(counts) - 1)], least, ENOUGH_RATINGS))
+    last_kept = min(max(covering, FEWEST_SHOWN), len(counts) - 1)
+    return int(np.clip(counts[last_kept], least, ENOUGH_RATINGS))
 
 
 def well_rated(data: Dataset, side: Side = "items") -> Array:
@@ -25,5 +26,6 @@ def well_rated(data: Dataset, side: Side = "items") -> Array:
 
 
 def rare_note(side: Side, count: int, fewest: int) -> str:
+    """Words for `count` rows that fall short of `fewest` ratings; empty if there are none."""
     few = "no ratings" if fewest == 1 else f"fewer than {fewest} ratings"
     return f"{counted(count, side)} with {few}" if count else ""

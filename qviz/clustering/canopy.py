@@ -13,7 +13,10 @@ from qviz.dataset import Array, InputError
 from qviz.numerics.distances import METRICS, Vectors, checked, distances
 from qviz.numerics.sampling import sample
 
-MOST_MEMBERSHIPS = 50_000_000
+MOST_MEMBERSHIPS = 50_000_000  # bounds the memory: with a loose T1, every point can join every canopy
+BISECTIONS = 14  # each is a pass over the points; together they narrow T2 to 1/16,384 of its range
+THRESHOLD_SAMPLE = 300  # points, whose pairs are plenty for a quantile of the distances
+LOOSE_PAIRS = 1.25  # T1 takes in this many times T2's pairs, so that canopies overlap but stay distinct
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,14 +29,29 @@ class Canopies:
 
     @property
     def sizes(self) -> Array:
+        """The number of points in each canopy, (k,)."""
         return np.diff(self.members.indptr)
 
 
 def canopies(
     vectors: Vectors, t1: float | None = None, t2: float | None = None, metric: str = "euclidean", *, wanted: int = 0
 ) -> Canopies:
-    """One pass in row order: a point joins each earlier canopy whose seed is nearer than `t1`, and starts its
-    own unless a seed is nearer than `t2`. With no thresholds, they are chosen to give about `wanted` canopies.
+    """Cover the vectors with overlapping canopies, in one pass in row order.
+
+    Args:
+        vectors: An array or DataFrame (n, d).
+        t1: The loose threshold: a point joins each earlier canopy whose seed is nearer than this.
+        t2: The tight threshold: a point starts its own canopy unless a seed is nearer than this.
+        metric: "euclidean" or "manhattan".
+        wanted: With neither threshold given, they are chosen to make about this many canopies. 0 stands for √(n/2), at
+            most 12.
+
+    Returns:
+        The canopies' centres, seeds and members, and the thresholds that were used.
+
+    Raises:
+        InputError: If the vectors are empty or not finite, only one threshold is given, 0 < t2 ≤ t1 does not hold, an
+            option is out of range, or the canopies overlap too much to list.
     """
     array = checked(vectors).astype(np.float64, copy=False)
     check_choice("metric", metric, METRICS)
@@ -81,17 +99,23 @@ def thresholds(vectors: Array, wanted: int, metric: str = "euclidean") -> tuple[
     """T1 and T2 that give as near to `wanted` canopies as a bisection finds."""
     check_whole("wanted", wanted, 1, 10_000)
     array = vectors.astype(np.float64, copy=False)
-    low, high = 0.0, 1.01 * float(_from(array[0], array, metric).max()) or 1.0
+    low = 0.0
+    high = 1.01 * float(_from(array[0], array, metric).max()) or 1.0
     best = (wanted - 1, high)
-    for _ in range(14):
+    for _ in range(BISECTIONS):
         middle = (low + high) / 2
         found = len(_seeds(array, middle, metric, 2 * wanted))
         best = min(best, (abs(found - wanted), middle), key=lambda trial: trial[0])
         if found == wanted:
             break
-        low, high = (middle, high) if found > wanted else (low, middle)
+        if found > wanted:
+            low = middle
+        else:
+            high = middle
+    tight = best[1]
     # In many dimensions distances crowd together, so a fixed ratio would put every point in every canopy.
-    some = array[sample(len(array), 300)]
+    some = array[sample(len(array), THRESHOLD_SAMPLE)]
     apart = distances(some, some, metric)
-    share = float((apart < best[1]).mean())
-    return max(float(np.quantile(apart, min(1.25 * share, (1 + share) / 2))), 1.01 * best[1]), best[1]
+    share = float((apart < tight).mean())
+    loose = float(np.quantile(apart, min(LOOSE_PAIRS * share, (1 + share) / 2)))
+    return max(loose, 1.01 * tight), tight

@@ -13,6 +13,8 @@ from qviz.numerics.distances import pair_distances, random_pairs
 from qviz.theme import ACCENT, CONTRAST, MUTED, PALE, PALETTE, Chart, colour, faded, figure, literal, paths
 from qviz.words import counted
 
+DISTANCE_PAIRS = 20_000  # enough for a smooth histogram, at a cost that does not grow with the data
+# Each set of centres has its own symbol as well as colour, since they often lie on top of each other.
 SETS = {
     "Canopies": (MUTED, "x-thin-open"),
     "Training": (ACCENT, "circle"),
@@ -24,7 +26,8 @@ SETS = {
 def cluster_chart(model: Model, found: Clustering | None = None, selected: Array | None = None) -> Chart:
     """Sizes and silhouettes of the default clusters, or of `found`, with any selected item rows drawn against them."""
     found = found or find_clusters(model)
-    count, table = len(found.names), found.table
+    count = len(found.names)
+    table = found.table
     shared = {"y": np.arange(count), "orientation": "h", "showlegend": False}
     colours = [colour(number) for number in found.colours]
     hover = [literal(text).replace("; ", "<br>") for text in table["Typical members"]]
@@ -35,7 +38,8 @@ def cluster_chart(model: Model, found: Clustering | None = None, selected: Array
         chosen = np.bincount(found.labels[selected[np.isin(selected, found.rows)]], minlength=count)
         bars[0].update(marker_color=PALE, text=[f"{a:,} / {b:,}" for a, b in zip(chosen, found.sizes, strict=True)])
         bars.append(go.Bar(x=chosen, marker_color=colours, hoverinfo="skip", **shared))
-        table, uncounted = table.assign(Selected=chosen), len(selected) - chosen.sum()
+        table = table.assign(Selected=chosen)
+        uncounted = len(selected) - chosen.sum()
         rest = f" The other {uncounted:,} have too few ratings to count in a cluster." if uncounted else ""
         caption = f"Dark bars are {chosen.sum():,} selected items.{rest} {caption}"
     scores = {"x": found.silhouettes, "xaxis": "x2", "texttemplate": "%{x:.2f}", "textposition": "outside"}
@@ -51,7 +55,7 @@ def cluster_chart(model: Model, found: Clustering | None = None, selected: Array
         uniformtext={"minsize": 12, "mode": "show"},
         xaxis={**bare, "domain": [0, 0.62], "title": {"text": "Items"}, "range": [0, 1.8 * found.sizes.max()]},
         xaxis2={**bare, "domain": [0.64, 1], "title": {"text": "Silhouette"}, "anchor": "y", "automargin": True},
-        xaxis2_range=[lowest - room * (lowest < 0), highest + room],
+        xaxis2_range=[lowest - room if lowest < 0 else 0.0, highest + room],
         xaxis2_zerolinecolor=PALE,
         yaxis={"tickvals": np.arange(count), "ticktext": [literal(name, 30) for name in found.names]},
         yaxis_range=[count - 0.5, -0.5],
@@ -67,14 +71,17 @@ def cluster_chart(model: Model, found: Clustering | None = None, selected: Array
 
 @remembered
 def item_distances(model: Model) -> Array:
+    """The distances of a sample of pairs of well rated items, in the model's metric."""
     vectors = clustered_vectors(model)
-    return pair_distances(vectors, random_pairs(len(vectors), 20_000), model.settings.metric)
+    return pair_distances(vectors, random_pairs(len(vectors), DISTANCE_PAIRS), model.settings.metric)
 
 
 def distance_chart(model: Model, t1: float, t2: float) -> Chart:
+    """A histogram of the distances between items, with the loose and tight canopy thresholds marked."""
     apart = item_distances(model)
     counts, edges = np.histogram(apart, 50, (0, max(apart.max(initial=0), t1)))
-    middles, shares = (edges[1:] + edges[:-1]) / 2, counts / max(len(apart), 1)
+    middles = (edges[1:] + edges[:-1]) / 2
+    shares = counts / max(len(apart), 1)
     colours = np.select([middles < t2, middles < t1], [ACCENT, faded(ACCENT, 0.5)], PALE)
     picture = figure(
         go.Bar(x=middles, y=shares, marker_color=colours, hovertemplate="%{x:.2f}: %{y:.1%}<extra></extra>"),
@@ -98,7 +105,8 @@ def distance_chart(model: Model, t1: float, t2: float) -> Chart:
 
 def validity_chart(test: Validity) -> Chart:
     """The four sets of centres in one MDS space. The test must have run: its verdict is not UNTESTED."""
-    traces, home = [], test.points["Training"]
+    traces = []
+    home = test.points["Training"]
     for name in ("Random", "Test"):
         line = {"color": faded(SETS[name][0], 0.9 if name == "Test" else 0.3), "width": 2 if name == "Test" else 1}
         traces.append(paths(zip(home, test.points[name], strict=True), line, legendgroup=name))

@@ -21,9 +21,11 @@ from qviz.numerics.sampling import sample
 from qviz.progress import Progress, quiet
 
 METHODS = {"kmeans": "KMeans", "canopy": "Canopy", "canopy-kmeans": "KMeans from canopies"}
-MOST_CLUSTERS, MOST_CLUSTERED = 60, 20_000
-TYPICAL = 4
-LEAST_LEAD = 0.15
+MOST_CLUSTERS = 60  # canopies from given thresholds; more could not be told apart on a map or in a chart
+MOST_CLUSTERED = 20_000  # items that the centres are found from, which bounds the time; the rest join the nearest
+TYPICAL = 4  # members listed for a cluster: enough to suggest its theme within one cell of a table
+LEAST_LEAD = 0.15  # over chance, for one cluster to count as borne out; lower would vouch for more, less surely
+FEWEST_TESTED = 3  # members in the held-out test; one or two could stay in their cluster by luck
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,10 +56,19 @@ def find_clusters(
     thresholds: tuple[float, float] | None = None,
     progress: Progress = quiet,
 ) -> Clustering:
-    """Cluster by "kmeans", "canopy" or "canopy-kmeans". Canopies take (T1, T2), or aim at `wanted` clusters."""
+    """Cluster a model's well rated items, and name the clusters.
+
+    Args:
+        model: Whose item vectors and metric are used.
+        method: "kmeans", "canopy" or "canopy-kmeans".
+        wanted: The number of clusters, which canopies only aim at. None lets the data decide.
+        thresholds: (T1, T2) for the canopies, in place of `wanted`.
+        progress: Told of each stage.
+    """
     check_choice("method", method, METHODS)
     data, metric = model.data, model.settings.metric
-    vectors, rows = model.vectors("items"), well_rated(data)
+    vectors = model.vectors("items")
+    rows = well_rated(data)
     progress(0.1, "Finding clusters")
     some = clustered_vectors(model)
     cover = None
@@ -75,7 +86,8 @@ def find_clusters(
     progress(0.7, "Naming the clusters")
     scores = np.bincount(labels[rows], silhouettes(vectors[rows], labels[rows], metric), len(sizes)) / sizes
     members = [_examples_first(vectors, rows[labels[rows] == c], centers[c], metric) for c in range(len(sizes))]
-    names, typical = name_clusters(data, members, rows), tuple(some[:TYPICAL] for some in members)
+    names = name_clusters(data, members, rows)
+    typical = tuple(some[:TYPICAL] for some in members)
     table = pd.DataFrame(
         {
             "Cluster": names,
@@ -100,11 +112,13 @@ def clustered_vectors(model: Model) -> Array:
 
 def supported(model: Model, progress: Progress = quiet) -> Array:
     """For each default cluster, whether held-out ratings bear it out. All false unless the verdict is real."""
-    found, test = find_clusters(model), validity(model, progress=progress)
-    labels, count = found.labels[test.rows], len(found.names)
+    found = find_clusters(model)
+    test = validity(model, progress=progress)
+    labels = found.labels[test.rows]
+    count = len(found.names)
     tested = np.bincount(labels, minlength=count)
     lead = np.bincount(labels, test.leads(labels), count) / np.maximum(tested, 1)
-    return np.asarray(test.real & (tested >= 3) & (lead >= LEAST_LEAD))
+    return np.asarray(test.real & (tested >= FEWEST_TESTED) & (lead >= LEAST_LEAD))
 
 
 def _cover(vectors: Array, wanted: int | None, thresholds: tuple[float, float] | None, metric: str) -> Canopies:

@@ -5,13 +5,17 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from qviz.catalogue.display_names import short_names, years
+from qviz.catalogue import film_titles
+from qviz.catalogue.display_names import short_names
 from qviz.dataset import Array, Dataset, Side
 from qviz.words import clipped
 
-LEAST_SHARE, LEAST_SIGMAS = 0.15, 3.0
-SECOND_SCORE, SECOND_SHARE = 0.3, 0.4  # a second tag needs this much of the first one's score, and of the group
-CLASSIC_AGE = 25
+LEAST_SHARE = 0.15  # of a group that must carry a tag; a rarer one would misname most of its members
+LEAST_SIGMAS = 3.0  # standard errors above chance; strict, since every tag is tried on every group
+SECOND_SCORE = 0.3  # of the first tag's score, which a second needs to be worth the longer name
+SECOND_SHARE = 0.4  # of the group, which a second tag must cover so as not to name a minority
+CLASSIC_SHARE = 2 / 3  # "Classic Horror" speaks for the whole group, so the tag must cover most of it
+LONGEST_PART = 24  # letters in one part of a name, so that names fit on the map
 
 
 def tag_contrast(data: Dataset, rows: Array, whole: Array, side: Side = "items") -> pd.DataFrame:
@@ -39,12 +43,15 @@ def tag_contrast(data: Dataset, rows: Array, whole: Array, side: Side = "items")
 
 
 def distinctive(contrast: pd.DataFrame) -> pd.DataFrame:
-    """The tags that are too frequent in a group to be chance."""
+    """The rows of a `tag_contrast` table whose tags are too frequent in the group to be chance."""
     return contrast[(contrast["share"] >= LEAST_SHARE) & (contrast["sigmas"] >= LEAST_SIGMAS) & (contrast["count"] > 1)]
 
 
 def name_clusters(data: Dataset, members: list[Array], whole: Array) -> list[str]:
-    """A different name for each group of item rows. Members are listed with the best example first."""
+    """A different name for each cluster, by what sets it apart from the item rows `whole`.
+
+    `members` holds each cluster's item rows, with the best example first.
+    """
     names = [_name(data, rows, whole) for rows in members]
     uses = Counter(names)
     names = [
@@ -57,42 +64,23 @@ def name_clusters(data: Dataset, members: list[Array], whole: Array) -> list[str
 
 def _name(data: Dataset, rows: Array, whole: Array) -> str:
     found = distinctive(tag_contrast(data, rows, whole))
-    era = _era(data, rows, whole)
-    if era and _classic(data, rows, whole):
-        words = [f"Classic {_clipped(tag)}" for tag in found["tag"][found["share"] > 2 / 3][:1]] or ["Classics"]
+    era = film_titles.era(data, rows, whole)
+    if era and film_titles.are_classics(data, rows, whole):
+        dominant = found["tag"][found["share"] > CLASSIC_SHARE]
+        words = ["Classics" if dominant.empty else f"Classic {_clipped(dominant.iloc[0])}"]
     elif found.empty and era and len(data.item_tags):
         words = ["Mixed"]
     elif found.empty:
         words = list(short_names(data)[rows[:2]])
-        if sum(map(len, words)) > 24:
+        if sum(map(len, words)) > LONGEST_PART:
             words = [f"Like {_clipped(words[0])}"]
     else:
-        first, rest = found["tag"].iloc[0], found.iloc[1:]
+        first = found["tag"].iloc[0]
+        rest = found.iloc[1:]
         others = rest["tag"][(rest["score"] >= SECOND_SCORE * found["score"].iloc[0]) & (rest["share"] >= SECOND_SHARE)]
         fresh = [tag for tag in others if _letters(tag) not in _letters(first) and _letters(first) not in _letters(tag)]
         words = [_clipped(tag) for tag in (first, *fresh[:1])]
     return " · ".join(filter(None, [", ".join(words), era]))
-
-
-def _era(data: Dataset, rows: Array, whole: Array) -> str:
-    """The middle half of a group's years, if it lies clear of the typical year."""
-    year = years(data)
-    if year is None or np.isfinite(year[rows]).sum() < 8:
-        return ""
-    early, late = np.nanquantile(year[rows], [0.25, 0.75]).astype(int)
-    low, middle, high = np.nanquantile(year[whole], [0.25, 0.5, 0.75])
-    if late < middle - (high - low) / 4 or early > middle + (high - low) / 5:
-        first, last = (early, late) if late - early < 5 else (f"{early // 10}0s", f"{late // 10}0s")
-        return str(first) if first == last else f"{first}–{last}"
-    return ""
-
-
-def _classic(data: Dataset, rows: Array, whole: Array) -> bool:
-    """Much older than the rest, and rated higher."""
-    year = np.asarray(years(data))
-    if data.scale.kind != "ratings" or np.nanmedian(year[rows]) > np.nanmedian(year[whole]) - CLASSIC_AGE:
-        return False
-    return bool(data.values[np.isin(data.item_rows, rows)].mean() > data.values.mean())
 
 
 def _letters(tag: str) -> str:
@@ -100,4 +88,4 @@ def _letters(tag: str) -> str:
 
 
 def _clipped(text: str) -> str:
-    return clipped(text, 24)
+    return clipped(text, LONGEST_PART)

@@ -7,7 +7,8 @@ from qviz.numerics.distances import distances
 from qviz.numerics.parallel import in_blocks
 from qviz.numerics.sampling import sample
 
-SILHOUETTE_POINTS = 3000
+SILHOUETTE_POINTS = 3000  # that distances are taken to, which keeps the cost linear beyond this many
+FEWEST_REFERENCES = 10  # sampled from each cluster however many there are, so that a mean distance is not all noise
 
 
 def silhouettes(vectors: Array, labels: Array, metric: str = "euclidean") -> Array:
@@ -15,20 +16,26 @@ def silhouettes(vectors: Array, labels: Array, metric: str = "euclidean") -> Arr
     present, labels = np.unique(labels, return_inverse=True)
     if len(present) < 2:
         return np.zeros(len(vectors))
-    most = len(vectors) if len(vectors) <= SILHOUETTE_POINTS else max(SILHOUETTE_POINTS // len(present), 10)
+    most = (
+        len(vectors) if len(vectors) <= SILHOUETTE_POINTS else max(SILHOUETTE_POINTS // len(present), FEWEST_REFERENCES)
+    )
     members = [np.flatnonzero(labels == label) for label in range(len(present))]
     members = [rows[sample(len(rows), most)] for rows in members]
-    sizes, chosen = np.array([len(rows) for rows in members]), np.concatenate(members)
-    references, among = vectors[chosen], np.isin(np.arange(len(vectors)), chosen)
+    sizes = np.array([len(rows) for rows in members])
+    chosen = np.concatenate(members)
+    references = vectors[chosen]
+    among = np.isin(np.arange(len(vectors)), chosen)
 
     def score(block: slice) -> Array:
         sums = np.add.reduceat(distances(vectors[block], references, metric), np.cumsum(sizes) - sizes, axis=1)
         own = (np.arange(len(sums)), labels[block])
         peers = sizes[labels[block]] - among[block]
-        inside, means = sums[own] / np.maximum(peers, 1), sums / sizes
+        inside = sums[own] / np.maximum(peers, 1)
+        means = sums / sizes
         means[own] = np.inf
         outside = means.min(axis=1)
-        return np.asarray((outside - inside) / np.maximum(np.maximum(inside, outside), 1e-30) * (peers > 0))
+        scores = (outside - inside) / np.maximum(np.maximum(inside, outside), 1e-30)
+        return np.where(peers > 0, scores, 0)  # by convention, for a point alone in its cluster
 
     return np.concatenate(in_blocks(score, len(vectors)))
 

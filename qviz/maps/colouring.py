@@ -6,14 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from qviz.catalogue.display_names import years
+from qviz.catalogue.film_titles import years
 from qviz.dataset import Array, Dataset, Side
 from qviz.maps.scene import Scene, first_entry
 from qviz.memo import remembered
 from qviz.theme import PALETTE, colour
 
-CLUSTER, TAG, POPULARITY, MEAN, YEAR, ERROR = "Cluster", "Tag", "Popularity", "Mean rating", "Year", "Map error"
-MOST_CLUSTERS = 4 * len(PALETTE)  # each colour comes in four shapes
+# The colourings, by their names in the menu.
+CLUSTER = "Cluster"
+TAG = "Tag"
+POPULARITY = "Popularity"
+MEAN = "Mean rating"
+YEAR = "Year"
+ERROR = "Map error"
+
+MOST_ATTRIBUTES = 30  # offered as colourings, so that the menu stays short enough to read
+MOST_CATEGORIES = 4 * len(PALETTE)  # each colour comes in four shapes
 AUDIENCE_PRIOR = 10  # ratings' worth of belief that an item's audience is like everyone
 
 
@@ -30,6 +38,7 @@ class Paint:
 
 
 def tag_colour(data: Dataset, tag: str, side: Side = "items") -> str:
+    """The tag's colour, which follows from its place among the commonest tags."""
     return colour(data.common_tags(side).get_loc(tag))
 
 
@@ -42,7 +51,7 @@ def attributes(data: Dataset) -> dict[str, tuple[Side, list[str]]]:
         tags = data.common_tags(side)
         tags = tags[tags.astype("str").str.contains(": ", regex=False)]
         for name, values in tags.groupby(pd.Index([tag.split(": ")[0] for tag in tags])).items():
-            if len(values) > 1 and len(found) < 30:
+            if len(values) > 1 and len(found) < MOST_ATTRIBUTES:
                 found[f"{name} ({side})"] = side, sorted(values, key=_natural_order)
     return found
 
@@ -78,6 +87,10 @@ def colourings(data: Dataset, sides: tuple[Side, ...]) -> list[str]:
 
 
 def paint(scene: Scene, by: str = CLUSTER, tags: tuple[str, ...] = ()) -> Paint:
+    """The colours of a scene's entries, `by` one of its `colourings`.
+
+    `tags` are those to show when colouring by tag; by default the commonest.
+    """
     data, side = scene.data, scene.layout.side
     if by == CLUSTER:
         meaning = "Colours are clusters." if side == "items" else "A user has the colour of the nearest item cluster."
@@ -103,7 +116,7 @@ def paint(scene: Scene, by: str = CLUSTER, tags: tuple[str, ...] = ()) -> Paint:
 
 @remembered
 def mean_ratings(data: Dataset) -> Array:
-    """For every entry."""
+    """The mean rating of every entry, items before users; NaN for one with no ratings."""
     items = np.bincount(data.item_rows, data.values, data.n_items)
     sums = np.concatenate([items, np.bincount(data.user_rows, data.values, data.n_users)])
     counts = np.concatenate([data.item_counts, data.user_counts])
@@ -127,7 +140,7 @@ def _attribute(scene: Scene, by: str) -> Paint:
         codes[: data.n_items] = _audiences(data, by)
         meaning = "An item has the colour of the group that is most over-represented among its raters."
     # Every group competes, but only so many can be told apart on screen.
-    shown = np.sort(np.argsort(-np.bincount(codes[codes >= 0], minlength=len(tags)), kind="stable")[:MOST_CLUSTERS])
+    shown = np.sort(np.argsort(-np.bincount(codes[codes >= 0], minlength=len(tags)), kind="stable")[:MOST_CATEGORIES])
     if len(shown) < len(tags):
         meaning += f" Grey points belong to the {len(tags) - len(shown):,} groups with the fewest."
     names = tuple(tags[code].split(": ", 1)[1] for code in shown)

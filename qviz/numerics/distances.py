@@ -13,7 +13,7 @@ from qviz.numerics.svd import principal_axes, unit_rows
 
 Vectors: TypeAlias = Array | pd.DataFrame
 METRICS = ("euclidean", "manhattan")
-DISTANCES_AT_ONCE = 2**21
+DISTANCES_AT_ONCE = 2**21  # in one thread's block, so that a search's memory does not grow with queries × points
 
 
 def checked(vectors: Vectors) -> Array:
@@ -71,6 +71,7 @@ def random_pairs(n: int, most: int) -> tuple[Array, Array]:
 
 
 def pair_distances(vectors: Array, pairs: tuple[Array, Array], metric: str = "euclidean") -> Array:
+    """The distance of each pair of rows. `pairs` holds their first and their second row numbers."""
     first, second = pairs
     parts = in_blocks(lambda block: paired(vectors[first[block]], vectors[second[block]], metric), len(first), 2048)
     return np.concatenate([np.zeros(0), *parts])
@@ -83,8 +84,10 @@ def nearest(
 
     `own` gives each query a row to leave out: itself.
     """
-    count = max(min(count, len(vectors) - (own is not None)), 0)
-    rows, lengths = np.empty((len(queries), count), np.int64), np.empty((len(queries), count))
+    available = len(vectors) if own is None else len(vectors) - 1
+    count = max(min(count, available), 0)
+    rows = np.empty((len(queries), count), np.int64)
+    lengths = np.empty((len(queries), count))
 
     def search(block: slice) -> None:
         apart = distances(queries[block], vectors, metric)
@@ -93,7 +96,8 @@ def nearest(
         best = apart.argmin(axis=1)[:, None] if count == 1 else np.argpartition(apart, count - 1, axis=1)[:, :count]
         found = np.take_along_axis(apart, best, axis=1)
         order = found.argsort(axis=1, kind="stable")
-        rows[block], lengths[block] = np.take_along_axis(best, order, 1), np.take_along_axis(found, order, 1)
+        rows[block] = np.take_along_axis(best, order, 1)
+        lengths[block] = np.take_along_axis(found, order, 1)
 
     if count:
         in_blocks(search, len(queries), int(np.clip(DISTANCES_AT_ONCE // len(vectors), 64, 4096)))
@@ -101,7 +105,7 @@ def nearest(
 
 
 def neighbours(vectors: Array, rows: Array, count: int = 10, metric: str = "euclidean") -> Array:
-    """The true neighbours of some of the vectors, by exact search."""
+    """The row numbers (rows, count) of the true neighbours of some rows, nearest first, by exact search."""
     return nearest(vectors[rows], vectors, count, metric, own=rows)[0]
 
 

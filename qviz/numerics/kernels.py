@@ -9,17 +9,18 @@ from numba import njit
 
 from qviz.dataset import Array
 
-LANES = 64
+LANES = 64  # matrices at a time: a whole number of vector registers, and few enough to stay in the cache
 # All of fast math but its estimates of 1/x and 1/√x. Those differ between makes of processor, and one that falls
 # short in its last bit shrinks an eigenvalue at every Jacobi rotation: by 1e-5 in all, at dimension 7.
 FAST_MATH = {"reassoc", "contract", "nsz", "nnan", "ninf"}
 compiled = njit(nogil=True, cache=True, fastmath=FAST_MATH, error_model="numpy")
 
+# Typed as float32, since a plain Python float would turn a kernel's arithmetic into double precision.
 ONE = np.float32(1)
 HALF = np.float32(0.5)
 ROOT2 = np.float32(np.sqrt(2))
-TINY = np.float32(1e-30)
-BARRED = np.float32(-3e38)
+TINY = np.float32(1e-30)  # keeps a length that is divided by above zero
+BARRED = np.float32(-3e38)  # stands for −∞, which fast math assumes never to occur
 
 
 @compiled

@@ -1,7 +1,7 @@
 """Metric MDS in linear memory: stochastic SMACOF on the stress Σ (d_ij − ‖y_i − y_j‖)².
 
 Each round splits the points into random batches, finds the distances within each batch with one matrix product,
-and takes a few Guttman steps there.
+and takes a few Guttman steps there. A step size of 1 is the Guttman transform itself.
 """
 
 import numpy as np
@@ -15,81 +15,98 @@ from qviz.numerics.parallel import in_blocks
 from qviz.numerics.svd import principal_components
 from qviz.progress import Progress, quiet
 
-BATCH, ROUNDS, STEPS = 128, 40, 3
-WHOLE, WHOLE_STEPS = 384, 400  # up to this many points are one batch, which is exact SMACOF
-FEWEST_DEALT = 130_000  # small sets get more rounds, since they are cheap and their stress is noisier
-FIRST_STRIDE, LAST_STRIDE = 1.9, 0.06
+BATCH = 128  # points; a round's cost for each point grows with this, and its noise shrinks
+ROUNDS = 40  # more lower the stress a little further, in proportionally more time
+STEPS = 3  # in each batch, so that its distances, which are the costly part, are used more than once
+FULL_BATCH = 384  # up to this many points are one batch, which is exact SMACOF
+FULL_BATCH_STEPS = 400  # one batch needs its distances only once, so many steps are cheap
+FEWEST_VISITS = 130_000  # points × rounds: small sets get more rounds, since they are cheap and their stress is noisier
+FIRST_STEP_SIZE = 1.9  # over-relaxed, but under the 2 beyond which a step can raise the stress
+LAST_STEP_SIZE = 0.06  # small, so that the last batches leave little noise
 
-TIES, TIE_ROUNDS = 10, 120
-PULL, ELBOW = 3.0, 9.0
-FIRST_REACH, LAST_REACH = 1.5, 0.2  # in standard deviations of the map
+TIES = 10  # neighbours that each point is tied to: as many as a map is judged on
+POINTS_PER_TIE = 12  # small sets get fewer ties, which would otherwise reach into other groups
+TIE_ROUNDS = 120  # more let the neighbourhoods settle further, in proportionally more time
+ATTRACTION = 3.0  # of the ties, against the stress; more keeps more neighbours, and distorts more distances
+REPULSION = 9.0  # between near points; it keeps tied groups from collapsing, at some cost in stress
+# The range of both forces, in standard deviations of the map.
+FIRST_RADIUS = 1.5  # wide, so that neighbours can find each other across the map
+LAST_RADIUS = 0.2  # narrow, so that the last rounds only tidy each neighbourhood
 CROWDED_STRESS = 0.25  # below this stress the ties slacken, since a faithful map needs no help
-CROWD = 600  # and so they do below this many points, which rarely lie over each other
-ROOM, NUDGES = 1.9, 25
+CROWDED_POINTS = 600  # they also slacken below this many points, which rarely lie over each other
+LEAST_STRENGTH = 0.01  # ties that have slackened below this are not worth their rounds
+SPACING = 1.9  # between dots, in the map's standard deviation over √n; more parts them better, but evens out density
+SEPARATION_ROUNDS = 25  # parting two dots can crowd a third, so it takes several rounds
 
 
 def metric_mds(vectors: Array, dimensions: int = 2) -> Array:
     """A plain picture of a few vectors: points (n, dimensions) in the vectors' own unit."""
     centred, size = standardised(vectors)
     start = principal_components(centred, dimensions)
-    return np.asarray((smacof(centred, start, np.random.default_rng(0), quiet) if start.any() else start) * size)
+    points = smacof(centred, start, np.random.default_rng(0), quiet) if start.any() else start
+    return np.asarray(points * size)
 
 
 def smacof(vectors: Array, start: Array, rng: np.random.Generator, progress: Progress) -> Array:
+    """Points (n, 2 or 3) of low stress for float32 vectors (n, d), starting from the points `start`."""
     n, dimensions = start.shape
     # Points that start on top of each other have no direction in which to part.
     points = _padded(start + 1e-5 * start.std() * rng.standard_normal(start.shape, np.float32))
-    if n <= WHOLE:
-        _descend(vectors, points, rng, FIRST_STRIDE, WHOLE_STEPS)
+    if n <= FULL_BATCH:
+        _descend(vectors, points, rng, FIRST_STEP_SIZE, FULL_BATCH_STEPS)
         _descend(vectors, points, rng, 1.0, 10)
     else:
-        rounds = max(ROUNDS, FEWEST_DEALT // n)
-        # Long strides find the arrangement; short ones then average out the luck of the batches.
-        strides = np.minimum(np.geomspace(FIRST_STRIDE**3.5, LAST_STRIDE, rounds), FIRST_STRIDE)
-        for number, stride in enumerate(strides):
+        rounds = max(ROUNDS, FEWEST_VISITS // n)
+        # Long steps find the arrangement; short ones then average out the noise of the random batches.
+        step_sizes = np.minimum(np.geomspace(FIRST_STEP_SIZE**3.5, LAST_STEP_SIZE, rounds), FIRST_STEP_SIZE)
+        for number, step_size in enumerate(step_sizes):
             progress(number / rounds, "Laying out the map")
-            _descend(vectors, points, rng, stride, STEPS)
+            _descend(vectors, points, rng, step_size, STEPS)
     return points[:, :dimensions]
 
 
 def tie_neighbours(vectors: Array, start: Array, metric: str, rng: np.random.Generator, progress: Progress) -> Array:
-    """Carry on from an MDS layout, with true neighbours tied together and all points keeping elbow room.
+    """Carry on from an MDS layout, with true neighbours tied together and near points repelling each other.
 
     In many dimensions nearly all distances are alike, so stress alone lays unrelated groups over each other.
-    Both extra forces fade beyond a reach, which shrinks as the rounds go by.
+    Both extra forces fade beyond a radius, which shrinks as the rounds go by.
     """
     n, dimensions = start.shape
     pairs = random_pairs(n, 5000)
-    need = min(stress_of(pair_distances(vectors, pairs), pair_distances(start, pairs))[0] / CROWDED_STRESS, 1) ** 2
-    count = min(TIES, n // 12)
-    if not count or need < 0.01:
+    stress, _ = stress_of(pair_distances(vectors, pairs), pair_distances(start, pairs))
+    strength = min(stress / CROWDED_STRESS, 1) ** 2
+    count = min(TIES, n // POINTS_PER_TIE)
+    if not count or strength < LEAST_STRENGTH:
         return start
     ends = neighbours(vectors, np.arange(n), count, metric).ravel()
     graph = sparse.csr_array((np.ones(len(ends), np.float32), ends, np.arange(n + 1) * count), (n, n))
     graph = graph + graph.T
-    degrees, ties, owners = graph.sum(axis=1), graph.data.copy(), graph.tocoo().row
-    points, spread = _padded(start), float(start.std())
-    need *= min(n / CROWD, 1)
-    elbow = need * ELBOW
-    strides = np.geomspace(0.9, 0.2, TIE_ROUNDS) / PULL
-    for number, reach in enumerate(np.geomspace(FIRST_REACH, LAST_REACH, TIE_ROUNDS)):
+    degrees = graph.sum(axis=1)
+    ties = graph.data.copy()
+    owners = graph.tocoo().row
+    points = _padded(start)
+    spread = float(start.std())
+    strength *= min(n / CROWDED_POINTS, 1)
+    repulsion = strength * REPULSION
+    step_sizes = np.geomspace(0.9, 0.2, TIE_ROUNDS) / ATTRACTION
+    for number, radius in enumerate(np.geomspace(FIRST_RADIUS, LAST_RADIUS, TIE_ROUNDS)):
         progress(number / TIE_ROUNDS, "Bringing neighbours together")
-        focus = FIRST_REACH / reach
-        _descend(vectors, points, rng, strides[number], 1, elbow * focus**2, reach * spread)
+        focus = FIRST_RADIUS / radius
+        _descend(vectors, points, rng, step_sizes[number], 1, repulsion * focus**2, radius * spread)
         gaps = points.take(graph.indices, axis=0) - points.take(owners, axis=0)
-        graph.data = ties * (focus / (1 + np.einsum("ij,ij->i", gaps, gaps) / (reach * spread) ** 2))
+        graph.data = ties * (focus / (1 + np.einsum("ij,ij->i", gaps, gaps) / (radius * spread) ** 2))
         weights = graph.sum(axis=1)
-        rates = np.minimum(need * PULL * strides[number] * weights / degrees, 1)
+        rates = np.minimum(strength * ATTRACTION * step_sizes[number] * weights / degrees, 1)
         points += rates[:, None] * (graph @ points / weights[:, None] - points)
-    return _unstacked(points[:, :dimensions], ROOM * spread / np.sqrt(n))
+    return _separated(points[:, :dimensions], SPACING * spread / np.sqrt(n))
 
 
-def _unstacked(points: Array, room: float) -> Array:
-    """Points nudged until few are nearer than `room`, so that each dot can be seen and clicked."""
-    for _ in range(NUDGES):
-        apart, others = KDTree(points).query(points, min(5, len(points)), distance_upper_bound=room)
+def _separated(points: Array, spacing: float) -> Array:
+    """Points nudged until few are nearer than `spacing`, so that each dot can be seen and clicked."""
+    for _ in range(SEPARATION_ROUNDS):
+        apart, others = KDTree(points).query(points, min(5, len(points)), distance_upper_bound=spacing)
         gaps = points[:, None] - points[np.minimum(others, len(points) - 1)]
-        pushes = np.maximum(room - apart, 0) / np.maximum(apart, 1e-6 * room)
+        pushes = np.maximum(spacing - apart, 0) / np.maximum(apart, 1e-6 * spacing)
         points = points + 0.45 * np.einsum("nk,nkd->nd", pushes, gaps)
     return points.astype(np.float32)
 
@@ -103,26 +120,29 @@ def _descend(
     vectors: Array,
     points: Array,
     rng: np.random.Generator,
-    stride: float,
+    step_size: float,
     steps: int,
-    elbow: float = 0.0,
-    reach: float = 1.0,
+    repulsion: float = 0.0,
+    radius: float = 1.0,
 ) -> None:
     n = len(points)
-    batches = np.arange(n)[None] if n <= WHOLE else rng.permutation(n)[: n - n % BATCH].reshape(-1, BATCH)
-    forces = np.array([stride / batches.shape[1], elbow, reach**-2], np.float32)
+    batches = np.arange(n)[None] if n <= FULL_BATCH else rng.permutation(n)[: n - n % BATCH].reshape(-1, BATCH)
+    forces = np.array([step_size / batches.shape[1], repulsion, radius**-2], np.float32)
 
     def descend(block: slice) -> None:
-        held = vectors[batches[block]]
+        members = vectors[batches[block]]
         # The copy keeps NumPy off its symmetric product, which is slower at this size.
-        _guttman(held @ held.transpose(0, 2, 1).copy(), batches[block], points, forces, steps)
+        _guttman(members @ members.transpose(0, 2, 1).copy(), batches[block], points, forces, steps)
 
     in_blocks(descend, len(batches), 8)
 
 
 @compiled
 def _guttman(grams: Array, batches: Array, points: Array, forces: Array, steps: int) -> None:
-    """Move each batch's points along the SMACOF step, `steps` times. Overwrites `grams` with distances."""
+    """Move each batch's points along the SMACOF step, `steps` times. Overwrites `grams` with distances.
+
+    `forces` holds the step size over the batch size, the strength of the repulsion, and 1 / its radius².
+    """
     size = batches.shape[1]
     work = np.empty((7, size), np.float32)
     x, y, z, dx, dy, dz, squares = work[0], work[1], work[2], work[3], work[4], work[5], work[6]
@@ -157,4 +177,5 @@ def _guttman(grams: Array, batches: Array, points: Array, forces: Array, steps: 
 def stress_of(true: Array, drawn: Array) -> tuple[float, float]:
     """√(Σ(d − s·d̂)² / Σd²) and the scale s that minimises it."""
     scale = float(true @ drawn / (drawn @ drawn)) if drawn.any() else 1.0
-    return float(np.linalg.norm(true - scale * drawn) / np.linalg.norm(true)) if true.any() else 0.0, scale
+    stress = float(np.linalg.norm(true - scale * drawn) / np.linalg.norm(true)) if true.any() else 0.0
+    return stress, scale

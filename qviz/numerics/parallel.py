@@ -21,7 +21,8 @@ from qviz.dataset import Array
 from qviz.numerics import kernels
 
 T = TypeVar("T")
-BLOCK = 512
+BLOCK = 512  # rows for one task: larger blocks cost less overhead, and smaller ones share out more evenly
+# Only the cores that this process may use, where the system can say.
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

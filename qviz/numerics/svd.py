@@ -15,6 +15,7 @@ AXES_SAMPLE = 20_000  # rows; more do not change the first few axes
 
 
 def unit_rows(vectors: Array) -> Array:
+    """Each row scaled to length 1. A row of zeros stays as it is."""
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-20))
 
 

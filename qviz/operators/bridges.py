@@ -11,7 +11,10 @@ import numpy as np
 from qviz.dataset import Array, InputError
 from qviz.operators.space import Space
 
-MOST_ENTRIES = 2**27
+MOST_ENTRIES = 2**27  # in all of the compressed matrices: 2 GB of complex numbers
+MOST_SWEEPS = 40  # of Jacobi rotations; it bounds the time where operators share no basis and settle slowly
+SETTLED = 1e-9  # a sweep whose largest rotation has a smaller sine changes nothing in single precision
+VALID_WITHIN = 1e-5  # fitted operators meet their constraints only this closely
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,19 @@ class Recovery:
 
 
 def recover_nonnegative(states: Array, effects: Array, seed: int = 0) -> Recovery:
-    """From complex states (users, D, D) and effects (items, …, D, D)."""
+    """Find the nonnegative model in a quantum one, by diagonalising all operators as nearly as possible.
+
+    Args:
+        states: Complex density matrices (users, D, D), such as `model.states`.
+        effects: Complex effects (items, D, D), or (items, answers, D, D).
+        seed: Fixes the basis that the search starts from.
+
+    Returns:
+        The diagonals of the states and effects, the basis, and the share of their variation left off the diagonal.
+
+    Raises:
+        InputError: If the arrays do not have these shapes.
+    """
     states, effects = np.asarray(states), np.asarray(effects)
     if states.ndim != 3 or effects.ndim < 3 or {*states.shape[1:], *effects.shape[-2:]} != {states.shape[1]}:
         raise InputError(
@@ -33,8 +48,11 @@ def recover_nonnegative(states: Array, effects: Array, seed: int = 0) -> Recover
         )
     space = Space(states.shape[1])
     basis, lost = common_basis(space, space.coordinates(states), space.coordinates(effects), seed)
-    diagonals = (((matrices @ basis) * basis.conj()).sum(axis=-2).real for matrices in (states, effects))
-    return Recovery(next(diagonals), next(diagonals), basis, lost)
+
+    def diagonals(matrices: Array) -> Array:
+        return np.asarray(((matrices @ basis) * basis.conj()).sum(axis=-2).real)
+
+    return Recovery(diagonals(states), diagonals(effects), basis, lost)
 
 
 def common_basis(space: Space, states: Array, effects: Array, seed: int) -> tuple[Array, float]:
@@ -51,7 +69,7 @@ def common_basis(space: Space, states: Array, effects: Array, seed: int) -> tupl
     matrices = space.matrices((axes * np.sqrt(weights.clip(0))).T)
     basis = np.linalg.eigh(np.tensordot(np.random.default_rng(seed).standard_normal(space.size), matrices, 1))[1]
     matrices = basis.conj().T @ matrices @ basis
-    for _ in range(40):
+    for _ in range(MOST_SWEEPS):
         largest = 0.0
         for p, q in combinations(range(space.dimension), 2):
             corner = matrices[:, p, q]
@@ -65,7 +83,7 @@ def common_basis(space: Space, states: Array, effects: Array, seed: int) -> tupl
             matrices[:, [p, q]] = turn.conj().T @ matrices[:, [p, q]]
             basis[:, [p, q]] = basis[:, [p, q]] @ turn
             largest = max(largest, abs(sin))
-        if largest < 1e-9:
+        if largest < SETTLED:
             break
     energy = np.square(np.abs(matrices)).sum(axis=0)
     return basis, float((energy.sum() - np.trace(energy)) / max(energy.sum(), 1e-6))
@@ -76,12 +94,24 @@ def compress(states: Array, effects: Array, dimension: int, seed: int = 0) -> tu
 
     Each of the D axes becomes a random unit vector g in d dimensions, and a row x becomes Σ x_j g_j g_j†. Two
     such vectors overlap by about 1/d, so an effect with s non-zero entries is off by about s/d.
+
+    Args:
+        states: Nonnegative rows (users, D) that each sum to 1.
+        effects: Rows (items, D) with entries from 0 to 1.
+        dimension: The side d of the operators.
+        seed: Fixes the random vectors.
+
+    Returns:
+        Complex states (users, d, d) and effects (items, d, d).
+
+    Raises:
+        InputError: If the arrays are no valid NNM, or `dimension` is below 1 or too large for memory.
     """
     states, effects = np.asarray(states, np.float64), np.asarray(effects, np.float64)
     if states.ndim != 2 or effects.ndim != 2 or states.shape[1] != effects.shape[1]:
         raise InputError(f"Give states (users, D) and effects (items, D), not {states.shape} and {effects.shape}.")
-    inside = min(states.min(), effects.min(), 1 - effects.max()) > -1e-5
-    if not (inside and np.allclose(states.sum(axis=1), 1, atol=1e-5)):
+    inside = min(states.min(), effects.min(), 1 - effects.max()) > -VALID_WITHIN
+    if not (inside and np.allclose(states.sum(axis=1), 1, atol=VALID_WITHIN)):
         raise InputError("Each state must be nonnegative and sum to 1, and each effect must lie between 0 and 1.")
     most = int(np.sqrt(MOST_ENTRIES / (len(states) + len(effects) + states.shape[1])))
     if not 1 <= dimension <= most:

@@ -9,8 +9,8 @@ from qviz.numerics import kernels
 from qviz.operators.feasible import Effects
 
 TOLERANCE = 2e-6  # about the rounding error of a projection
-RETUNE_EVERY = 20
-OVER_RELAXATION = np.float32(1.6)
+RETUNE_EVERY = 20  # ADMM steps between changes of the penalty, each of which costs a new inverse
+OVER_RELAXATION = np.float32(1.6)  # ADMM converges for any value below 2, and usually faster above 1
 
 
 @dataclass(frozen=True)
@@ -19,14 +19,17 @@ class RowProblems:
     linear: Array  # b: (n, Z, F)
 
     def objective(self, rows: Array) -> Array:
+        """½ xᵀGx − bᵀx for each of the rows (n, Z, F), summed over its outcomes."""
         rows = rows.astype(np.float64)
         return np.asarray(((0.5 * rows @ self.gram - self.linear) * rows).sum(axis=(1, 2)))
 
     def take(self, rows: Array) -> "RowProblems":
+        """The problems of some rows, given as numbers or as a mask."""
         return RowProblems(self.gram if self.gram.ndim == 2 else self.gram[rows], self.linear[rows])
 
 
 def inverse(gram: Array) -> Array:
+    """The float32 inverse of a positive definite matrix (F, F), or of each of several (n, F, F)."""
     if gram.ndim == 2:
         return np.linalg.inv(gram.astype(np.float64)).astype(np.float32)
     out = np.empty(gram.shape, np.float32)

@@ -31,6 +31,7 @@ class Space:
 
     @cached_property
     def identity(self) -> Array:
+        """The coordinates (K,) of the identity matrix. A dot product with them is a trace."""
         return np.sqrt(np.float32(self.dimension)) * np.eye(1, self.size, dtype=np.float32)[0]
 
     @property

@@ -43,7 +43,12 @@ def warm_up(kind: str, goal: str) -> None:
 
 
 def fit_model(data: Dataset, settings: Settings, progress: Progress = quiet) -> Model:
-    """The model that `settings` describe, fitted to `data`. A fit that would not fit in memory is refused at once."""
+    """The model that `settings` describe, fitted to `data`.
+
+    Raises:
+        InputError: If there are no ratings, the data's scale does not allow the goal, or the fit would not fit in
+            memory. All are found before any work is done.
+    """
     if not len(data):
         raise InputError("There are no ratings to fit.")
     check_goal(data, settings.goal)

@@ -18,8 +18,9 @@ from qviz.models.settings import Settings
 from qviz.numerics import kernels
 from qviz.numerics.parallel import in_blocks
 
-SCORES_AT_ONCE = 2**20
-MOST_RECOMMENDATIONS = 100_000_000
+SCORES_AT_ONCE = 2**20  # floats in one thread's block (4 MB), so that memory does not grow with users × items
+MOST_RECOMMENDATIONS = 100_000_000  # in one call; a table of this many rows already takes gigabytes
+OBSCURE_SHARE = 0.1  # the least rated items stand in for an unknown one, which has had no ratings either
 
 
 class Rule(ABC):
@@ -43,11 +44,23 @@ class Constant(Rule):
 def best_unseen(
     scores_of: Callable[[slice], Array], seen: sparse.csr_array, n: int, among: Array | None = None
 ) -> tuple[Array, Array]:
-    """Each row's n best columns that it has not seen, and their scores, a bounded block of rows at a time."""
-    columns, scores = np.full((seen.shape[0], n), -1, np.int32), np.full((seen.shape[0], n), kernels.BARRED)
+    """Each row's n best columns that it has not seen, and their scores, a bounded block of rows at a time.
+
+    Args:
+        scores_of: Gives the scores (rows in the slice, columns) of a slice of rows. They may be overwritten.
+        seen: Rows × columns; its stored entries are left out.
+        n: How many to keep for each row.
+        among: A mask of the columns that may be chosen, or None for all.
+
+    Returns:
+        Columns and scores, both (rows, n), best first. Columns are −1 where too few are left.
+    """
+    columns = np.full((seen.shape[0], n), -1, np.int32)
+    scores = np.full((seen.shape[0], n), kernels.BARRED)
 
     def choose(block: slice) -> None:
-        raw, part = np.ascontiguousarray(scores_of(block), np.float32), seen[block]
+        raw = np.ascontiguousarray(scores_of(block), np.float32)
+        part = seen[block]
         raw[np.repeat(np.arange(len(raw)), np.diff(part.indptr)), part.indices] = kernels.BARRED
         if among is not None:
             raw[:, ~among] = kernels.BARRED
@@ -81,6 +94,7 @@ class Model:
 
     @property
     def parameters(self) -> int:
+        """The number of free numbers in the users' and items' factors."""
         return self.user_factors.size + self.item_factors.size
 
     @property
@@ -89,21 +103,58 @@ class Model:
         return self.settings.goal != "ranking" and self.data.scale.kind == "ratings"
 
     def predict(self, users: Ids, items: Ids) -> Array:
-        """One value for each pair; a single user or item pairs with all of the other.
+        """Score pairs of a user and an item.
 
-        An unknown user counts as a newcomer with no ratings, and an unknown item as the mean of the least
-        rated tenth. `fallbacks` says where that happened.
+        An unknown user counts as a newcomer with no ratings, and an unknown item as the mean of the least rated tenth.
+        `fallbacks` says where that happened.
+
+        Args:
+            users: One user id, or several.
+            items: One item id, or one for each user. A single user or item pairs with all of the other.
+
+        Returns:
+            An array (pairs,). Where `gives_ratings` is true, these are ratings clipped to the data's scale. For the
+                goal "ranking" they are relative affinities, and for unordered answers the chance of the commonest.
+
+        Raises:
+            InputError: If there are several users and several items, but not equally many.
         """
         return self.predict_rows(*paired_rows(self.data.look_up("users", users), self.data.look_up("items", items)))
 
     def fallbacks(self, users: Ids, items: Ids) -> Array:
-        """For each pair "", "unknown user", "unknown item" or "unknown user and item"."""
+        """Say where `predict` meets an id that the model was not fitted on.
+
+        Args:
+            users: One user id, or several.
+            items: One item id, or one for each user, as for `predict`.
+
+        Returns:
+            An array (pairs,) of "", "unknown user", "unknown item" or "unknown user and item".
+
+        Raises:
+            InputError: If there are several users and several items, but not equally many.
+        """
         user_rows, item_rows = paired_rows(self.data.rows("users", users), self.data.rows("items", items))
-        reasons = np.array(["", "unknown user", "unknown item", "unknown user and item"])
-        return reasons[(user_rows < 0) + 2 * (item_rows < 0)]
+        new_user, new_item = user_rows < 0, item_rows < 0
+        return np.select(
+            [new_user & new_item, new_user, new_item], ["unknown user and item", "unknown user", "unknown item"], ""
+        )
 
     def recommend(self, users: Ids | None = None, n: int = 10, *, tag: str | None = None) -> pd.DataFrame:
-        """Each user's n best unrated items, optionally among those with a tag: user, rank, item, score."""
+        """List each user's best items among those that they have not rated.
+
+        Args:
+            users: One user id, several, or None for everyone. An unknown user counts as a newcomer with no ratings.
+            n: The length of each list. A list is shorter where too few items are left.
+            tag: If given, only items with this tag are listed.
+
+        Returns:
+            A table with the columns user, rank (from 1), item and score. Scores are those of `predict`.
+
+        Raises:
+            InputError: If `n` is no positive whole number, the tag is unknown, or the lists would hold over 100 million
+                items.
+        """
         ids = self.data.users.index if users is None else as_ids(users)
         rows = self.data.look_up("users", ids)
         ids = ids.where(rows < 0, self.data.users.index.take(rows))  # as the data writes them
@@ -113,41 +164,78 @@ class Model:
         return self._table(ids, self.users_at(rows), seen, n, tag)
 
     def recommend_new(self, ratings: Mapping[Any, float], n: int = 10, *, tag: str | None = None) -> pd.DataFrame:
-        """The same for someone outside the data who gave these ratings (item id: value): rank, item, score."""
+        """List the best unrated items for someone outside the data, with no refit.
+
+        Args:
+            ratings: Their values by item id, as for `fold_in`.
+            n: The length of the list. It is shorter where too few items are left.
+            tag: If given, only items with this tag are listed.
+
+        Returns:
+            A table with the columns rank (from 1), item and score.
+
+        Raises:
+            InputError: If an item or the tag is unknown, a value is off the scale, or `n` is no positive whole number.
+        """
         seen = self.as_ratings(ratings)
         return self._table(pd.Index([""]), self.rule.place(seen), seen, n, tag).drop(columns="user")
 
     def fold_in(self, ratings: Mapping[Any, float]) -> Array:
-        """The factor (K,) of someone who gave these ratings, with no refit."""
+        """Place someone outside the data, with no refit.
+
+        Args:
+            ratings: Their values by item id, on the data's scale. Among counts, a negative number is a dislike. With
+                none, they are the typical newcomer.
+
+        Returns:
+            Their factor (K,), like a row of `user_factors`.
+
+        Raises:
+            InputError: If an item is unknown, or a value is off the scale.
+        """
         return np.asarray(self.rule.place(self.as_ratings(ratings))[0])
 
     def item_vectors(self) -> pd.DataFrame:
-        """The vectors that maps and clusters use, indexed by item id."""
+        """The vectors that maps and clusters use.
+
+        Returns:
+            A row for each item, indexed by id. Rows have unit length, and the dot product of two is the correlation,
+                over users, of the two items' scores. The semantic methods "average" and "tug" keep their raw vectors.
+        """
         return pd.DataFrame(self.vectors("items"), index=self.data.items.index)
 
     def user_vectors(self) -> pd.DataFrame:
-        """The users in the same space, each near the items they favour more than others do."""
+        """The users in the space of `item_vectors`.
+
+        Returns:
+            A row for each user, indexed by id. Each lies near the items that they favour more than others do.
+        """
         return pd.DataFrame(self.vectors("users"), index=self.data.users.index)
 
     def vectors(self, side: Side) -> Array:
+        """`item_vectors` or `user_vectors` as a plain array (rows, d)."""
         return self._item_vectors if side == "items" else self._user_vectors
 
     def embed(self, side: Side, factors: Array) -> Array:
-        """Vectors for any factors of that side, in the space of `vectors`."""
+        """Vectors (n, d) in the space of `vectors`, for any factors (n, K) of that side."""
         return self._embedding.items(factors) if side == "items" else self._embedding.users(factors)
 
     def users_at(self, rows: Array) -> Array:
-        """Factors by row number, where −1 is an unknown user."""
+        """Factors (n, K) by row number, where −1 is an unknown user."""
         return _rows_or(self.user_factors, rows, lambda: self.rule.place(self.as_ratings({}))[0])
 
     def items_at(self, rows: Array) -> Array:
+        """Factors (n, K) by row number, where −1 is an unknown item."""
         return _rows_or(self.item_factors, rows, lambda: self.item_factors[self.obscure_items].mean(axis=0))
 
     @remembered_property
     def obscure_items(self) -> Array:
-        return np.flatnonzero(self.data.item_counts <= np.quantile(self.data.item_counts, 0.1))
+        """The rows of the least rated items, whose mean stands in for an unknown item."""
+        return np.flatnonzero(self.data.item_counts <= np.quantile(self.data.item_counts, OBSCURE_SHARE))
 
     def predict_rows(self, user_rows: Array, item_rows: Array) -> Array:
+        """`predict` for equally many user and item row numbers, where −1 is unknown."""
+
         def score(block: slice) -> Array:
             return self.match(self.users_at(user_rows[block]), self.items_at(item_rows[block]))
 
@@ -155,19 +243,33 @@ class Model:
         return self.read_out(np.concatenate([np.zeros(0), *in_blocks(score, len(user_rows), size)]))
 
     def match(self, users: Array, items: Array) -> Array:
-        """Raw scores of factors, pair by pair."""
+        """Raw scores (n,) of user factors (n, K) and item factors (n, K), pair by pair."""
         return np.asarray(np.einsum("ik,ik->i", users, items, dtype=np.float64))
 
     def match_all(self, users: Array, items: Array) -> Array:
-        """Raw scores of factors, users × items."""
+        """Raw scores (users, items) of user factors (users, K) and item factors (items, K)."""
         return np.asarray(users @ items.T)
 
     def read_out(self, raw: Array) -> Array:
+        """Raw scores of any shape as `predict` gives them: offset + slope · raw, clipped if they are ratings."""
         scores = self.offset + self.slope * raw.astype(np.float64)
         return scores.clip(self.data.scale.low, self.data.scale.high) if self.gives_ratings else scores
 
     def top(self, users: Array, seen: sparse.csr_array, n: int, among: Array | None = None) -> tuple[Array, Array]:
-        """Item rows and raw scores (users, n), best first, padded with −1 where too few items are left."""
+        """The best items for some user factors, by row number.
+
+        Args:
+            users: Factors (users, K).
+            seen: Users × items; its stored entries are left out.
+            n: The length of each list, which is cut to the number of items.
+            among: A mask of the items that may be listed, or None for all.
+
+        Returns:
+            Item rows and raw scores, both (users, n), best first. Rows are −1 where too few items are left.
+
+        Raises:
+            InputError: If `n` is no positive whole number, or the lists would hold over 100 million items.
+        """
         check_whole("n", n, 1, 2**31 - 1)
         n = min(n, self.data.n_items)
         if len(users) * n > MOST_RECOMMENDATIONS:
@@ -175,9 +277,15 @@ class Model:
         return best_unseen(lambda block: self.match_all(users[block], self.item_factors), seen, n, among)
 
     def as_ratings(self, ratings: Mapping[Any, float]) -> sparse.csr_array:
-        """One person's ratings as a checked 1 × items matrix."""
-        ratings, scale = dict(ratings), self.data.scale
-        rows, values = self.data.rows("items", list(ratings)), np.array(list(ratings.values()), np.float64)
+        """One person's values by item id, as a 1 × items matrix.
+
+        Raises:
+            InputError: If an item is unknown, or a value is off the scale.
+        """
+        ratings = dict(ratings)
+        scale = self.data.scale
+        rows = self.data.rows("items", list(ratings))
+        values = np.array(list(ratings.values()), np.float64)
         if (rows < 0).any():
             raise InputError(f"There is no item with the id {list(ratings)[rows.argmin()]!r}; see data.items.")
         bounded = scale.kind != "counts" and scale.high > scale.low

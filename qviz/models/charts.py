@@ -8,7 +8,7 @@ from qviz.dataset import Array, Side
 from qviz.models.operator_model import OperatorModel
 from qviz.theme import ACCENT, CONTRAST, DIVERGING, GRID, MUTED, Chart, figure, literal
 
-BALL_POINTS = 1500
+BALL_POINTS = 1500  # enough to show the cloud's shape; more would hide the marked point and slow the turning
 
 
 def _operator(model: OperatorModel, side: Side, row: int) -> Array:
@@ -16,11 +16,13 @@ def _operator(model: OperatorModel, side: Side, row: int) -> Array:
 
 
 def matrix_chart(model: OperatorModel, side: Side, row: int) -> Chart:
+    """The state of the user, or the effect of the item, in this row, as a heat map."""
     matrix = _operator(model, side, row)
     level = np.trace(matrix).real / len(matrix)
     # A Hermitian matrix is told in full by its real parts on and above the diagonal and its imaginary ones below.
     entries = np.triu(matrix.real - level * np.eye(len(matrix))) + np.tril(matrix.imag, -1)
-    axes, reach = np.arange(len(matrix)) + 1, max(np.abs(entries).max(), 1e-9)
+    axes = np.arange(len(matrix)) + 1
+    reach = max(np.abs(entries).max(), 1e-9)
     heat = go.Heatmap(
         x=axes, y=axes, z=entries, zmin=-reach, zmax=reach, colorscale=DIVERGING, xgap=1, ygap=1,
         colorbar={"thickness": 10, "outlinewidth": 0}, hovertemplate="row %{y}, column %{x}: %{z:.4f}<extra></extra>",
@@ -41,6 +43,7 @@ def matrix_chart(model: OperatorModel, side: Side, row: int) -> Chart:
 
 
 def spectrum_chart(model: OperatorModel, side: Side, row: int) -> Chart:
+    """The eigenvalues of the user's state or the item's effect in this row, largest first."""
     values = np.linalg.eigvalsh(_operator(model, side, row))[::-1].clip(0, 1)
     table = pd.DataFrame({"Mode": np.arange(len(values)) + 1, "Eigenvalue": values})
     bars = go.Bar(x=table["Mode"], y=values, marker_color=ACCENT, name="")
@@ -90,6 +93,10 @@ def bloch_chart(model: OperatorModel, side: Side, row: int) -> Chart:
 
 
 def compression_chart(table: pd.DataFrame, size: int, sparsity: int) -> Chart:
+    """A table's Mean error and Largest error against its Dimension.
+
+    It is about a simulated NNM of dimension `size`, whose effects have `sparsity` non-zero entries.
+    """
     x = table["Dimension"]
     picture = figure(
         go.Scatter(x=x, y=table["Mean error"], name="Mean error", mode="lines+markers", line_color=ACCENT),

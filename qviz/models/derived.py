@@ -16,6 +16,8 @@ from qviz.operators.bridges import common_basis
 from qviz.operators.solver import RowProblems
 from qviz.operators.space import Space
 
+RIDGE = 1e-4  # of G's mean diagonal: rounded effects can leave G singular, and this little hardly moves a solution
+
 
 @dataclass(frozen=True, eq=False)
 class Imitation(StateRule):
@@ -62,9 +64,10 @@ def _imitate(source: OperatorModel, settings: Settings, space: Space, effects: A
     weights = np.repeat(source.data.item_counts / len(source.data), effects.shape[1])
     new, old = effects.reshape(len(weights), -1), source.all_effects.reshape(len(weights), -1)
     weighted = new[:, 1:].T * weights
-    gram, carry = weighted @ new[:, 1:], (weighted @ old).T
+    gram = weighted @ new[:, 1:]
+    carry = (weighted @ old).T
     carry[0] -= weighted @ new[:, 0]  # both models have the same D, and so the same fixed coordinate
-    gram += (1e-4 * np.trace(gram) / len(gram) + 1e-9) * np.eye(len(gram))
+    gram += (RIDGE * np.trace(gram) / len(gram) + 1e-9) * np.eye(len(gram))
     rule = Imitation(space, True, source.rule, gram.astype(np.float32), carry.astype(np.float32))
     effects = effects.astype(np.float32)
     users = rule.place(source.data.matrix(), rule.user_tags(source.data))

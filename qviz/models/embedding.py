@@ -11,6 +11,8 @@ import numpy as np
 from qviz.dataset import Array, Dataset
 from qviz.numerics.svd import principal_axes, transform, unit_rows
 
+LEAST_SPREAD = 1e-3  # of the first axis' spread; weaker axes add length to the vectors but next to no distance
+
 
 @dataclass(frozen=True, eq=False)
 class Embedding:
@@ -20,16 +22,18 @@ class Embedding:
 
     @classmethod
     def of(cls, data: Dataset, users: Array, items: Array) -> "Embedding":
+        """The embedding for a model's user factors (users, K) and item factors (items, K)."""
         weights = np.sqrt(data.user_counts, dtype=np.float32)  # users with more ratings are better known
         centre = weights @ users / weights.sum()
         spread, axes = principal_axes((users - centre) * np.sqrt(weights)[:, None])
-        kept = max(2, np.count_nonzero(spread > 1e-3 * spread[0]))
+        kept = max(2, np.count_nonzero(spread > LEAST_SPREAD * spread[0]))
         spread, axes = spread[:kept], axes[:, :kept]
         return cls(centre, axes * spread, axes * transform(items, axes).std(axis=0))
 
     def items(self, factors: Array) -> Array:
+        """Unit vectors (n, d) for item factors (n, K)."""
         return unit_rows(transform(factors, self.item_axes))
 
     def users(self, factors: Array) -> Array:
-        """Each user points toward the items they favour more than others do."""
+        """Unit vectors (n, d) for user factors (n, K), toward the items they favour more than others do."""
         return unit_rows(transform(factors - self.centre, self.user_axes))

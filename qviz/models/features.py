@@ -14,10 +14,11 @@ from qviz.models.preferences import PREFERENCE, scaled, with_entries
 from qviz.numerics.parallel import product
 from qviz.numerics.svd import truncated_svd, unit_rows
 
-PATTERNS = 63
-MOST_TAGS = 40
-FEWEST_TAGGED = 5
-CHOICE_WEIGHTS = (-0.3, 0.5, 1)  # at the bottom, quarter point and middle of the scale
+PATTERNS = 63  # singular vectors of who rated what: the most that fit the SVD's working width of 64
+MOST_TAGS = 40  # the commonest; each is a dense column of the regression, so more cost memory and time
+FEWEST_TAGGED = 5  # rated rows that must carry a tag, or its coefficient would only echo those few
+# What a rating at the bottom, quarter point and middle of the scale counts for: a dislike is no sign of a fan.
+CHOICE_WEIGHTS = (-0.3, 0.5, 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -80,6 +80,7 @@ class ModelKind:
 
     @property
     def is_installed(self) -> bool:
+        """Whether the optional package that it needs, if any, can be imported."""
         return not self.needs or find_spec(self.needs) is not None
 
     def methods_for(self, goal: str) -> dict[str, Method]:

@@ -14,7 +14,8 @@ from qviz.numerics.parallel import in_blocks
 from qviz.operators.solver import solve
 from qviz.progress import Progress
 
-WEAKEST_PRIOR, STRONGEST_PRIOR = 0.1, 1e6  # in ratings; the bounds only keep the sums finite
+WEAKEST_PRIOR = 0.1  # in ratings; above 0, so that a row with no ratings is not divided by zero
+STRONGEST_PRIOR = 1e6  # in ratings; as good as infinite, while the sums stay finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,9 @@ class Ridge(Rule):
 
     @classmethod
     def on(cls, items: Array, taste_penalty: float, bias_penalty: float = 5) -> "Ridge":
-        penalties = np.array([bias_penalty, *[taste_penalty] * (items.shape[1] - 2)], np.float32)
+        """The rule for item factors (items, K), with one ridge for the user's bias and one for each taste."""
+        penalties = np.full(items.shape[1] - 1, taste_penalty, np.float32)
+        penalties[0] = bias_penalty
         return cls(Beliefs.certain(items), penalties)
 
     def place(self, ratings: sparse.csr_array) -> Array:
@@ -66,6 +69,7 @@ def regress_on(data: Dataset, settings: Settings, tastes: Array, penalty: float)
 
 
 def fit_means(data: Dataset, settings: Settings, progress: Progress) -> Model:
+    """Predict each item's shrunken mean plus the user's bias."""
     return regress_on(data, settings, np.zeros((data.n_items, 0)), 0)
 
 

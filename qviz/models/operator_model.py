@@ -20,7 +20,8 @@ from qviz.operators.space import Space
 
 FINAL_STEPS = 40  # of ADMM, for a state that is final: enough to match cvxpy to four digits
 MOST_ANSWERS = 21  # 0 to 10 in half steps
-WATCHED = 5000  # ratings on which a fit follows its training error
+WATCHED = 5000  # ratings on which a fit follows its training error: a steady figure, at little cost a sweep
+MOST_ENTRIES = 2**29  # in the matrices given out at once: 8 GB of complex numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,7 @@ class StateRule(Rule):
         return None
 
     def minimise(self, problems: RowProblems) -> Array:
+        """The free coordinates (n, 1, K − 1) that solve these users' row problems."""
         return solve(problems, States(self.space) if self.constrained else None, FINAL_STEPS)[0]
 
     def place(self, ratings: sparse.csr_array, tags: Array | None = None) -> Array:
@@ -54,16 +56,31 @@ class OperatorModel(Model):
 
     @remembered_property
     def space(self) -> Space:
+        """The space whose coordinates the factors are. It turns them into matrices and back."""
         return Space(self.dimension, diagonal=self.settings.model_kind.operators == "diagonal")
 
     @property
     def states(self) -> Array:
-        """Complex (users, D, D), in the order of `data.users`."""
+        """The users' density matrices ρ, each positive semidefinite with trace 1.
+
+        Returns:
+            A complex array (users, D, D), in the order of `data.users`.
+
+        Raises:
+            InputError: If it would take over 8 GB. `space.matrices` converts some of the factors instead.
+        """
         return self._matrices(self.user_factors)
 
     @property
     def effects(self) -> Array:
-        """Complex (items, D, D), in the order of `data.items`."""
+        """The items' effects E, each with 0 ⪯ E ⪯ I.
+
+        Returns:
+            A complex array (items, D, D), in the order of `data.items`.
+
+        Raises:
+            InputError: If it would take over 8 GB. `space.matrices` converts some of the factors instead.
+        """
         return self._matrices(self.item_factors)
 
     @property
@@ -76,7 +93,7 @@ class OperatorModel(Model):
         return super().parameters - len(self.user_factors)  # the trace is fixed
 
     def _matrices(self, factors: Array) -> Array:
-        if factors.size // self.space.size * self.dimension**2 > 2**29:
+        if factors.size // self.space.size * self.dimension**2 > MOST_ENTRIES:
             raise InputError("These matrices would take over 8 GB. Use model.space.matrices on some of the factors.")
         return self.space.matrices(factors)
 
@@ -103,6 +120,7 @@ def answer_numbers(values: Array, answers: Array) -> Array:
 
 
 def answer_frequencies(data: Dataset) -> Array:
+    """The share (Z,) of each answer in the data, with one added to each count so that none is 0."""
     answers = answers_of(data)
     counts = np.bincount(answer_numbers(data.values, answers), minlength=len(answers)) + 1
     return np.asarray(counts / counts.sum())
@@ -123,19 +141,23 @@ class CategoricalModel(OperatorModel):
         """The model with the users and the rule of `base`, and these effects (items, Z, K)."""
         answers, scale = answers_of(base.data), base.data.scale
         if scale.kind == "ratings":
-            weights, offset, slope = height(answers, scale), float(scale.low), float(scale.high - scale.low)
+            weights = height(answers, scale)
+            offset, slope = float(scale.low), float(scale.high - scale.low)
         else:
-            weights, offset, slope = np.eye(len(answers))[answer_frequencies(base.data).argmax()], 0.0, 1.0
+            weights = np.eye(len(answers))[answer_frequencies(base.data).argmax()]
+            offset, slope = 0.0, 1.0
         items = weights.astype(np.float32) @ effects
         own = (base.data, base.settings, base.dimension, base.user_factors, items, base.rule)
         return cls(*own, offset, slope, base.history, outcome_factors=effects)
 
     @remembered_property
     def answers(self) -> Array:
+        """The possible values (Z,), in rising order."""
         return answers_of(self.data)
 
     @property
     def answer_names(self) -> list[str]:
+        """Each answer's label, or its value as text where the scale has no labels."""
         return list(self.data.scale.labels) or [f"{answer:g}" for answer in self.answers]
 
     @property
@@ -144,7 +166,14 @@ class CategoricalModel(OperatorModel):
 
     @property
     def outcome_effects(self) -> Array:
-        """Complex (items, Z, D, D)."""
+        """Each item's effect for each answer. An item's effects sum to the identity.
+
+        Returns:
+            A complex array (items, Z, D, D), in the order of `data.items` and `answers`.
+
+        Raises:
+            InputError: If it would take over 8 GB.
+        """
         return self._matrices(self.outcome_factors)
 
     @property
@@ -152,7 +181,18 @@ class CategoricalModel(OperatorModel):
         return super().parameters + self.outcome_factors.size - 2 * self.item_factors.size
 
     def predict_distribution(self, users: Ids, items: Ids) -> pd.DataFrame:
-        """A row for each pair, with the chance of each answer."""
+        """The chance of each answer, for pairs of a user and an item.
+
+        Args:
+            users: One user id, or several.
+            items: One item id, or one for each user. Pairing and unknown ids are as for `predict`.
+
+        Returns:
+            A table with a row for each pair and a column for each of `answer_names`. Each row sums to 1.
+
+        Raises:
+            InputError: If there are several users and several items, but not equally many.
+        """
         rows = paired_rows(self.data.look_up("users", users), self.data.look_up("items", items))
         return pd.DataFrame(self.chances(*rows), columns=self.answer_names)
 

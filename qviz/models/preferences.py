@@ -8,6 +8,7 @@ from qviz.dataset import Array, Dataset, Scale
 # At the bottom, quarter points and top of the scale. Dislikes lie below an unrated item's 0.
 PREFERENCE = (-0.25, -0.1, 0.35, 0.75, 1.0)
 LIKED_FROM = 0.7  # of the way up the scale: 4 of 5 stars
+BIAS_PRIOR = 5  # imagined average ratings in each row, so that one extreme rating does not make an extreme bias
 
 
 def with_entries(matrix: sparse.csr_array, entries: Array) -> sparse.csr_array:
@@ -30,6 +31,7 @@ def height(values: Array, scale: Scale) -> Array:
 
 
 def liked(values: Array, scale: Scale) -> Array:
+    """A mask of the values that count as a like: high ratings, positive counts and every answer."""
     if scale.kind == "ratings":
         return np.asarray(height(values, scale) >= LIKED_FROM)
     return values > 0 if scale.kind == "counts" else np.ones(len(values), bool)
@@ -39,7 +41,9 @@ def thumbs(scale: Scale) -> tuple[float, float]:
     """The values that stand for a dislike and a like. Among counts, a dislike is any negative number."""
     if scale.kind == "ratings" and scale.high > scale.low:
         return scale.low, scale.high
-    return min(scale.low, 0) - 1, max(scale.high, 1) if scale.kind == "ratings" else 1
+    dislike = min(scale.low, 0) - 1
+    like = max(scale.high, 1) if scale.kind == "ratings" else 1
+    return dislike, like
 
 
 def preferences(ratings: sparse.csr_array, scale: Scale) -> sparse.csr_array:
@@ -52,7 +56,8 @@ def preferences(ratings: sparse.csr_array, scale: Scale) -> sparse.csr_array:
     if scale.kind == "counts" and len(values):
         # A count means little by itself, so it is set against the user's own largest.
         lengths = np.diff(ratings.indptr)
-        lengths, starts = lengths[lengths > 0], ratings.indptr[:-1][lengths > 0]
+        starts = ratings.indptr[:-1][lengths > 0]
+        lengths = lengths[lengths > 0]
         logs = np.log1p(np.maximum(values, 0))
         strength = logs / np.maximum(np.repeat(np.maximum.reduceat(logs, starts), lengths), 1e-9)
     return with_entries(ratings, np.where(values < min(scale.low, 0), PREFERENCE[0], strength))
@@ -75,7 +80,7 @@ def paper_read_out(scale: Scale) -> tuple[float, float]:
 def biases(data: Dataset, values: Array) -> tuple[Array, Array, Array]:
     """The users' and items' shrunken departures from the mean of `values`, and what those leave."""
     rest = values - values.mean()
-    items = np.bincount(data.item_rows, rest, data.n_items) / (data.item_counts + 5)
+    items = np.bincount(data.item_rows, rest, data.n_items) / (data.item_counts + BIAS_PRIOR)
     rest = rest - items[data.item_rows]
-    users = np.bincount(data.user_rows, rest, data.n_users) / (data.user_counts + 5)
+    users = np.bincount(data.user_rows, rest, data.n_users) / (data.user_counts + BIAS_PRIOR)
     return users, items, rest - users[data.user_rows]

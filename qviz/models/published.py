@@ -34,7 +34,8 @@ def _summary(factors: Array, zero_fill: bool) -> Beliefs:
 
 
 def _problems(targets: sparse.csr_array, other: Beliefs, zero_fill: bool, fixed: float) -> RowProblems:
-    n, free = targets.shape[0], other.means.shape[1] - bool(fixed)
+    n, size = targets.shape[0], other.means.shape[1]
+    free = size - 1 if fixed else size
     flat = Prior(np.zeros((0, free), np.float32), np.zeros((free, free), np.float32), 1.0, fixed)
     if not zero_fill:
         return row_problems(*Evidence(targets, targets).sums(other, slice(0, n)), flat, np.zeros((n, 0), np.float32))
@@ -81,7 +82,8 @@ def fit_published(data: Dataset, settings: Settings, space: Space, progress: Pro
     users = np.concatenate(in_blocks(pure_states, data.n_users, 128))
     items = np.tile(space.identity / 2, (data.n_items, 1))
     watched = sample(len(data), WATCHED)
-    sweeps, history = settings.sweeps or SWEEPS, []
+    sweeps = settings.sweeps or SWEEPS
+    history = []
     for sweep in range(sweeps):
         progress(sweep / sweeps, f"Sweep {sweep + 1}")
         zero_fill = settings.goal == "ranking" or sweep < ZERO_FILLED_SWEEPS

@@ -14,6 +14,9 @@ from qviz.numerics.parallel import product
 from qviz.numerics.svd import truncated_svd
 from qviz.progress import Progress
 
+MOST_RANK = 64  # unless more is asked for; it bounds the time that a baseline takes on large data
+PASSES = 8  # of subspace iteration; more come closer to the exact SVD, at two sparse products each
+
 
 @dataclass(frozen=True, eq=False)
 class OntoAxes(Rule):
@@ -27,9 +30,10 @@ class OntoAxes(Rule):
 def fit_puresvd(data: Dataset, settings: Settings, progress: Progress) -> Model:
     """A truncated SVD of the ratings with zeros for the unknown ones."""
     # It has no regulariser but its rank, whose best value grows about as the root of the data's size.
-    rank = settings.dimension or int(np.clip(min(np.sqrt(len(data)) / 25, data.shorter_side / 20), 1, 64))
+    affordable = min(np.sqrt(len(data)) / 25, data.shorter_side / 20)
+    rank = settings.dimension or int(np.clip(affordable, 1, MOST_RANK))
     ratings = unsigned(data.matrix(), data.scale)
-    axes = truncated_svd(ratings, ratings.T.tocsr(), rank, np.random.default_rng(settings.seed), passes=8)[2]
+    axes = truncated_svd(ratings, ratings.T.tocsr(), rank, np.random.default_rng(settings.seed), passes=PASSES)[2]
     rule = OntoAxes(data.scale, np.ascontiguousarray(axes))
     return Model(data, settings, rank, rule.place(data.matrix()), rule.axes, rule)
 

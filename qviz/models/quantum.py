@@ -42,7 +42,8 @@ def fit_operators(data: Dataset, settings: Settings, progress: Progress) -> Mode
     if settings.method in _DERIVED:
         source = fit_operators(data, _source(settings), progress)
         assert isinstance(source, OperatorModel)
-        return _DERIVED[settings.method][1](source, settings)
+        _, derive = _DERIVED[settings.method]
+        return derive(source, settings)
     space = _space(data, settings)
     if settings.method == "published":
         return fit_published(data, settings, space, progress)

@@ -39,7 +39,10 @@ MOST_PATTERNS = 99  # the free coordinates of a quantum model of dimension 10; m
 TRIAL_PASSES = 5  # of subspace iteration from a random start, without the ratings that choose the ridge
 PASSES = 4  # with all ratings, starting from the trial's result
 RIDGES = (1.0, 0.6, 0.8, 0.9, 1.1, 1.25)  # in units of the first singular value left out; the first is the default
+HIDDEN_SHARE = 0.1  # of the ratings, which choose the ridge; with more, the trial would be less like the real fit
+FEWEST_TRIAL_USERS = 30  # with fewer, a lead's standard error is itself too unsure, so the default ridge stays
 TRIAL_USERS = 1500  # on whom the ridges are compared, which bounds the cost
+TRIAL_SCORES = 2 * 10**7  # users × items scored for each ridge, so that a large catalogue gets fewer users
 TRIAL_LIST = 30  # longer than the lists that are shown, so that more hidden likes count
 ROTATIONS = 12  # rounds of projecting onto valid states and turning toward the result
 ROTATION_SAMPLE = 512  # users; several times the coordinates that the rotation has to settle
@@ -93,7 +96,7 @@ def fit_ranking(data: Dataset, settings: Settings, space: Space, progress: Progr
 
     # The first passes run without a tenth of the ratings, which then choose the ridge.
     liking = preferences(data.matrix(), data.scale)
-    hidden = np.random.default_rng(0).random(len(data), np.float32) < 0.1
+    hidden = np.random.default_rng(0).random(len(data), np.float32) < HIDDEN_SHARE
     shown = liking.copy()
     shown.data[hidden] = 0
     shown.eliminate_zeros()
@@ -137,10 +140,8 @@ def _patterns(
     user_weights = (counts + 1) ** -USER_DAMPING
     item_weights = (np.diff(by_item.indptr).astype(np.float32) + 5) ** -ITEM_DAMPING
     popularity = by_item.sum(axis=1) / np.float32(max(liking.nnz, 1))
-    weighted, by_item = (
-        scaled(liking, user_weights, item_weights),
-        scaled(by_item, item_weights, user_weights),
-    )
+    weighted = scaled(liking, user_weights, item_weights)
+    by_item = scaled(by_item, item_weights, user_weights)
     rows, columns = counts * user_weights, popularity * item_weights
     total = weighted.data @ weighted.data - 2 * rows @ (weighted @ columns) + (rows @ rows) * (columns @ columns)
     left, values, right = truncated_svd(
@@ -161,9 +162,9 @@ def _patterns(
 def _choose_ridge(trial: _Patterns, shown: sparse.csr_array, hidden: sparse.csr_array) -> float:
     """The ridge that ranks the hidden likes best, unless its lead over the default could be chance."""
     testable = np.flatnonzero(hidden.sum(axis=1) > 0)
-    most = int(np.clip(2 * 10**7 // shown.shape[1], 100, TRIAL_USERS))
+    most = int(np.clip(TRIAL_SCORES // shown.shape[1], 100, TRIAL_USERS))
     users = testable[:: len(testable) // most + 1]
-    if len(users) < 30:
+    if len(users) < FEWEST_TRIAL_USERS:
         return RIDGES[0]
     seen, wanted = shown[users], hidden[users]
     items = np.column_stack([trial.items[:, :-1], trial.popularity])

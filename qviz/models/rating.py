@@ -49,6 +49,7 @@ class Targets:
     slope: float
 
     def evidence(self, ratings: sparse.csr_array) -> Evidence:
+        """The targets of these ratings (users × items), with a column for each item and outcome."""
         if not len(self.answers):
             return Evidence(ratings, with_entries(ratings, (ratings.data - self.offset) / self.slope))
         outcomes = len(self.answers)
@@ -76,7 +77,8 @@ class Posterior(StateRule):
 def fit_variational(data: Dataset, settings: Settings, space: Space, progress: Progress) -> Model:
     """Fit states and effects in `space` to the data's values, by alternating variational updates of items and users."""
     rng = np.random.default_rng(settings.seed)
-    categorical, constrained = settings.goal == "distribution", bool(settings.model_kind.operators)
+    categorical = settings.goal == "distribution"
+    constrained = bool(settings.model_kind.operators)
     slope = (data.scale.high - data.scale.low or 1.0) / BAND
     answers = answers_of(data) if categorical else np.zeros(0)
     targets = Targets(answers, float(data.values.mean() - slope / 2), slope)
@@ -87,19 +89,22 @@ def fit_variational(data: Dataset, settings: Settings, space: Space, progress: P
     transposed = by_user.targets.T.tocsr()
     by_item = Evidence(by_user.rated.T.tocsr() if categorical else transposed, transposed)
     features, user_features, item_features = describe_rows(data, by_user.rated, by_item.rated, rng)
-    start = (_start_distribution if categorical else _start_rating)(data, by_user, space, rng)
+    make_start = _start_distribution if categorical else _start_rating
+    start = make_start(data, by_user, space, rng)
     user_prior, item_prior = start.priors(space, user_features.shape[1], item_features.shape[1])
     users = Rows(by_user, user_features, user_prior, States(space) if constrained else None)
     effects = Measurements(space) if categorical else Effects(space)
     items = Rows(by_item, item_features, item_prior, effects if constrained else None)
 
-    freedom, most = len(data) * max(outcomes - 1, 1), settings.sweeps or MOST_SWEEPS
+    freedom = len(data) * max(outcomes - 1, 1)
+    most = settings.sweeps or MOST_SWEEPS
     watched = sample(len(data), WATCHED)
     watched_users = np.searchsorted(data.user_starts, watched, side="right") - 1
     watched_columns, wanted = by_user.targets.indices[watched], by_user.targets.data[watched]
     user_beliefs = Beliefs.certain(States(space).whole(start.states))
     tolerance = SETTLED * np.sqrt(start.variance / outcomes)
-    before, history = np.zeros(len(watched)), []
+    before = np.zeros(len(watched))
+    history = []
     for sweep in range(1, most + 1):
         progress(0.1 + 0.85 * max(sweep / most, sweep / (sweep + 5)), f"Sweep {sweep}")
         item_beliefs = items.update(user_beliefs, freedom, 2 * STEPS if categorical else STEPS)
@@ -108,7 +113,8 @@ def fit_variational(data: Dataset, settings: Settings, space: Space, progress: P
         settled = not settings.sweeps and _root_mean_square(now - before) < tolerance
         if settled or sweep == most:
             break
-        user_beliefs, before = users.update(item_beliefs, freedom, STEPS), now
+        user_beliefs = users.update(item_beliefs, freedom, STEPS)
+        before = now
 
     rule = Posterior(space, constrained, data.scale, targets, features, item_beliefs, users.prior)
     states = rule.place(by_user.rated, rule.user_tags(data))
@@ -134,7 +140,9 @@ class _Start:
     radius: float
 
     def priors(self, space: Space, user_features: int, item_features: int) -> tuple[Prior, Prior]:
-        free, reach, noise = space.size - 1, self.radius**2 / space.dimension, 0.7 * self.variance
+        free = space.size - 1
+        reach = self.radius**2 / space.dimension
+        noise = 0.7 * self.variance
         user_precision = np.eye(free, dtype=np.float32) * (free / reach)
         user_prior = Prior(np.zeros((user_features, free), np.float32), user_precision, noise, float(space.mixed[0]))
         # At first an item's level, and its taste term, may each explain a small part of the variance.
@@ -173,8 +181,10 @@ def _start_rating(data: Dataset, evidence: Evidence, space: Space, rng: np.rando
 
 def _start_distribution(data: Dataset, evidence: Evidence, space: Space, rng: np.random.Generator) -> _Start:
     """The diagonal starts as the user's habit of answering, and the effect of each answer as its share of the axes."""
-    answers, dim = answers_of(data), space.dimension
-    frequencies, given = answer_frequencies(data), answer_numbers(data.values, answers)
+    answers = answers_of(data)
+    dim = space.dimension
+    frequencies = answer_frequencies(data)
+    given = answer_numbers(data.values, answers)
     # The axes divide the cumulative frequency evenly, so I/D is the average user.
     edges = np.concatenate([[0], np.cumsum(frequencies)]) * dim
     shares = np.diff(np.clip(edges[:, None] - np.arange(dim), 0, 1), axis=0)

@@ -26,14 +26,18 @@ from qviz.progress import Progress
 
 DIMENSION = 256  # more gain next to nothing in accuracy
 PUBLISHED_DIMENSION = 150  # for the posts' formulas
-MOST_DIMENSIONS = 4096
+MOST_DIMENSIONS = 4096  # bounds the memory: each user and item then takes 16 kB for one copy of its vector
+KEPT_DISTANCES = 0.95  # the share that must stay within ε; asking for all would let one pair set the dimension
 TRIAL_PAIRS = 200  # of items, whose distances choose the dimension for an ε; enough for a 95th percentile
 RATING_AXES = 24  # of the item vectors, on which a user's ratings are regressed; few users have ratings for more
 RATING_PENALTY = 1.0  # the ridge of that regression, for vectors of unit length
 
 
 def positions(ids: pd.Index, dimension: int, seed: int, distribution: str) -> Array:
-    """A position for each id that depends on nothing else. Fewer dimensions are a prefix of more."""
+    """A "normal" or "uniform" position (ids, dimension) for each id, which depends only on it and the seed.
+
+    Fewer dimensions are a prefix of more.
+    """
     out = np.empty((len(ids), dimension), np.float32)
     names = ids.tolist()
 
@@ -106,11 +110,13 @@ class SemanticModel(Model):
         return np.asarray((1 - (distances_to(unit_rows(items)) / unit) ** 2 / 2) * np.linalg.norm(items, axis=1))
 
 
-FORMULAS = {"average": average, "tug": tug}
+FORMULAS = {"average": average, "tug": tug}  # the posts' methods, whose scores are plain distances
 
 
 def fit_semantic(data: Dataset, settings: Settings, progress: Progress) -> Model:
-    formula, ratings = FORMULAS.get(settings.method), data.matrix()
+    """Place the items by their raters' random positions, by the method that `settings` name."""
+    formula = FORMULAS.get(settings.method)
+    ratings = data.matrix()
     if not formula:
         liking = preferences(ratings, data.scale)
         values = scaled(liking, (data.user_counts + 1.0) ** -0.5, np.ones(data.n_items))
@@ -139,9 +145,8 @@ def fit_semantic(data: Dataset, settings: Settings, progress: Progress) -> Model
         users = unit_rows(product(liking, items))
         # Evening out the axes keeps the second pass from collapsing onto the strongest few.
         spread, axes = principal_axes(users)
-        items = _directions(
-            product(by_item, transform(users, (axes / (spread + 0.1 * spread.mean() + 1e-12)) @ axes.T)), seen
-        )
+        whitening = (axes / (spread + 0.1 * spread.mean() + 1e-12)) @ axes.T
+        items = _directions(product(by_item, transform(users, whitening)), seen)
     if settings.goal == "rating":
         tastes = transform(items, principal_axes(items * np.sqrt(data.item_counts)[:, None])[1][:, :RATING_AXES])
         return regress_on(data, settings, tastes, RATING_PENALTY)
@@ -177,13 +182,14 @@ def smallest_dimension(data: Dataset, by_item: sparse.csr_array, settings: Setti
     if not len(exact):
         return 1
     most = MOST_DIMENSIONS
-    projected, involved = np.zeros((len(exact), most)), np.unique(gaps.indices)
+    projected = np.zeros((len(exact), most))
+    involved = np.unique(gaps.indices)
     for some in np.array_split(involved, len(involved) // 2048 + 1):
         projected += gaps[:, some] @ _standard(
             positions(data.users.index[some], most, settings.seed, settings.positions), settings
         )
     ratios = np.sqrt(np.cumsum(projected**2, axis=1) / np.arange(1, most + 1) / exact[:, None])
-    failing = np.flatnonzero(np.quantile(np.abs(ratios - 1), 0.95, axis=0) > settings.epsilon)
+    failing = np.flatnonzero(np.quantile(np.abs(ratios - 1), KEPT_DISTANCES, axis=0) > settings.epsilon)
     if len(failing) and failing[-1] == most - 1:
         raise InputError(f"An epsilon of {settings.epsilon:g} needs over {most:,} dimensions. Choose a larger one.")
     return int(failing[-1]) + 2 if len(failing) else 1

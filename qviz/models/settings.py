@@ -13,7 +13,26 @@ POSITIONS = ("normal", "uniform")
 
 @dataclass(frozen=True)
 class Settings:
-    """A model to fit. Making one checks it, and raises an InputError that names the option at fault."""
+    """A model to fit. Making one checks it.
+
+    Args:
+        kind: "quantum", "nonnegative", "semantic", or a baseline: "unconstrained", "popularity", "means", "puresvd" or
+            "svd++".
+        goal: "ranking" for lists, maps and tag trees; "rating" for values on the data's scale; "distribution" for the
+            chance of each answer. Not every kind serves every goal.
+        seed: Fixes the fit's random choices, from 0 to 2³² − 1.
+        dimension: The side D of the operators, or the length of the vectors. None lets it follow from the data.
+        method: "default"; "published" for a quantum or nonnegative model; "kolmogorov" or "recovered" for a nonnegative
+            one; "one-pass", "average" or "tug" for semantic vectors.
+        sweeps: The number of sweeps, from 1 to 1,000. None leaves it to the fit.
+        positions: For semantic vectors, how users' positions are drawn: "normal" or "uniform".
+        metric: For semantic vectors, "euclidean" or "manhattan".
+        epsilon: For semantic vectors, in place of `dimension`: the smallest dimension is taken that keeps 95% of
+            sampled distances within a factor 1 ± epsilon.
+
+    Raises:
+        InputError: If an option is out of range or does not go with the others. The message names it.
+    """
 
     kind: str = "quantum"
     goal: str = "ranking"
@@ -54,6 +73,7 @@ class Settings:
 
     @property
     def model_kind(self) -> ModelKind:
+        """The registry's entry for `kind`."""
         return kind_named(self.kind)
 
     @property

@@ -12,6 +12,7 @@ from qviz.numerics.parallel import product
 from qviz.progress import Progress
 
 MOST_FOR_SVDPP = 2 * 10**9  # Σ (a user's ratings)², to which its time is proportional
+DEFAULT_RANK = 20  # Surprise's own default
 
 
 def fit_svdpp(data: Dataset, settings: Settings, progress: Progress) -> Model:
@@ -28,7 +29,7 @@ def fit_svdpp(data: Dataset, settings: Settings, progress: Progress) -> Model:
     frame = pd.DataFrame({"user": data.user_rows, "item": data.item_rows, "rating": data.values}).iloc[order]
     reader = surprise.Reader(rating_scale=(data.scale.low, data.scale.high))
     train = surprise.Dataset.load_from_df(frame, reader).build_full_trainset()
-    rank = settings.dimension or 20
+    rank = settings.dimension or DEFAULT_RANK
     fitted = surprise.SVDpp(n_factors=rank, random_state=settings.seed, cache_ratings=True).fit(train)
     if not np.isfinite(fitted.qi).all():
         raise InputError("Surprise's SVD++ diverged on this scale. Leave it out of the comparison.")

@@ -7,9 +7,12 @@ from qviz.dataset import Array
 from qviz.memo import remembered
 from qviz.models.operator_model import OperatorModel
 
+POPULARITY_POWER = 0.25  # of an item's number of ratings; mild, so that neither hits nor rarities fill the lists
+
 
 @remembered
 def mean_state(model: OperatorModel) -> Array:
+    """The coordinates (K,) of the mean state of the users who have ratings."""
     return np.asarray(model.user_factors[model.data.user_counts > 0].mean(axis=0))
 
 
@@ -18,11 +21,16 @@ def pure_tastes(model: OperatorModel, state: Array) -> tuple[Array, Array, Array
 
     In a nonnegative model the tastes are the axes, and keep the axes' numbers for everyone.
     """
-    space, matrix = model.space, model.space.matrices(state)
-    weights, vectors = (matrix.diagonal().real, np.eye(len(matrix))) if space.diagonal else np.linalg.eigh(matrix)
+    space = model.space
+    matrix = space.matrices(state)
+    if space.diagonal:
+        weights, vectors = matrix.diagonal().real, np.eye(len(matrix))
+    else:
+        weights, vectors = np.linalg.eigh(matrix)
     order = np.argsort(-weights, kind="stable")
     states = np.array([space.coordinates(np.outer(v, v.conj())) for v in vectors.T[order]], np.float32)
-    return (order if space.diagonal else np.arange(len(order))) + 1, weights[order].clip(0), states
+    numbers = order if space.diagonal else np.arange(len(order))
+    return numbers + 1, weights[order].clip(0), states
 
 
 def favourites(model: OperatorModel, states: Array, count: int) -> Array:
@@ -30,5 +38,7 @@ def favourites(model: OperatorModel, states: Array, count: int) -> Array:
     rows = well_rated(model.data)
     lead = (states - mean_state(model)).astype(np.float32) @ model.item_factors[rows].T
     # Without the division, every list would be of the same few hits.
-    lead /= model.data.item_counts[rows] ** (0.25 if model.settings.goal == "ranking" else -0.25)
+    lead /= model.data.item_counts[rows] ** (
+        POPULARITY_POWER if model.settings.goal == "ranking" else -POPULARITY_POWER
+    )
     return np.asarray(rows[np.argsort(-lead, kind="stable")[..., :count]])

@@ -23,9 +23,9 @@ from qviz.numerics.svd import gram
 from qviz.operators.feasible import Effects
 from qviz.operators.solver import RowProblems, solve
 
-RIDGE = 2.0
+RIDGE = 2.0  # on the prior mean's regression, so that it can be solved with more features than rows
 IMAGINED_ROWS = 2  # rows that keep the old covariance, so that a tiny data set cannot collapse it
-FLOATS_A_BLOCK = 2**21
+FLOATS_A_BLOCK = 2**21  # in one block's matrices G (8 MB), so that larger dimensions get fewer rows at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +37,7 @@ class Beliefs:
 
     @classmethod
     def of(cls, rows: Array, covariances: Array) -> "Beliefs":
+        """For means (n, Z, K) and the covariances (n, F, F) of their last F coordinates."""
         n, outcomes, size = rows.shape
         rows = np.ascontiguousarray(rows, np.float32)
         moments = np.empty((n, size * (size + 1) // 2), np.float32)
@@ -73,6 +74,7 @@ class Evidence:
 
 
 def row_problems(squares: Array, pulls: Array, prior: Prior, features: Array) -> RowProblems:
+    """G and b of some rows, from the two results of `Evidence.sums` and the rows' features (rows, features)."""
     free = len(prior.precision)
     if prior.precision.shape != (free, free) or squares.shape[1] < free * (free + 1) // 2:
         raise ValueError("The prior does not match the moments.")  # the kernel checks no bounds
@@ -99,7 +101,8 @@ class Rows:
 
     def update(self, other: Beliefs, freedom: int, steps: int) -> Beliefs:
         """Solve every row against the other side, then learn the prior from `freedom` observed numbers."""
-        prior, n, size = self.prior, len(self.features), other.means.shape[1]
+        prior = self.prior
+        n, size = len(self.features), other.means.shape[1]
         free = len(prior.precision)
         means = np.empty((n, prior.coefficients.shape[1] // free, size), np.float32)
         means[..., 0] = prior.fixed

@@ -11,10 +11,11 @@ from qviz.tags.tag_sets import TagSet
 from qviz.tags.tree import TagTree
 from qviz.theme import ACCENT, CONTRAST, MUTED, Chart, figure, literal
 
-MOST_POINTS = 2000
+MOST_POINTS = 2000  # enough to show the cloud's shape; more dots would only overlap
 
 
 def spectrum_chart(tags: TagSet, row: int) -> Chart:
+    """The eigenvalues of the tag in this row, as bars from their mean."""
     values = spectrum(tags, row)
     table = pd.DataFrame({"Mode": np.arange(len(values)) + 1, "Eigenvalue": values})
     level = float(values.mean())
@@ -30,6 +31,7 @@ def spectrum_chart(tags: TagSet, row: int) -> Chart:
 
 
 def edge_chart(tree: TagTree, inner: int, outer: int) -> Chart:
+    """The audience's responses to the narrower tag `inner` against those to the broader `outer`, by row."""
     responses = tree.tags.profiles.responses[[inner, outer]]
     responses = responses / np.maximum(responses.std(axis=1, keepdims=True), 1e-30)
     shares, levels = fans(responses)

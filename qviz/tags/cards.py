@@ -13,8 +13,10 @@ from qviz.tags import inclusion
 from qviz.tags.tag_sets import FEWEST_PEOPLE, TagSet
 from qviz.tags.tree import compare_tags
 
-LISTED = 6
-LEAST_WEIGHT = 0.02
+LISTED = 6  # items or groups in one list of a card, which has little room
+LEAST_WEIGHT = 0.02  # a fainter taste hardly moves a person's scores, so it is not listed
+LEAST_SIGMAS = 2.5  # standard errors above everyone; stricter than the usual 2, since many groups are tried
+GROUP_FAVOURITES = 100  # items ranked for a group of people, which has no items of its own to bound the list
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ def typical_items(tags: TagSet, row: int) -> Array:
     """A tag's items, those both central and well known first. For a group of people, the items that it favours."""
     model, profiles = tags.model, tags.profiles
     if tags.side == "users":
-        return favourites(model, profiles.operators[row] + mean_state(model), 100)
+        return favourites(model, profiles.operators[row] + mean_state(model), GROUP_FAVOURITES)
     rows = profiles.rows(row)
     merit = profiles.typicality(row) * np.log1p(model.data.item_counts[rows])
     return np.asarray(rows[np.argsort(-merit, kind="stable")])
@@ -48,26 +50,29 @@ def admirers(tags: TagSet, row: int, data: Dataset) -> pd.DataFrame:
     responses = (model.user_factors - tags.average) @ tags.profiles.operators[row]
     drawn = (responses > inclusion.fans(tags.profiles.responses[row])[1]) & (model.data.user_counts > 0)
     names, members = data.tag_matrix("users")
-    sizes, inside = np.diff(members.indptr), members @ drawn.astype(np.float32)
+    sizes = np.diff(members.indptr)
+    inside = members @ drawn.astype(np.float32)
     overall = drawn.mean()
     frame = pd.DataFrame({"Group": names, "People": sizes, "Drawn": inside / np.maximum(sizes, 1), "Everyone": overall})
     surprise = (frame["Drawn"] - overall) * np.sqrt(sizes / max(overall * (1 - overall), 1e-9))
-    telling = surprise[(sizes >= FEWEST_PEOPLE) & (surprise > 2.5)].sort_values(ascending=False)
+    telling = surprise[(sizes >= FEWEST_PEOPLE) & (surprise > LEAST_SIGMAS)].sort_values(ascending=False)
     return frame.loc[telling.index[:LISTED]]
 
 
 def share_drawn(tags: TagSet, row: int) -> float:
+    """The share of the audience that is drawn to the tag in this row."""
     responses = tags.profiles.responses[row]
     return float(np.mean(responses > inclusion.fans(responses)[1]))
 
 
 def carrying_both(tags: TagSet, inner: int, outer: int) -> int:
-    """Only ever shown beside an edge: no edge is made from it."""
+    """The number of members that two tags share. It is only shown beside an edge: no edge is made from it."""
     return len(np.intersect1d(tags.profiles.rows(inner), tags.profiles.rows(outer)))
 
 
 @remembered
 def witness(tags: TagSet, inner: int, outer: int) -> Witness:
+    """The taste devoted to the tag in row `inner` that likes the tag in row `outer` least."""
     model = tags.model
     first, second = inclusion.sharpened(tags.profiles.operators[[inner, outer]], tags.average, model.space)
     if model.space.eigenvalues(first[None]).max() < inclusion.DEVOTED:
@@ -84,9 +89,8 @@ def stereotypes(model: OperatorModel, user: int | None = None) -> pd.DataFrame:
     """
     numbers, weights, states = pure_tastes(model, mean_state(model) if user is None else model.user_factors[user])
     if user is not None:
-        numbers, weights, states = (
-            part[weights >= min(LEAST_WEIGHT, weights[0])] for part in (numbers, weights, states)
-        )
+        kept = weights >= min(LEAST_WEIGHT, weights[0])
+        numbers, weights, states = numbers[kept], weights[kept], states[kept]
     tags = compare_tags(model, model.data).tags
     spread = np.maximum(tags.profiles.responses.std(axis=1), 1e-30)
     leads = (states - tags.average) @ tags.profiles.operators.T / spread * tags.profiles.real

@@ -11,9 +11,12 @@ from qviz.tags.tree_exports import inclusion_graph
 from qviz.tags.tree_layout import ROW, Box, label_of, place, width_of
 from qviz.theme import MARK, MUTED, PALE, Chart, colour, faded, figure, literal, paths
 
-INK = "#111418"
-MATRIX_NAMES, GRAPH_TAGS = 24, 45
-WIDEST_STRETCH, TALLEST_ROW = 1.5, 36
+INK = "#111418"  # dark on either theme, since the boxes are always pastel
+MATRIX_NAMES = 24  # up to this many tags are all named on the axes; more names would overlap
+GRAPH_TAGS = 45  # in the graph; with more, its lines cross too often to be followed
+ICICLE_TAGS = 40  # beyond this many, a ring gives each name far more room than a column does
+WIDEST_STRETCH = 1.5  # a small tree is widened by at most this, so that its boxes still suit their names
+TALLEST_ROW = 36  # pixels, so that a tree of a few rows does not fill the height with huge boxes
 
 
 def tree_chart(tree: TagTree, *, height: int | None = 460, width: int = 880, top: int = -1, marked: int = -1) -> Chart:
@@ -29,8 +32,10 @@ def tree_chart(tree: TagTree, *, height: int | None = 460, width: int = 880, top
     shaky = [link for link in links if tree.confidences[link[1].row] < FIRM]
     lines = [_lines([_elbow(*link) for link in firm]), _lines([_elbow(*link) for link in shaky], dash="dot")]
     caption = "Each tag lies within the one to its left." if links else ""
-    caption += " A dotted line is shaky." * bool(shaky)
-    caption += " ≈ marks equivalent tags." * any(box.label.startswith("≈ ") for box in boxes)
+    if shaky:
+        caption += " A dotted line is shaky."
+    if any(box.label.startswith("≈ ") for box in boxes):
+        caption += " ≈ marks equivalent tags."
     if left_out := len(tree.branch(top)) - len(boxes):
         caption += f" {left_out:,} more do not fit; “+3” counts those under a tag."
     picture = _diagram(tree, boxes, lines, marked, width, height)
@@ -38,6 +43,7 @@ def tree_chart(tree: TagTree, *, height: int | None = 460, width: int = 880, top
 
 
 def icicle_chart(tree: TagTree, *, height: int = 460, top: int = -1, marked: int = -1) -> Chart:
+    """The tree as nested boxes, or as rings where it is large. `top` and `marked` are as for `tree_chart`."""
     rows = tree.branch(top)
     shades = _colours(tree, rows)
     icicle = go.Icicle(
@@ -66,7 +72,7 @@ def icicle_chart(tree: TagTree, *, height: int = 460, top: int = -1, marked: int
     picture = figure(
         icicle, height=height, margin={"l": 0, "r": 0, "t": 0, "b": 0}, uniformtext={"minsize": 9, "mode": "hide"}
     )
-    if len(rows) > 40:  # a ring gives each name far more room than a column does
+    if len(rows) > ICICLE_TAGS:
         shared = {
             key: value
             for key, value in icicle.to_plotly_json().items()
@@ -134,6 +140,7 @@ def graph_chart(tree: TagTree, *, height: int = 460, width: int = 880, top: int 
 
 
 def matrix_chart(tree: TagTree, *, height: int = 460, top: int = -1, marked: int = -1) -> Chart:
+    """Every tag's score within every other, as a heat map. `top` and `marked` are as for `tree_chart`."""
     rows = tree.branch(top)
     names = [tree.names[row] for row in rows]
     scores = tree.scores[np.ix_(rows, rows)]
@@ -154,7 +161,8 @@ def matrix_chart(tree: TagTree, *, height: int = 460, top: int = -1, marked: int
         hovertemplate="%{y} within %{x}: %{z}%<extra></extra>",
     )
     style: dict[str, Any] = {"type": "category", "showgrid": False, "tickfont": {"size": 11}}
-    style |= {"dtick": 1} if len(rows) <= MATRIX_NAMES else {}
+    if len(rows) <= MATRIX_NAMES:
+        style["dtick"] = 1
     picture = figure(
         heat,
         x="… lies within this one",
@@ -202,7 +210,8 @@ def _diagram(
 ) -> go.Figure:
     """The boxes are bars, which can be clicked and which stretch with the figure."""
     rows = [box.row for box in boxes]
-    shades, real = _colours(tree, rows), tree.tags.profiles.real
+    shades = _colours(tree, rows)
+    real = tree.tags.profiles.real
     depth = max(box.middle for box in boxes) + 1.2
     height = int(min(height or ROW * depth + 10, TALLEST_ROW * depth))
     reach = max(width / WIDEST_STRETCH, *(box.left + box.width for box in boxes))

@@ -7,14 +7,24 @@ import numpy as np
 from qviz.dataset import Array
 from qviz.tags.profiles import Profiles
 
-CRISP_EPSILON, LOOSE_EPSILON, LEEWAY = 0.1, 0.22, 0.015
-VAGUE_LOYALTY, FULL_LOYALTY = 0.9, 0.985
-LEAST_DISTINCTNESS = 0.6, 0.8  # of the child's, in a parent that lacks full loyalty: for a close and a loose fit
+# These thresholds are judgements, developed on the planted trees and real data of docs/tags.md. A stricter one gives
+# fewer false links, and loses more true ones.
+CRISP_EPSILON = 0.1  # the default ε where a tag's items all appeal to the same people
+LOOSE_EPSILON = 0.22  # what it rises toward for free-form tags, whose true links score lower
+LEEWAY = 0.015  # how far ε may move to find a gap among the scores: little, so that it stays near its default
+VAGUE_LOYALTY = 0.9  # below this, a tag's own fans care little for over a tenth of its items
+FULL_LOYALTY = 0.985  # from here on a tag is well enough defined to hold any other; a few stray items are allowed
+# The share of its child's distinctness that a parent without full loyalty needs, so that a loose tag cannot hold a
+# much sharper one.
+CLOSE_FIT_DISTINCTNESS = 0.6  # where the child's fans pass even the crisp ε
+LOOSE_FIT_DISTINCTNESS = 0.8  # otherwise, since a weaker score needs a better parent
 LEAST_SIMILARITY = 0.25  # an isolated niche leans a little toward something, and that is no parent
 EVIDENCE = 0.7  # how much a parent's distinctness counts beside its similarity, where no tag is coherent
-WHOLLY, CLEARLY_BROADER = 0.99, 0.6
-ANCESTOR_SHARE = 1 / 3  # of the score that a parent needs
-SAME_BREADTH, SAME_AUDIENCE = 0.15, 0.975
+WHOLLY = 0.99  # a score that counts as complete inclusion, allowing for a stray fan
+CLEARLY_BROADER = 0.6  # with a reverse score below this, a container is no near-synonym of the tag
+ANCESTOR_SHARE = 1 / 3  # of a parent's needed score, for every ancestor; low, since inclusion fades along a chain
+SAME_BREADTH = 0.15  # in log breadth: tags further apart are parent and child, even if each includes the other
+SAME_AUDIENCE = 0.975  # the similarity of equivalent tags; high, since siblings are often similar too
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,7 +47,7 @@ def eligible(profiles: Profiles) -> Array:
     """The pairs that may be linked if their score is high enough. Breadth gives the direction."""
     rank = np.argsort(np.argsort(profiles.breadth, kind="stable"))
     distinctness, fans = profiles.distinctness, profiles.shared_fans
-    least = np.where(fans >= 1 - CRISP_EPSILON, *LEAST_DISTINCTNESS) * distinctness[:, None]
+    least = np.where(fans >= 1 - CRISP_EPSILON, CLOSE_FIT_DISTINCTNESS, LOOSE_FIT_DISTINCTNESS) * distinctness[:, None]
     defined = (profiles.loyalty >= FULL_LOYALTY) | (distinctness >= least)
     related = profiles.similarity > np.where(fans >= WHOLLY, 0, LEAST_SIMILARITY)
     may_hold = profiles.real & ~vague(profiles)
@@ -57,9 +67,9 @@ def looseness(profiles: Profiles) -> float:
 def natural_epsilon(profiles: Profiles, needed: Array) -> float:
     """Looser tags get more slack. ε then moves to the widest gap nearby, so that few edges hang by a thread."""
     centre = CRISP_EPSILON + (LOOSE_EPSILON - CRISP_EPSILON) * looseness(profiles)
-    marks = np.sort(np.append(needed[np.abs(needed - centre) < LEEWAY], [centre - LEEWAY, centre + LEEWAY]))
-    widest = np.diff(marks).argmax()
-    return round(float(marks[widest : widest + 2].mean()), 2)
+    candidates = np.sort(np.append(needed[np.abs(needed - centre) < LEEWAY], [centre - LEEWAY, centre + LEEWAY]))
+    widest = np.diff(candidates).argmax()
+    return round(float(candidates[widest : widest + 2].mean()), 2)
 
 
 def matching_epsilon(needed: Array, count: int) -> float:
@@ -80,7 +90,8 @@ def arrange(profiles: Profiles, scores: Array, epsilon: float) -> Hierarchy:
         & ~np.eye(len(scores), dtype=bool)
     )
     wanted = _best_containers(profiles, scores, within)
-    parents, under = np.full(len(scores), -1), np.eye(len(scores), dtype=bool)
+    parents = np.full(len(scores), -1)
+    under = np.eye(len(scores), dtype=bool)
     _link(wanted, scores, ANCESTOR_SHARE * (1 - epsilon), parents, under)
     # A branch that was cut loose gets a second try, but only directly under a root.
     second = _best_containers(profiles, scores, within & (parents < 0) & (parents < 0)[:, None])
@@ -110,4 +121,5 @@ def _link(wanted: Array, scores: Array, least: float, parents: Array, under: Arr
     for child in children[np.argsort(-scores[children, wanted[children]], kind="stable")]:
         pairs = np.ix_(under[:, child], under[wanted[child]])
         if scores[pairs].min() >= least:
-            parents[child], under[pairs] = wanted[child], True
+            parents[child] = wanted[child]
+            under[pairs] = True

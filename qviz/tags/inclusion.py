@@ -13,8 +13,8 @@ from qviz.progress import Progress, quiet
 MEASURES = {"fans": "Share of fans", "lowner": "Löwner order", "worst": "Worst case (SDP)", "overlap": "Overlap"}
 DRAWN = 0.12  # of the response of the tag's own fans: far enough above average to rule out indifference
 DEVOTED = 0.9  # the worst case is over states that give the narrower tag this share of its top response
-SEARCH_STEPS = 14
-PAIRS_AT_ONCE = 4096
+SEARCH_STEPS = 14  # of golden-section search, which narrow the multiplier to about a thousandth of its range
+PAIRS_AT_ONCE = 4096  # bounds the memory, and lets progress be reported between blocks
 
 
 def fans(responses: Array, weights: Array | float = 1.0) -> tuple[Array, Array]:
@@ -42,7 +42,7 @@ def head_share(inner: Array, outer: Array) -> float:
 
 
 def fan_pairs(inner: Array, outer: Array, weights: Array) -> Array:
-    """The same for responses row by row, with a weight for each user."""
+    """The share of one tag's fans who are drawn to another, for each row of responses and weights (n, users)."""
     return np.asarray(np.vecdot(fans(inner, weights)[0], outer > fans(outer, weights)[1]))
 
 
@@ -58,7 +58,7 @@ def sharpened(operators: Array, average: Array, space: Space) -> Array:
 
 
 def operator_pairs(measure: str, inner: Array, outer: Array, space: Space) -> Array:
-    """ "lowner", "worst" or "overlap" for sharpened operators (n, K), row by row."""
+    """The scores (n,) under "lowner", "worst" or "overlap" of sharpened operators (n, K), row by row."""
     traces = np.maximum(inner @ space.identity, 1e-30)
     if measure == "overlap":
         scores = np.vecdot(inner, outer) / traces
@@ -70,6 +70,7 @@ def operator_pairs(measure: str, inner: Array, outer: Array, space: Space) -> Ar
 
 
 def operator_matrix(measure: str, sharp: Array, space: Space, progress: Progress = quiet) -> Array:
+    """`operator_pairs` for every pair of sharpened operators (tags, K). Entry (s, t) is s within t."""
     inner, outer = np.divmod(np.arange(len(sharp) ** 2), len(sharp))
     scores = np.empty(len(inner), np.float32)
     for start in range(0, len(inner), PAIRS_AT_ONCE):

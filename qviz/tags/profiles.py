@@ -14,11 +14,11 @@ from qviz.numerics.parallel import product
 from qviz.numerics.svd import principal_axes, transform, unit_rows
 from qviz.tags.inclusion import fan_matrix
 
-FALSE_DISCOVERIES = 0.05
-CATALOGUE_SAMPLE = 4000
+FALSE_DISCOVERIES = 0.05  # the customary rate: the expected share of random tags among those that pass
+CATALOGUE_SAMPLE = 4000  # items that stand for the catalogue, so that the cost does not grow with it
 FEWEST_FOR_TREND = 30  # items; among fewer, a curve would also take away what sets tags apart
-RESAMPLES = 40
-TINY = 1e-30
+RESAMPLES = 40  # gives a confidence in steps of 2.5%; each one costs a pass over all tagged items
+TINY = 1e-30  # keeps divisions and logarithms finite, and is still within float32's range
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,10 +33,12 @@ class Profiles:
 
     @cached_property
     def sizes(self) -> Array:
+        """The number of items that carry each tag."""
         return np.diff(self.members.indptr)
 
     @cached_property
     def operators(self) -> Array:
+        """(tags, K): the mean of the factors of each tag's items."""
         return np.asarray(product(self.members, self.factors) / np.maximum(self.sizes, 1)[:, None], np.float32)
 
     @cached_property
@@ -46,10 +48,12 @@ class Profiles:
 
     @cached_property
     def shared_fans(self) -> Array:
+        """Tags × tags: entry (s, t) is the share of s's fans who are drawn to t."""
         return fan_matrix(self.responses)
 
     @cached_property
     def similarity(self) -> Array:
+        """Tags × tags: the correlation of two tags' responses over the audience."""
         return np.asarray(self._directions @ self._directions.T)
 
     @cached_property
@@ -70,12 +74,12 @@ class Profiles:
     @cached_property
     def loyalty(self) -> Array:
         """The share of a tag's items that lie in the half of the catalogue which its fans prefer."""
-        middle, shares = np.median(self._catalogue, axis=1), np.zeros(len(self.sizes))
+        middle = np.median(self._catalogue, axis=1)
+        shares = np.zeros(len(self.sizes))
         for tag in range(len(shares)):
-            rows = self.rows(tag)
-            shares[tag] = (
-                self._lengths[rows] @ (self.typicality(tag) > middle[tag]) / (self._lengths[rows].sum() + TINY)
-            )
+            lengths = self._lengths[self.rows(tag)]
+            preferred = self.typicality(tag) > middle[tag]
+            shares[tag] = lengths @ preferred / (lengths.sum() + TINY)
         return shares
 
     @cached_property
@@ -122,6 +126,7 @@ class Profiles:
         return np.stack(operators, axis=1), np.stack(breadths, axis=1), users
 
     def rows(self, tag: int) -> Array:
+        """The rows of the items that carry a tag."""
         return np.asarray(self.members.indices[self.members.indptr[tag] : self.members.indptr[tag + 1]])
 
     def typicality(self, tag: int) -> Array:
@@ -166,7 +171,8 @@ class Profiles:
     @cached_property
     def _centred(self) -> Array:
         """The items' directions, less what popularity explains: even in shuffled ratings, hits resemble each other."""
-        units, support = unit_rows(self._vectors[self.placed]), np.log1p(self.support[self.placed])
+        units = unit_rows(self._vectors[self.placed])
+        support = np.log1p(self.support[self.placed])
         degree = 2 if len(units) >= FEWEST_FOR_TREND else 0
         trend = np.vander(support - support.mean(), degree + 1).astype(np.float64)
         return np.asarray(units - trend @ np.linalg.lstsq(trend, units)[0], np.float32)

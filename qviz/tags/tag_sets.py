@@ -19,10 +19,11 @@ from qviz.numerics.sampling import sample
 from qviz.numerics.svd import unit_rows
 from qviz.tags.profiles import Profiles
 
-USUAL_TAGS, MOST_TAGS = 150, 1000
-FEWEST_PEOPLE = 10
-PLACED_FROM = 3  # ratings
-MOST_AUDIENCE = 6000
+MOST_TAGS = 1000  # in one tree; every pair is scored, so the cost is the square of this
+USUAL_TAGS = 150  # taken by default where there are more than that, since such a long tail is mostly rare tags
+FEWEST_PEOPLE = 10  # in a group; the taste of a smaller one says more about its individuals than about the attribute
+PLACED_FROM = 3  # ratings; with fewer, an item's direction only echoes one or two raters
+MOST_AUDIENCE = 6000  # sampled to respond to the tags, which bounds the tags × users matrices
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,19 +39,23 @@ class TagSet:
 
     @property
     def side(self) -> Side:
+        """Whether items or users carry these tags."""
         return "users" if self.kind == "attributes" else "items"
 
     @property
     def noun(self) -> str:
+        """What to call the tags on screen, in the plural."""
         return "groups" if self.kind == "attributes" else self.kind
 
     def row(self, tag: str) -> int:
+        """A tag's position in `names`. An unknown tag raises an InputError."""
         if tag not in self.names:
             raise InputError(f"The tree has no tag {tag!r}; see its parents for those that it has.")
         return self.names.index(tag)
 
 
 def with_operators(model: Model) -> OperatorModel:
+    """The model itself, or an InputError if it has no states and effects."""
     if not isinstance(model, OperatorModel):
         raise InputError(
             f"A tag tree needs states and effects, and this model ({model.settings.model_kind.title}) has none. "
@@ -100,13 +105,19 @@ def tag_set(model: Model, data: Dataset, side: Side = "items", most: int | None 
         )
     wanted = min(usable, most or (usable if usable <= MOST_TAGS else USUAL_TAGS))
     shown = np.sort(np.argsort(-sizes, kind="stable")[:wanted])
-    factors, audience, support = (_item_operators if side == "items" else _user_operators)(model)
+    kind: Literal["tags", "attributes", "clusters"]
+    if side == "items":
+        kind = "clusters" if clustered else "tags"
+        factors, audience, support = _item_operators(model)
+    else:
+        kind = "attributes"
+        factors, audience, support = _user_operators(model)
     average = audience.mean(axis=0, dtype=np.float64).astype(np.float32)
     audience = audience[sample(len(audience), MOST_AUDIENCE)] - average
     placed = counts >= min(PLACED_FROM, fewest_ratings(model.data, side))
     return TagSet(
         model,
-        "clusters" if clustered else "tags" if side == "items" else "attributes",
+        kind,
         tuple(names[shown]),
         Profiles(members[shown], factors, audience, support, placed),
         average,
@@ -132,7 +143,10 @@ def _clusters(model: Model) -> tuple[pd.Index, sparse.csr_array]:
     count = len(usual.names)
     other = count // 3 if count >= 9 else min(3 * count, len(usual.rows) // 4)
     found: dict[bytes, tuple[str, Array]] = {}
-    for partition in [usual, *([find_clusters(model, wanted=other)] if other > 1 else [])]:
+    partitions = [usual]
+    if other > 1:
+        partitions.append(find_clusters(model, wanted=other))
+    for partition in partitions:
         for number, name in enumerate(partition.names):
             rows = partition.members(number)
             taken = any(name == earlier for earlier, _ in found.values())

@@ -16,7 +16,7 @@ from qviz.tags.hierarchy import Hierarchy
 from qviz.tags.inclusion import MEASURES
 from qviz.tags.tag_sets import FEWEST_PEOPLE, TagSet, caveat, tag_set
 
-FIRM = 0.8  # the bootstrap confidence below which an edge is shaky
+FIRM = 0.8  # the bootstrap confidence below which an edge is shaky: it fails in over one resample in five
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,11 +29,13 @@ class Comparisons:
     epsilon: float  # the default
 
     def tree(self, epsilon: float | None = None) -> "TagTree":
+        """The tree whose links need a score of 1 − `epsilon`; None takes the default ε."""
         return _tree(self, self.epsilon if epsilon is None else epsilon)
 
     def resampled(self, inner: int, outer: int) -> Array:
         """The pair's score in each bootstrap resample of the items and users."""
-        tags, key = self.tags, (self.measure, inner, outer)
+        tags = self.tags
+        key = (self.measure, inner, outer)
         if key not in tags.resampled:
             operators, _, weights = tags.profiles.resamples
             pair, space = operators[[inner, outer]], tags.model.space
@@ -63,23 +65,26 @@ class TagTree:
 
     @property
     def names(self) -> tuple[str, ...]:
+        """The tags, in the order that row numbers refer to."""
         return self.tags.names
 
     @property
     def scores(self) -> Array:
+        """Tags × tags, in the order of `names`: entry (s, t) is how far s lies within t, from 0 to 1."""
         return self.comparisons.scores
 
     @cached_property
     def parents(self) -> dict[str, str | None]:
+        """Each tag's parent by name, or None for a root."""
         pairs = zip(self.names, self.links.parents, strict=True)
         return {name: self.names[parent] if parent >= 0 else None for name, parent in pairs}
 
     def ancestors(self, tag: str) -> list[str]:
-        """From the parent up to the root."""
+        """The names from a tag's parent up to its root. An unknown tag raises an InputError."""
         return [self.names[row] for row in self.path(self.tags.row(tag))[1:]]
 
     def path(self, row: int) -> list[int]:
-        """From a tag up to its root."""
+        """The rows from a tag up to its root, both included."""
         rows = [row]
         while self.links.parents[rows[-1]] >= 0:
             rows.append(int(self.links.parents[rows[-1]]))
@@ -96,7 +101,8 @@ class TagTree:
 
     def branch(self, row: int = -1) -> list[int]:
         """A tag and all below it, each before its children; by default the whole tree."""
-        rows, waiting = [], [row] if row >= 0 else self.children[-1][::-1]
+        rows = []
+        waiting = [row] if row >= 0 else self.children[-1][::-1]
         while waiting:
             rows.append(waiting.pop())
             waiting += self.children[rows[-1]][::-1]
@@ -117,7 +123,8 @@ class TagTree:
 
     def status(self, row: int) -> str:
         """Why a tag is where it is."""
-        parent, members = self.links.parents[row], "people" if self.tags.side == "users" else "items"
+        parent = self.links.parents[row]
+        members = "people" if self.tags.side == "users" else "items"
         if not self.tags.profiles.real[row]:
             return f"Cannot be told from a random set of {members}"
         if parent >= 0:
@@ -139,6 +146,7 @@ class TagTree:
 
     @cached_property
     def vague(self) -> Array:
+        """A mask of the tags that are too vague to be parents."""
         return hierarchy.vague(self.tags.profiles)
 
     @cached_property
@@ -161,7 +169,10 @@ class TagTree:
 
     @property
     def summary(self) -> str:
-        total, noun, linked = len(self.names), self.tags.noun, np.count_nonzero(self.links.parents >= 0)
+        """One line on how many tags are linked, or why none is."""
+        total = len(self.names)
+        noun = self.tags.noun
+        linked = np.count_nonzero(self.links.parents >= 0)
         if total == 1:
             return f"There is only one {noun[:-1]}, so there is nothing to order"
         if np.count_nonzero(self.tags.profiles.real) < 2:
@@ -174,7 +185,8 @@ class TagTree:
     @property
     def notes(self) -> list[str]:
         """What a reader should know about the tags that were left out or left alone."""
-        tags, notes = self.tags, []
+        tags = self.tags
+        notes = []
         if tags.kind == "clusters":
             notes.append("The data has no tags, so this tree is over clusters that the model found.")
         if tags.kind == "attributes":
@@ -183,7 +195,8 @@ class TagTree:
             largest = f"most people (at least {FEWEST_PEOPLE})" if tags.side == "users" else "most rated items"
             notes.append(f"Of {tags.total:,} {tags.noun}, these are the {len(self.names):,} with the {largest}.")
         if unreal := np.count_nonzero(~tags.profiles.real):
-            members, verb = "people" if tags.side == "users" else "items", "gets" if unreal == 1 else "get"
+            members = "people" if tags.side == "users" else "items"
+            verb = "gets" if unreal == 1 else "get"
             notes.append(f"{unreal:,} cannot be told from a random set of {members}, and so {verb} no link.")
         return notes
 
@@ -221,6 +234,7 @@ class TagTree:
 
     @property
     def caveat(self) -> str:
+        """Why this model's tree is second best; empty if it is not."""
         return caveat(self.tags.model)
 
 
@@ -240,6 +254,7 @@ def compare_tags(
     measure: str = "fans",
     progress: Progress = quiet,
 ) -> Comparisons:
+    """Score every pair of tags, and choose the default ε. The arguments are those of `tag_tree`."""
     check_choice("measure", measure, MEASURES)
     if measure == "fans":
         tags = tag_set(model, data, side, most)
@@ -264,9 +279,22 @@ def tag_tree(
     epsilon: float | None = None,
     most: int | None = None,
 ) -> TagTree:
-    """The hierarchy of the tags in `data`, by default the model's own. `side="users"` orders user attributes.
+    """Find which tags lie within which, from the model's states and effects.
 
-    A tag lies within a broader one when its score under `measure` is at least 1 − `epsilon`. The tree has the
-    `most` tags with the most rated items: by default all of up to 1,000, and otherwise 150.
+    Args:
+        model: A quantum or nonnegative model, best fitted for the goal "ranking".
+        data: Supplies the tags, matched to the model by id; by default the model's own data. Where it has no item tags,
+            the model's clusters stand in for them.
+        side: "items" orders the items' tags, and "users" the user attributes that at least ten people share.
+        measure: How inclusion is scored: "fans", "lowner", "worst" or "overlap".
+        epsilon: A tag lies within a broader one when its score is at least 1 − epsilon. From 0 to below 1; by default
+            it comes from the data.
+        most: How many tags, those with the most rated items first. By default all of up to 1,000, and otherwise 150.
+
+    Returns:
+        The tree, with its `parents`, `ancestors`, `table` and `relations`.
+
+    Raises:
+        InputError: If the model has no operators, no tag is usable, or an option is out of range.
     """
     return compare_tags(model, model.data if data is None else data, side, most, measure).tree(epsilon)

@@ -15,6 +15,7 @@ from qviz.tags.tree import TagTree
 if TYPE_CHECKING:
     import networkx as nx
 
+# Characters that XML cannot hold even when escaped.
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -32,6 +33,7 @@ def inclusion_graph(tree: TagTree) -> nx.DiGraph:
 
 
 def to_json(tree: TagTree) -> bytes:
+    """The tree's table with its measure, ε and notes, as UTF-8 JSON."""
     tags = json.loads(tree.table.rename(columns=str.lower).to_json(orient="records"))
     content = {"measure": tree.comparisons.measure, "epsilon": tree.epsilon, "notes": tree.notes, "tags": tags}
     return json.dumps(content, ensure_ascii=False, indent=1).encode()

@@ -8,9 +8,14 @@ import numpy as np
 from qviz.tags.tree import TagTree
 from qviz.words import clipped, width_in_letters
 
-ROW, GAP, LETTER, PADDING, LONGEST = 19, 16, 6.3, 12, 32
-STRAGGLERS = 50
-BETWEEN_BRANCHES, BETWEEN_COLUMNS = 0.3, 18  # rows, and pixels
+ROW = 19  # pixels for each leaf: one line of text in its box
+GAP = 16  # pixels between a parent and its children, where the connecting lines bend
+LETTER = 6.3  # pixels; an estimate, since only the browser can measure text
+PADDING = 12  # pixels in a box beside its name, which also absorb that estimate's error
+LONGEST = 32  # letters; a longer name is cut, since it would widen its whole column
+EXTRA_TRIES = 50  # tags tried after the first that does not fit; each try packs the whole tree again
+BETWEEN_BRANCHES = 0.3  # rows: enough to tell branches apart, at little cost in height
+BETWEEN_COLUMNS = 18  # pixels; over GAP, so that a column does not read as children of the one before
 
 
 @dataclass(frozen=True)
@@ -23,14 +28,18 @@ class Box:
 
 
 def label_of(tree: TagTree, row: int, hidden: int = 0) -> str:
-    name, parent = tree.names[row], tree.links.parents[row]
-    name = clipped(name, LONGEST)
-    return (
-        ("≈ " if parent >= 0 and tree.links.equivalent[row, parent] else "") + name + (f" +{hidden}" if hidden else "")
-    )
+    """A tag's text in its box: "≈" if it is equivalent to its parent, and the number of `hidden` tags under it."""
+    label = clipped(tree.names[row], LONGEST)
+    parent = tree.links.parents[row]
+    if parent >= 0 and tree.links.equivalent[row, parent]:
+        label = f"≈ {label}"
+    if hidden:
+        label += f" +{hidden}"
+    return label
 
 
 def width_of(label: str) -> float:
+    """The width in pixels of a box with this label."""
     return PADDING + LETTER * width_in_letters(label)
 
 
@@ -55,7 +64,7 @@ def place(tree: TagTree, top: int, wanted: int, width: int, rows: float | None) 
     count = 1 + bisect(range(2, len(order) + 1), False, key=lambda count: not fits(set(order[:count])))
     kept = set(order[:count])
     # One tag that is too wide must not shut out the next few, which may fill a gap.
-    for row in order[count + 1 : count + STRAGGLERS]:
+    for row in order[count + 1 : count + EXTRA_TRIES]:
         if tree.links.parents[row] in kept | {-1} and fits(kept | {row}):
             kept.add(row)
     return _pack(tree, top, kept, rows)
@@ -71,9 +80,8 @@ def _by_importance(tree: TagTree, rows: list[int], wanted: int) -> list[int]:
     )
     ranked = [wanted, *(rows[index] for index in np.argsort(-merit, kind="stable"))]
     inside = set(rows)
-    return list(
-        dict.fromkeys(step for row in ranked if row in inside for step in tree.path(row)[::-1] if step in inside)
-    )
+    paths_from_root = (tree.path(row)[::-1] for row in ranked if row in inside)
+    return list(dict.fromkeys(step for path in paths_from_root for step in path if step in inside))
 
 
 def _roots(tree: TagTree, top: int) -> list[int]:

@@ -18,9 +18,11 @@ from qviz.theme import MARK, MUTED, PALETTE, SEQUENTIAL, Chart, colour, figure, 
 from qviz.words import counted
 
 Trace = dict[str, Any]
-STILL_POINTS, LIVE_NAMES, LIT_NAMES = 4000, 700, 40
+STILL_POINTS = 4000  # a still map is SVG, which gets slow and large with more
+LIVE_NAMES = 700  # that zooming can reveal; keeping them apart costs the square of this
+LIT_NAMES = 40  # lit points that are named first; more names would cover the points that they stand for
 SYMBOLS = ("circle", "square", "diamond", "cross")  # for categories that must share a colour
-NOTHING = np.zeros(0, np.int64)
+NOTHING = np.zeros(0, np.int64)  # no entries; of integer type, so that it can index an array
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,13 @@ def map_chart(
         view = replace(view, clusters=labelled, cluster_names=clusters.names, colours=clusters.colours)
     lit = None if lit is None or not len(lit) else np.asarray(lit, np.int64)
     path = None if trail is None or not len(trail) else np.atleast_2d(trail)
-    emphasis = Emphasis(lit, NOTHING if lit is None else lit, None if path is None else path[-1], marked, trail=path)
+    emphasis = Emphasis(
+        lit=lit,
+        named=NOTHING if lit is None else lit,
+        spot=None if path is None else path[-1],
+        spot_name=marked,
+        trail=path,
+    )
     return _still(view, emphasis, height, width, names, "Items that appeal to the same people")
 
 
@@ -68,7 +76,8 @@ def user_map_chart(model: Model, height: int = 560, width: int = 700) -> Chart:
 
 
 def _still(view: Scene, emphasis: Emphasis, height: int, width: int, names: int, alike: str) -> Chart:
-    side, entries = view.layout.side, view.solid[:STILL_POINTS]
+    side = view.layout.side
+    entries = view.solid[:STILL_POINTS]
     frame = Frame.around(view.points[view.solid], width, height)
     traces = draw(view, paint(view), entries, emphasis, "scatter", min(height, width) / 560)
     titles, items = labels(view, frame, emphasis, 10 * names)
@@ -88,6 +97,7 @@ def _still(view: Scene, emphasis: Emphasis, height: int, width: int, names: int,
 
 
 def layout(frame: Frame) -> dict[str, Any]:
+    """Plotly's layout options for a map with no axes, which opens on `frame`."""
     hidden = {"visible": False, "automargin": False}
     return {
         "margin": {"l": 0, "r": 0, "t": 0, "b": 0, "autoexpand": False},
@@ -109,7 +119,7 @@ def layout(frame: Frame) -> dict[str, Any]:
 def labels(
     view: Scene, frame: Frame, emphasis: Emphasis, most: int, coloured: bool = True
 ) -> tuple[list[Label], list[Label]]:
-    """The marked point's and the regions' names, and then those of items, the most important first."""
+    """The marked point's and the clusters' names, and then those of items, the most important first."""
     marks = [] if emphasis.spot is None else [pill(emphasis.spot, emphasis.spot_name, MARK, 12, lift=12)]
     urgent = np.concatenate([emphasis.joined, emphasis.named[:LIT_NAMES]])
     known = view.solid[view.solid < view.data.n_items]
@@ -122,8 +132,8 @@ def labels(
         item_label(view.points[entry], view.short_names[entry], urgent=press)
         for entry, press in zip(entries, pressing, strict=True)
     ]
-    precious = view.solid if emphasis.lit is None else emphasis.lit
-    crowd = view.points[np.concatenate([precious[sample(len(precious), 800)], np.repeat(emphasis.joined, 20)])]
+    keep_visible = view.solid if emphasis.lit is None else emphasis.lit
+    crowd = view.points[np.concatenate([keep_visible[sample(len(keep_visible), 800)], np.repeat(emphasis.joined, 20)])]
     edges = [colour(number) if coloured else MUTED for number in view.colours]
     return [*marks, *cluster_labels(view.cluster_centres, view.cluster_names, frame, marks, crowd, edges)], items
 
@@ -133,17 +143,20 @@ def draw(view: Scene, colours: Paint, entries: Array, emphasis: Emphasis, kind: 
     # Dots shrink as they multiply, so that a crowd still shows its shape.
     base = max(zoom, 0.6) * np.clip(33 / min(len(entries), len(view.solid)) ** 0.25, 2, 9)
     is_item = np.arange(len(view.points)) < view.data.n_items
-    fame = (view.counts / max(view.data.item_counts.max(), 1)) ** 0.5
-    sizes = base * np.where(is_item, 0.8 + 1.1 * fame, 0.6 if len(view.sides) > 1 else 1)
+    popularity = (view.counts / max(view.data.item_counts.max(), 1)) ** 0.5
+    sizes = base * np.where(is_item, 0.8 + 1.1 * popularity, 0.6 if len(view.sides) > 1 else 1)
     faint = np.isin(np.arange(len(view.points)), view.rare) | (~is_item & (len(view.sides) > 1))
     sizes[view.rare] *= 0.8
     grey = NOTHING
     if emphasis.lit is not None:
         lit = emphasis.lit[:STILL_POINTS] if kind == "scatter" else emphasis.lit
-        grey, entries = entries[~np.isin(entries, lit)], lit
-        sizes[entries] *= 1.25 if len(entries) < len(grey) else 1
+        grey = entries[~np.isin(entries, lit)]
+        entries = lit
+        if len(entries) < len(grey):
+            sizes[entries] *= 1.25
         if len(entries) <= LIT_NAMES:
-            sizes[entries], faint[entries] = np.maximum(sizes[entries], 11 * max(zoom, 0.7)), False
+            sizes[entries] = np.maximum(sizes[entries], 11 * max(zoom, 0.7))
+            faint[entries] = False
 
     def dots(some: Array, name: str = "", *, legend: bool = False, **marker: Any) -> Trace:
         marker = {"size": sizes[some].astype(np.float32), "opacity": 0.85, "line": {"width": 0}, **marker}

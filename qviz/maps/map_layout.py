@@ -18,12 +18,17 @@ from qviz.models.base import Model
 from qviz.numerics.distances import nearest
 from qviz.progress import Progress, quiet
 
-ANCHORS, MOST_ANCHORS = 16, 6000
+ANCHORS = 16  # neighbours that place a new vector; more give a steadier place, but a less local one
+MOST_ANCHORS = 6000  # only the most rated rows are searched for them, which bounds the time
+FEWEST_FOR_ADVICE = 10  # points; among fewer, the nearest tenth of the map is less than one point
+# Where the sentence's advice changes. Both are a judgement, so the sentence gives the figures too.
+LOW_STRESS = 0.15
+MOSTLY_NEARBY = 0.7
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MapLayout:
-    """The well rated rows shape the map. The others are then placed on it, amid their neighbours."""
+    """The well rated rows shape the map. The others are then placed on it, among their neighbours."""
 
     side: Side
     vectors: Array  # every row of that side
@@ -44,14 +49,15 @@ class MapLayout:
     @property
     def sentence(self) -> str:
         """How far to trust the map, in plain words."""
-        trust, one = self.trust, self.side.removesuffix("s")
+        trust = self.trust
+        one = self.side.removesuffix("s")
         if len(self.rows) < 3 or not trust.true_distances.any():
             return f"There are too few different {self.side} for a map to say anything."
-        if len(self.rows) < 10:
+        if len(self.rows) < FEWEST_FOR_ADVICE:
             return f"Distances on this map are typically off by {trust.stress:.0%}."
-        if trust.stress < 0.15 and trust.nearby >= 0.7:
+        if trust.stress < LOW_STRESS and trust.nearby >= MOSTLY_NEARBY:
             advice = "Trust both the neighbourhoods and the distances"
-        elif trust.nearby >= 0.7:
+        elif trust.nearby >= MOSTLY_NEARBY:
             advice = "Trust the neighbourhoods more than the distances"
         else:
             advice = "Read this map as a rough sketch"
@@ -71,7 +77,7 @@ class MapLayout:
         return rows[rows != row][:count], apart[rows != row][:count]
 
     def near(self, vector: Array, count: int = 10) -> tuple[Array, Array]:
-        """The same for any vector."""
+        """The well rated rows nearest to any vector (d,) in the full space, and their distances."""
         found, apart = nearest(vector[None], self.projection.vectors, count, self.projection.metric)
         return self.rows[found[0]], apart[0]
 
@@ -95,10 +101,13 @@ def map_layout(
     seed: int = 0,
     progress: Progress = quiet,
 ) -> MapLayout:
-    vectors, rows = model.vectors(side), well_rated(model.data, side)
+    """The map of a model's items or users. `method`, `dimensions` and `seed` are as for `project`."""
+    vectors = model.vectors(side)
+    rows = well_rated(model.data, side)
     metric = model.settings.metric
     projection = project(vectors[rows], dimensions, method=method, seed=seed, metric=metric, progress=progress)
-    points, rare = np.empty((len(vectors), dimensions)), np.setdiff1d(np.arange(len(vectors)), rows)
+    points = np.empty((len(vectors), dimensions))
+    rare = np.setdiff1d(np.arange(len(vectors)), rows)
     points[rows] = projection.points
     points[rare] = _place(vectors[rare], projection)
     return MapLayout(side, vectors, points, rows, fewest_ratings(model.data, side), projection)

@@ -22,8 +22,9 @@ METHODS = {
     "classical": "Classical MDS",
     "tsne": "t-SNE",
 }
-LANDMARKS = 6000  # "tied" and "tsne" lay out this many, and place the others amid their neighbours
-ANCHORS = 8
+LANDMARKS = 6000  # the slow "tied" and "tsne" lay out this many, and place the others among their neighbours
+ANCHORS = 8  # neighbours that place a new vector; more give a steadier place, but a less local one
+MEDIAN_STEPS = 10  # of Weiszfeld's iteration; a place on a map needs no more than a rough median
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,14 +39,16 @@ class Projection:
 
     @cached_property
     def trust(self) -> Trust:
+        """How faithful the map is, measured on first use."""
         return measure_trust(self.vectors, self.points, self.metric)
 
     @property
     def stress(self) -> float:
+        """√(Σ(d − s·d̂)² / Σd²) at the best scale s: 0 where every distance is kept."""
         return self.trust.stress
 
     def place(self, vectors: Vectors) -> Array:
-        """Points for new vectors, amid their nearest mapped neighbours. The map itself stays as it is."""
+        """Points (m, 2 or 3) for new vectors (m, d), among their nearest neighbours. The map does not move."""
         new = checked(vectors)
         if new.shape[1] != self.vectors.shape[1]:
             raise InputError(f"The map is of vectors of length {self.vectors.shape[1]}, not {new.shape[1]}.")
@@ -61,9 +64,22 @@ def project(
     metric: str = "euclidean",
     progress: Progress = quiet,
 ) -> Projection:
-    """Lay vectors out in 2 or 3 dimensions by "mds", "tied", "classical" or "tsne".
+    """Lay vectors out as a map.
 
-    The same seed gives the same points. MDS follows Euclidean distance; `metric` says what a neighbour is.
+    Args:
+        vectors: An array or DataFrame (n, d).
+        dimensions: 2 or 3.
+        method: "mds" for metric MDS; "tied" to go on and draw true neighbours together; "classical" for the leading
+            principal axes; or "tsne".
+        seed: The same seed gives the same points.
+        metric: "euclidean" or "manhattan": what a neighbour is. MDS itself always follows Euclidean distance.
+        progress: Called with the share done and a message.
+
+    Returns:
+        The map: its `points` (n, dimensions), its `stress` and `trust`, and `place` for new vectors.
+
+    Raises:
+        InputError: If the vectors are empty or not finite, or an option is out of range.
     """
     array = checked(vectors)
     check_whole("dimensions", dimensions, 2, 3)
@@ -75,7 +91,8 @@ def project(
     points = _lay_out(centred if len(laid) == len(array) else centred[laid], dimensions, method, seed, metric, progress)
     if len(laid) < len(array):
         progress(0.95, "Placing the other points")
-        points, landmarks = interpolate(centred, centred[laid], points, metric), points
+        landmarks = points
+        points = interpolate(centred, centred[laid], landmarks, metric)
         points[laid] = landmarks
     return Projection(array, points.astype(np.float64) * size, method, metric)
 
@@ -84,6 +101,8 @@ def interpolate(new: Array, vectors: Array, points: Array, metric: str = "euclid
     """A weighted geometric median of the points of each new vector's nearest neighbours.
 
     A mean would put something with two kinds of neighbour in the gap between them.
+
+    The `anchors` neighbours of `new` (m, d) are sought among `vectors` (n, d), which lie at `points` (n, 2 or 3).
     """
     rows, apart = nearest(new, vectors, anchors, metric)
     around = points[rows]
@@ -92,7 +111,7 @@ def interpolate(new: Array, vectors: Array, points: Array, metric: str = "euclid
     weights = (1.001 - ratios) / (ratios + 1e-3)
     blur = 0.02 * float(points.std()) + 1e-30
     pull = weights
-    for _ in range(10):
+    for _ in range(MEDIAN_STEPS):
         spot = np.einsum("nk,nkd->nd", pull / pull.sum(axis=1, keepdims=True), around)
         pull = weights * blur / (np.linalg.norm(around - spot[:, None], axis=2) + blur)
     return np.asarray(spot)

@@ -27,9 +27,12 @@ from qviz.numerics.sampling import sample
 from qviz.progress import Progress, quiet
 
 SIDES: dict[str, tuple[Side, ...]] = {"items": ("items",), "users": ("users",), "both": ("items", "users")}
+DENSITY_BANDWIDTH = 0.25  # of the map's standard deviation; narrower finds chance clumps, and wider only the mean
+DENSITY_SAMPLE = 300  # points of a cluster; its density costs the square of this
 
 
 def first_entry(data: Dataset, side: Side) -> int:
+    """The entry of a side's row 0."""
     return 0 if side == "items" else data.n_items
 
 
@@ -56,28 +59,34 @@ class Scene:
 
     @property
     def rare_note(self) -> str:
+        """Words that count the rarely rated entries; empty if there are none."""
         notes = (rare_note(s, len(rows_of(self.data, self.rare, s)), fewest_ratings(self.data, s)) for s in self.sides)
         return " and ".join(filter(None, notes))
 
     def locate(self, entry: int) -> tuple[Side, int]:
+        """An entry's side, and its row there."""
         return ("items", entry) if entry < self.data.n_items else ("users", entry - self.data.n_items)
 
     @cached_property
     def names(self) -> Array:
+        """Each entry's full name."""
         return np.concatenate([full_names(self.data), "User " + self.data.names("users")])
 
     @cached_property
     def short_names(self) -> Array:
+        """Each entry's name for tight spaces."""
         return np.concatenate([short_names(self.data), self.names[self.data.n_items :]])
 
     @cached_property
     def counts(self) -> Array:
+        """Each entry's number of ratings."""
         return np.concatenate([self.data.item_counts, self.data.user_counts])
 
     @cached_property
     def errors(self) -> Array:
         """Each entry's own stress."""
-        entries, errors = np.sort(np.concatenate([self.solid, self.rare])), np.full(len(self.points), np.nan)
+        entries = np.sort(np.concatenate([self.solid, self.rare]))
+        errors = np.full(len(self.points), np.nan)
         vectors = np.concatenate([self.model.vectors(side) for side in self.sides])
         errors[entries] = local_errors(vectors, self.points[entries])
         return errors
@@ -86,18 +95,20 @@ class Scene:
     def cluster_centres(self) -> dict[int, Array]:
         """Where each cluster is densest. Its mean could fall between two of its parts."""
         own = rows_of(self.data, self.solid, self.layout.side) + first_entry(self.data, self.layout.side)
-        blur, cluster_centres = 0.25 * self.points[own].std(axis=0).mean() or 1.0, {}
+        bandwidth = DENSITY_BANDWIDTH * self.points[own].std(axis=0).mean() or 1.0
+        centres = {}
         for number in np.unique(self.clusters[own]):
             spots = self.points[own[self.clusters[own] == number]]
-            spots = spots[sample(len(spots), 300)]
-            kernel = np.exp(-((distances(spots, spots) / blur) ** 2) / 2)
+            spots = spots[sample(len(spots), DENSITY_SAMPLE)]
+            kernel = np.exp(-((distances(spots, spots) / bandwidth) ** 2) / 2)
             peak = kernel[kernel.sum(axis=1).argmax()]
-            cluster_centres[int(number)] = peak @ spots / peak.sum()
-        return cluster_centres
+            centres[int(number)] = peak @ spots / peak.sum()
+        return centres
 
     def search(self, text: str) -> Array:
         """Entries with the name or id `text`, then those with its words in their name, then those with that tag."""
-        named, tagged = [], np.zeros(len(self.points), bool)
+        named = []
+        tagged = np.zeros(len(self.points), bool)
         for side in self.sides:
             named.append(directory(self.data, side).search(text) + first_entry(self.data, side))
             tags, carried = self.data.tag_matrix(side)
@@ -121,10 +132,14 @@ class Scene:
 def scene(
     model: Model, show: str = "items", method: str = "tied", dimensions: int = 2, progress: Progress = quiet
 ) -> Scene:
-    """With "both", the items shape the map and each user is placed amid the items they favour."""
+    """The map that shows a model's "items", "users" or "both". `method` and `dimensions` are as for `project`.
+
+    With "both", the items shape the map and each user is placed among the items they favour.
+    """
     check_choice("show", show, SIDES)
     data, sides = model.data, SIDES[show]
-    base, found = map_layout(model, sides[0], method, dimensions, progress=progress), find_clusters(model)
+    base = map_layout(model, sides[0], method, dimensions, progress=progress)
+    found = find_clusters(model)
     points = np.full((data.n_items + data.n_users, dimensions), np.nan)
     clusters = np.concatenate([found.labels, np.full(data.n_users, -1)])
     if "items" in sides:

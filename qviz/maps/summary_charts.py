@@ -10,7 +10,8 @@ from qviz.maps.colouring import tag_colour
 from qviz.maps.trust import Trust
 from qviz.theme import ACCENT, MUTED, PALE, Chart, colour, faded, figure, literal
 
-BARS = 8
+BARS = 8  # in a chart beside the map, where there is little height
+SHEPARD_PAIRS = 2000  # enough to show the cloud's shape; more dots would only overlap
 
 
 def against_whole(table: pd.DataFrame, colours: list[str]) -> go.Figure:
@@ -55,8 +56,9 @@ def cluster_bars(names: tuple[str, ...], chosen: Array, whole: Array) -> Chart:
 
 
 def shepard_chart(trust: Trust) -> Chart:
+    """Distance on the map against true distance, for a sample of pairs."""
     table = pd.DataFrame({"True distance": trust.true_distances, "Distance on the map": trust.map_distances})
-    table = table.sample(min(len(table), 2000), random_state=0).round(4)
+    table = table.sample(min(len(table), SHEPARD_PAIRS), random_state=0).round(4)
     longest = float(np.max(table.to_numpy(), initial=0))
     dots = {"size": 4 if len(table) > 300 else 7, "color": faded(ACCENT, 0.4)}
     picture = figure(

@@ -10,9 +10,11 @@ from qviz.numerics.mds import stress_of
 from qviz.numerics.parallel import in_blocks
 from qviz.numerics.sampling import sample
 
-PAIRS, QUERIES, NEIGHBOURS = 50_000, 400, 10
+PAIRS = 50_000  # for the stress; pairs are cheap, so there can be enough for a steady figure
+QUERIES = 400  # for the neighbour figures; far fewer, since each is ranked against every point
+NEIGHBOURS = 10  # as many as the map joins to a clicked point
 NEARBY = 0.1  # "nearby" on the map is the closest tenth of all points
-REFERENCES = 256
+REFERENCES = 256  # points that each one's own error is measured against: enough for a colour
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,10 @@ class Trust:
 
 
 def measure_trust(vectors: Array, points: Array, metric: str = "euclidean") -> Trust:
+    """How well points (n, 2 or 3) keep the distances and the neighbours of vectors (n, d).
+
+    `metric` says what a true neighbour is; the stress is always Euclidean.
+    """
     n = len(points)
     pairs = random_pairs(n, PAIRS)
     true, drawn = pair_distances(vectors, pairs), pair_distances(points, pairs)

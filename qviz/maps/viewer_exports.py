@@ -11,7 +11,7 @@ from qviz.dataset import Array, Dataset, Side
 from qviz.maps.scene import Scene, first_entry
 from qviz.memo import remembered
 
-TAGS_LISTED = 8
+TAGS_LISTED = 8  # for one row; free-form tags can run to hundreds, which would swamp a table
 
 
 @remembered
@@ -20,12 +20,14 @@ def tag_lists(data: Dataset, side: Side) -> Array:
     tags, carried = data.tag_matrix(side)
     order = tags.get_indexer(data.common_tags(side))
     by_row = carried[order].T.tocsr()
-    words, starts = tags.to_numpy(dtype=object)[order][by_row.indices].tolist(), by_row.indptr.tolist()
-    texts = (
-        ", ".join(words[start : min(stop, start + TAGS_LISTED)]) + ", …" * (stop > start + TAGS_LISTED)
-        for start, stop in pairwise(starts)
-    )
-    return np.array(list(texts), object)
+    words = tags.to_numpy(dtype=object)[order][by_row.indices].tolist()
+    texts = []
+    for start, stop in pairwise(by_row.indptr.tolist()):
+        listed = words[start : min(stop, start + TAGS_LISTED)]
+        if stop - start > TAGS_LISTED:
+            listed.append("…")
+        texts.append(", ".join(listed))
+    return np.array(texts, object)
 
 
 def listing(view: Scene, side: Side, rows: Array) -> pd.DataFrame:

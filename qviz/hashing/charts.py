@@ -17,7 +17,12 @@ from qviz.numerics.distances import distances
 from qviz.numerics.sampling import sample
 from qviz.theme import ACCENT, CONTRAST, GRID, MUTED, PALE, PALETTE, Chart, colour, faded, figure, literal, paths
 
-TAUGHT, CELLS = 24, 4
+ITEMS_DRAWN = 24  # in the illustration; with more, the lines to their corners could not be followed
+CELLS = 4  # across the illustration: an item's own cell and those around it
+TRIAL_POINTS = 1500  # in each small map of a trial, which more would only fill in
+# Adjusted Rand indices at which the title's words change. They are a judgement, so the caption gives the figure.
+MUCH_THE_SAME = 0.7
+PARTLY_THE_SAME = 0.3
 SIDES = {"cube": 1.0, "simplex": 0.85}  # widths at which squares and triangles look about as large
 
 
@@ -27,17 +32,23 @@ def _lines(points: Array, shade: str, width: float) -> go.Scatter:
 
 def corner_chart(model: Model, grid: Grid = AUTOMATIC, item: int | None = None, height: int = 380) -> Chart:
     """The idea, on a few well-known items of the flat map: one item, its corners, and who shares them."""
-    flat, shape = map_layout(model), grid.shape
+    flat = map_layout(model)
+    shape = grid.shape
     # The cells keep their size on screen, so a grid wider than the automatic one shrinks the map beneath it.
-    width, wider = SIDES[shape], grid.width / item_index(model, Grid(shape)).width if grid.width else 1.0
+    width = SIDES[shape]
+    wider = grid.width / item_index(model, Grid(shape)).width if grid.width else 1.0
     low, high = flat.points[flat.rows].min(axis=0), flat.points[flat.rows].max(axis=0)
-    item, known = flat.rows[0] if item is None else item, flat.rows[:1000]
+    if item is None:
+        item = flat.rows[0]
+    known = flat.rows[:1000]
     # The view leans toward the item, which sits a little off the grid's lines.
     spots = (flat.points - flat.points[item]) * (1.5 * CELLS / wider / ((high - low).max() or 1.0)) + (0.45, 0.3)
-    middle, reach = spots[item] + np.clip(spots[known].mean(axis=0) - spots[item], -0.8, 0.8), CELLS / 2
-    known, rows = known[(np.abs(spots[known] - middle) < reach - 0.15).all(axis=1)], [item]
+    middle = spots[item] + np.clip(spots[known].mean(axis=0) - spots[item], -0.8, 0.8)
+    reach = CELLS / 2
+    known = known[(np.abs(spots[known] - middle) < reach - 0.15).all(axis=1)]
+    rows = [item]
     for row in known:  # spread out, so that each one's lines can be followed
-        if len(rows) < TAUGHT and distances(spots[[row]], spots[rows]).min() > 0.45 / max(wider, 1):
+        if len(rows) < ITEMS_DRAWN and distances(spots[[row]], spots[rows]).min() > 0.45 / max(wider, 1):
             rows.append(row)
     points, names = spots[rows], short_names(model.data)[rows]
 
@@ -49,7 +60,8 @@ def corner_chart(model: Model, grid: Grid = AUTOMATIC, item: int | None = None, 
         corners = simplex_corners(points, width)
         cells = np.unique(simplex_corners(probes, width).round(6), axis=0)[:, [0, 1, 2, 0]]
     shared = distances(corners.reshape(-1, 2), corners[0]).min(axis=1).reshape(len(rows), -1) < 1e-3
-    spokes, met = np.stack([np.broadcast_to(points[:, None], corners.shape), corners], axis=2), shared.any(axis=1)
+    spokes = np.stack([np.broadcast_to(points[:, None], corners.shape), corners], axis=2)
+    collides = shared.any(axis=1)
     others = np.arange(len(rows)) > 0
 
     def dots(at: Array, name: str, texts: Any = None, **marker: Any) -> go.Scatter:
@@ -64,8 +76,8 @@ def corner_chart(model: Model, grid: Grid = AUTOMATIC, item: int | None = None, 
         dots(
             corners[0], "Its corners" if shape == "simplex" else "Its corner", color=CONTRAST, size=10, symbol="square"
         ),
-        dots(points[met & others], "Candidates", names[met & others], color=ACCENT, size=11),
-        dots(points[~met], "Never looked at", names[~met], color=MUTED, size=8),
+        dots(points[collides & others], "Candidates", names[collides & others], color=ACCENT, size=11),
+        dots(points[~collides], "Never looked at", names[~collides], color=MUTED, size=8),
         dots(points[:1], "", names[:1], color=CONTRAST, size=15).update(showlegend=False),
         height=height,
         xaxis={"visible": False, "range": [middle[0] - reach, middle[0] + reach]},
@@ -82,22 +94,24 @@ def corner_chart(model: Model, grid: Grid = AUTOMATIC, item: int | None = None, 
     )
     if grid.width:
         caption += f" Its cells are {wider:.2g} times as wide as automatic ones, as those of the index are."
-    table = pd.DataFrame({"Item": names, "x": points[:, 0], "y": points[:, 1], "Shares a corner": met})
+    table = pd.DataFrame({"Item": names, "x": points[:, 0], "y": points[:, 1], "Shares a corner": collides})
     return Chart("Items that share a corner are likely neighbours", caption, picture, table)
 
 
 def recall_chart(model: Model, grid: Grid = AUTOMATIC, height: int = 380) -> Chart:
     """True neighbours found against the share of items scanned, beside cubes and random hyperplanes."""
-    table, (recall, scanned) = recall_curves(model, grid), item_index(model, grid).quality
-    traces, rival = [], 0.0
-    for number, (scheme, marks) in enumerate(table.groupby("Scheme", sort=False)):
-        marks = marks.sort_values(["Scanned", "Recall"])
+    table = recall_curves(model, grid)
+    recall, scanned = item_index(model, grid).quality
+    traces = []
+    rival = 0.0
+    for number, (scheme, curve) in enumerate(table.groupby("Scheme", sort=False)):
+        curve = curve.sort_values(["Scanned", "Recall"])
         planes = str(scheme).startswith("Hyperplanes")
         line = {"color": (ACCENT, PALETTE[2], MUTED, PALETTE[3])[number], "dash": "dot" if planes else "solid"}
-        hover = {"text": marks["Setting"], "hovertemplate": "%{text}: finds %{y:.0%}, scans %{x:.1%}"}
-        traces.append(go.Scatter(x=marks["Scanned"], y=marks["Recall"], mode="lines", name=scheme, line=line, **hover))
+        hover = {"text": curve["Setting"], "hovertemplate": "%{text}: finds %{y:.0%}, scans %{x:.1%}"}
+        traces.append(go.Scatter(x=curve["Scanned"], y=curve["Recall"], mode="lines", name=scheme, line=line, **hover))
         if planes:
-            rival = max(rival, float(np.interp(scanned, [0, *marks["Scanned"], 1], [0, *marks["Recall"], 1])))
+            rival = max(rival, float(np.interp(scanned, [0, *curve["Scanned"], 1], [0, *curve["Recall"], 1])))
     here = go.Scatter(
         x=[scanned], y=[recall], mode="markers", marker={"size": 13, "color": CONTRAST}, name="This index"
     )
@@ -119,6 +133,7 @@ def recall_chart(model: Model, grid: Grid = AUTOMATIC, height: int = 380) -> Cha
 
 
 def bucket_chart(index: CornerIndex) -> Chart:
+    """A histogram of how many items the index's buckets hold, in powers of two."""
     sizes = index.buckets.sizes
     counts = np.bincount(np.ceil(np.log2(sizes)).astype(int))
     names = [str(2**power) if power < 2 else f"{2 ** (power - 1) + 1:,}–{2**power:,}" for power in range(len(counts))]
@@ -135,8 +150,9 @@ def bucket_chart(index: CornerIndex) -> Chart:
 
 def trial_chart(model: Model, trials: CornerTrials, first: str, second: str) -> Chart:
     """The map coloured by KMeans on the points, and by KMeans on their corners."""
-    some = sample(len(trials.rows), 1500)
-    points, traces, headings = map_layout(model).points[trials.rows[some]].astype(np.float32), [], []
+    some = sample(len(trials.rows), TRIAL_POINTS)
+    points = map_layout(model).points[trials.rows[some]].astype(np.float32)
+    traces, headings = [], []
     for panel, run in enumerate((first, second)):
         axes = {"xaxis": f"x{panel + 1}", "yaxis": f"y{panel + 1}", "hoverinfo": "skip", "showlegend": False}
         for number in np.unique(trials.labels[run]):
@@ -155,7 +171,12 @@ def trial_chart(model: Model, trials: CornerTrials, first: str, second: str) -> 
     )
     table = trials.table[trials.table["KMeans on"].isin([first, second])]
     match = table["Agreement with the points"].iloc[-1]
-    verdict = "much the same" if match >= 0.7 else "partly the same" if match >= 0.3 else "different"
+    if match >= MUCH_THE_SAME:
+        verdict = "much the same"
+    elif match >= PARTLY_THE_SAME:
+        verdict = "partly the same"
+    else:
+        verdict = "different"
     caption = f"Agreement {match:.2f}, where 1 is the same clusters and 0 is chance (adjusted Rand index)."
     return Chart(
         f"{second.replace(', from canopies', ' from canopies')} give {verdict} clusters", caption, picture, table

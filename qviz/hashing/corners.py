@@ -21,6 +21,7 @@ def skew(points: Array) -> Array:
 
 
 def unskew(points: Array) -> Array:
+    """The inverse of `skew`, for points (…, d)."""
     d = points.shape[-1]
     return np.asarray(np.sqrt(d + 1) * (points - (1 - 1 / np.sqrt(d + 1)) / d * points.sum(axis=-1, keepdims=True)))
 

@@ -15,7 +15,7 @@ from qviz.clustering.quality import agreement, counterparts
 from qviz.clustering.validity import halves
 from qviz.dataset import Array, InputError
 from qviz.hashing.corners import cube_corners
-from qviz.hashing.index import GRIDS, CornerIndex, corner_index
+from qviz.hashing.index import GRIDS, NEIGHBOURS, CornerIndex, corner_index
 from qviz.memo import remembered
 from qviz.models.base import Model
 from qviz.numerics.distances import neighbours, paired
@@ -24,8 +24,13 @@ from qviz.progress import Progress, quiet
 from qviz.words import counted
 
 SCHEMES = {"simplex": "Simplex corners", "cube": "Cube corners"}
+# Hyperplanes in a key, from the finest buckets down. The steps shrink, since one bit matters more among few.
 BITS = (60, 44, 34, 27, 22, 19, 16, 14, 12, 10, 8, 7, 6, 5, 4, 3, 2, 1)
-MOST_SCANNED = 0.6
+MOST_SCANNED = 0.6  # a curve ends here, where hashing saves little over exact search
+LEAST_RECALL = 0.4  # its other end, where most neighbours are missed
+WIDTH_RATIO = 1.2  # between the widths on a curve; closer ones draw it more smoothly, but each is a measurement
+MOST_WIDTHS = 25  # in each direction, for data on which a curve never reaches its end
+MOST_TABLES = 128  # of hyperplanes, which bounds the time that the comparison takes
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ AUTOMATIC = Grid()
 
 @remembered
 def item_index(model: Model, grid: Grid = AUTOMATIC) -> CornerIndex:
-    """Its row r is the item `well_rated(model.data)[r]`."""
+    """The index of the model's well rated items. Its row r is the item `well_rated(model.data)[r]`."""
     vectors, metric = model.vectors("items")[well_rated(model.data)], model.settings.metric
     return corner_index(vectors, grid.width, grid.dimensions, shape=grid.shape, grids=grid.grids, metric=metric)
 
@@ -53,20 +58,23 @@ def recall_curves(model: Model, grid: Grid = AUTOMATIC, progress: Progress = qui
     """Scheme, Setting, Recall and Scanned, as the width or the number of hyperplanes varies."""
     index = item_index(model, grid)
     # A simplex files each item under many keys, so hyperplanes also get a turn with as many tables.
-    tables = (index.grids, min(index.grids * (index.dimensions + 1), 128))
+    tables = (index.grids, min(index.grids * (index.dimensions + 1), MOST_TABLES))
     curves = [*(_widths(index, shape) for shape in SCHEMES), *(_hyperplanes(index, count) for count in tables)]
     progress(0.4, "Measuring other widths, and random hyperplanes")
-    marks = chain.from_iterable(in_blocks(lambda at: list(curves[at.start]), len(curves), 1))
-    return pd.DataFrame(marks, columns=["Scheme", "Setting", "Recall", "Scanned"])
+    measurements = chain.from_iterable(in_blocks(lambda at: list(curves[at.start]), len(curves), 1))
+    return pd.DataFrame(measurements, columns=["Scheme", "Setting", "Recall", "Scanned"])
 
 
 def _widths(index: CornerIndex, shape: str) -> Iterator[tuple[str, str, float, float]]:
-    for direction in (-1, 1):
-        for step in range(direction > 0, 25):
-            width = index.width * 1.2 ** (direction * step)
+    """From the index's own width down, and then up, until the curve has reached each of its ends."""
+    for widening in (False, True):
+        steps = range(1, MOST_WIDTHS) if widening else range(0, -MOST_WIDTHS, -1)
+        for step in steps:
+            width = index.width * WIDTH_RATIO**step
             recall, scanned = index.measure(width, shape)
             yield SCHEMES[shape], f"width {width:.3g}", recall, scanned
-            if scanned > MOST_SCANNED if direction > 0 else recall < 0.4:
+            at_end = scanned > MOST_SCANNED if widening else recall < LEAST_RECALL
+            if at_end:
                 break
 
 
@@ -113,6 +121,7 @@ class CornerTrials:
 
 @remembered
 def corner_trials(model: Model, width: float, progress: Progress = quiet) -> CornerTrials:
+    """Cluster the training vectors and their corners in cubes of this `width`, afresh and from canopies."""
     split = halves(model, progress=progress)
     if not len(split.rows):
         raise InputError("There are too few items with several ratings each for these experiments.")
@@ -135,9 +144,8 @@ def corner_trials(model: Model, width: float, progress: Progress = quiet) -> Cor
     )
     usual = find_clusters(model).labels[split.rows]
     shift = np.linalg.norm((corners - points).mean(axis=0)) / (np.sqrt(points.var(axis=0).sum()) or 1.0)
-    return CornerTrials(
-        split.rows, {name: counterparts(run[0], usual)[run[0]] for name, run in runs.items()}, table, float(shift)
-    )
+    renumbered = {name: counterparts(labels, usual)[labels] for name, (labels, _) in runs.items()}
+    return CornerTrials(split.rows, renumbered, table, float(shift))
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,14 +159,14 @@ class LookUp:
 
 @remembered
 def look_up(model: Model, grid: Grid, item: int) -> LookUp:
-    index, rows = item_index(model, grid), well_rated(model.data)
+    """What the index finds for the item in row `item` of the data, which must be well rated."""
+    index = item_index(model, grid)
+    rows = well_rated(model.data)
     row = int(np.flatnonzero(rows == item)[0])
     found = index.candidates(row)
     apart = paired(index.vectors[found], index.vectors[row], index.metric)
-    found, true = (
-        found[np.argsort(apart, kind="stable")],
-        neighbours(index.vectors, np.array([row]), 10, index.metric)[0],
-    )
+    found = found[np.argsort(apart, kind="stable")]
+    true = neighbours(index.vectors, np.array([row]), NEIGHBOURS, index.metric)[0]
     columns = {"Item": model.data.names("items")[rows[found]], "Distance": np.sort(apart)}
     table = pd.DataFrame(columns | {"True neighbour": np.isin(found, true)}, rows[found])
     buckets = {"All its candidates": np.arange(len(found))}

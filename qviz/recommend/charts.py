@@ -9,7 +9,7 @@ from qviz.models.operator_model import OperatorModel
 from qviz.recommend.explanations import Advice
 from qviz.theme import ACCENT, MUTED, PALETTE, Chart, colour, figure, literal
 
-MODES_SHOWN = 5
+MODES_SHOWN = 5  # the rest are summed, since a stacked bar of more parts is hard to read
 
 
 def _stacked(table: pd.DataFrame, colours: list[str], x: str, form: str) -> go.Figure:
@@ -31,6 +31,7 @@ def _stacked(table: pd.DataFrame, colours: list[str], x: str, form: str) -> go.F
 
 
 def modes_chart(model: OperatorModel, advice: Advice) -> Chart:
+    """Each recommended item's score, split among the person's pure tastes. `advice` must have modes."""
     modes = advice.modes
     assert modes is not None
     lifts = modes.lifts(model, advice.items)
@@ -55,13 +56,18 @@ def modes_chart(model: OperatorModel, advice: Advice) -> Chart:
 
 
 def chances_chart(chances: pd.DataFrame, names: list[str], ordered: bool) -> Chart:
-    table, count = chances.set_axis(pd.Index(names, name="Item")), chances.shape[1]
+    """A stacked bar for each row of `chances` (items × answers), under the items' `names`.
+
+    Answers that are `ordered` get a colour ramp.
+    """
+    table = chances.set_axis(pd.Index(names, name="Item"))
+    count = chances.shape[1]
     ramp = sample_colorscale([PALETTE[4], "#b9bec6", ACCENT], count)
     picture = _stacked(table, ramp if ordered else [colour(n) for n in range(count)], "Chance", ".0%")
     picture.update_xaxes(tickformat=".0%", range=[0, 1])
     entropy = -(table * np.log(table + 1e-9)).sum(axis=1).to_numpy()
     title = f"Of these, the answer to {names[entropy.argmax()]} is the hardest to foresee"
     caption = "Each bar gives this person's chance of each answer."
-    return Chart(
-        title, caption + " A divisive item has wide ends; a middling one, a wide middle." * ordered, picture, table
-    )
+    if ordered:
+        caption += " A divisive item has wide ends; a middling one, a wide middle."
+    return Chart(title, caption, picture, table)

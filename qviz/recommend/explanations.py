@@ -16,8 +16,12 @@ from qviz.models.preferences import preferences
 from qviz.models.tastes import favourites, pure_tastes
 from qviz.words import counted
 
-MOST_LEFT_OUT = 200
-FAVOURITES = 3
+MOST_LEFT_OUT = 200  # ratings tried as a reason; each costs a fold-in
+FEWEST_LEFT_OUT = 20  # are tried however long the history, so that there is still a choice of reasons
+RATINGS_REFOLDED = 200_000  # over all of those fold-ins, so that a long history gets fewer tries
+LEAST_INFLUENCE = 1e-7  # a smaller change in a score is float32 rounding, and no reason
+LEAST_WEIGHT = 1e-6  # a smaller eigenvalue is rounding, and no taste
+FAVOURITES = 3  # items that describe a taste: enough to suggest a theme in one line
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +32,12 @@ class Person:
 
     @classmethod
     def fitted(cls, model: Model, row: int) -> "Person":
+        """The user in this row of the model's data."""
         return cls(model.user_factors[row], model.data.matrix()[[row]])
 
     @classmethod
     def new(cls, model: Model, ratings: Mapping[str, float]) -> "Person":
+        """A newcomer who gave these thumbs, as values by item id."""
         given = model.as_ratings(ratings)
         return cls(model.rule.place(given)[0], given, thumbs=True)
 
@@ -46,6 +52,7 @@ class Modes:
     favourites: Array  # (modes, 3): the names of the items that each lifts most
 
     def brief(self, mode: int) -> str:
+        """A mode's number and weight in words. `mode` is its position, from 0."""
         return f"{self.numbers[mode]} ({self.weights[mode]:.0%} of the mix)"
 
     def lifts(self, model: OperatorModel, items: Array) -> Array:
@@ -65,8 +72,9 @@ class Advice:
 
 
 def taste_modes(model: OperatorModel, factor: Array) -> Modes:
+    """The pure tastes that a state's coordinates (K,) mix, without those of no weight."""
     numbers, weights, states = pure_tastes(model, factor)
-    kept = weights > 1e-6
+    kept = weights > LEAST_WEIGHT
     best = favourites(model, states[kept], FAVOURITES)
     return Modes(numbers[kept], weights[kept], states[kept], short_names(model.data)[best])
 
@@ -78,7 +86,8 @@ def influences(model: Model, person: Person, items: Array) -> tuple[Array, Array
     """
     ratings, vectors = person.ratings, model.vectors("items")
     related = np.abs(vectors[ratings.indices] @ vectors[items].T).max(axis=1, initial=0)
-    tried = np.sort(np.argsort(-related)[: int(np.clip(200_000 // max(ratings.nnz, 1), 20, MOST_LEFT_OUT))])
+    tries = int(np.clip(RATINGS_REFOLDED // max(ratings.nnz, 1), FEWEST_LEFT_OUT, MOST_LEFT_OUT))
+    tried = np.sort(np.argsort(-related)[:tries])
     kept = np.arange(ratings.nnz) != np.append(tried, -1)[:, None]  # the last row keeps them all
     starts = np.append(0, kept.sum(axis=1).cumsum()).astype(np.int32)
     columns = np.nonzero(kept)[1]
@@ -100,9 +109,15 @@ def namesakes(data: Dataset, rows: Array) -> Array:
 
 
 def advise(model: Model, person: Person, n: int = 10, among: Array | None = None) -> Advice:
-    data, everything = model.data, model.match_all(person.factor[None], model.item_factors)[0]
+    """A person's n best items, with a reason for each. `among` is a mask of the items that may be listed.
+
+    Items that they rated are left out, and so are others with the same name.
+    """
+    data = model.data
+    everything = model.match_all(person.factor[None], model.item_factors)[0]
     twins = namesakes(data, person.ratings.indices)
-    items = model.top(person.factor[None], person.ratings, n, ~twins if among is None else among & ~twins)[0][0]
+    allowed = ~twins if among is None else among & ~twins
+    items = model.top(person.factor[None], person.ratings, n, allowed)[0][0]
     items = items[items >= 0]
     scores = model.read_out(everything[items])
     table = pd.DataFrame(
@@ -118,10 +133,9 @@ def advise(model: Model, person: Person, n: int = 10, among: Array | None = None
         meaning += f" Left out: {counted(left_out, 'items')} with the same name as one that was rated."
 
     tried, moved = influences(model, person, items)
-    reasons = ["No related rating raised it: it is a pick for anyone" if len(tried) else "A pick for anyone"] * len(
-        items
-    )
-    for number in np.flatnonzero(moved.max(axis=1, initial=0) > 1e-7):
+    no_reason = "No related rating raised it: it is a pick for anyone" if len(tried) else "A pick for anyone"
+    reasons = [no_reason] * len(items)
+    for number in np.flatnonzero(moved.max(axis=1, initial=0) > LEAST_INFLUENCE):
         reasons[number] = "Raised most by " + _said(model, person, tried[moved[number].argmax()])
     table["Shown as"], table["Reason"] = badges, reasons
 
@@ -184,7 +198,8 @@ def _said(model: Model, person: Person, position: int) -> str:
 
 def history(model: Model, person: Person) -> pd.DataFrame:
     """The person's ratings, highest first."""
-    data, order = model.data, np.argsort(-person.ratings.data, kind="stable")
+    data = model.data
+    order = np.argsort(-person.ratings.data, kind="stable")
     rows, values = person.ratings.indices[order], person.ratings.data[order]
     heading = {"ratings": "Rating", "counts": "Count", "answers": "Answer"}[data.scale.kind]
     if person.thumbs:

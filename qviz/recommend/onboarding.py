@@ -1,4 +1,4 @@
-"""Someone in the room tries the model: which items to ask about, and what each answer did."""
+"""A newcomer tries the model: which items to ask about, and what each answer did."""
 
 from collections.abc import Mapping
 
@@ -14,8 +14,10 @@ from qviz.models.preferences import thumbs
 from qviz.recommend.explanations import Person
 
 Answers = Mapping[int, bool | None]  # item row: liked, disliked or skipped, in the order given
-QUESTIONS, WELL_KNOWN = 60, 400
-NEIGHBOURS = 3
+QUESTIONS = 60  # prepared in advance, so that there are some to spare after skips
+WELL_KNOWN = 400  # the most rated items, which questions come from: nobody can judge what they do not know
+ANSWER_NOISE = 0.3  # an answer's variance, against 1 for the taste; more lets similar items be asked about sooner
+NEIGHBOURS = 3  # whose moves are reported after an answer: as many as fit in one sentence
 
 
 @remembered
@@ -25,13 +27,16 @@ def questions(model: Model) -> Array:
     Greedy design for a Gaussian taste: ask where its variance is largest, weighted by how widely the item is known.
     """
     known = well_rated(model.data)[:WELL_KNOWN]
-    vectors, fame = model.vectors("items")[known].astype(np.float64), model.data.item_counts[known].astype(float)
-    covariance, chosen = vectors @ vectors.T, []
+    vectors = model.vectors("items")[known].astype(np.float64)
+    popularity = model.data.item_counts[known].astype(float)
+    covariance = vectors @ vectors.T
+    chosen = []
     for _ in range(min(QUESTIONS, len(known))):
-        best = int(np.argmax(np.where(fame > 0, fame * np.maximum(np.diag(covariance), 1e-9) ** 2, -1)))
+        variance = np.maximum(np.diag(covariance), 1e-9)
+        best = int(np.argmax(np.where(popularity > 0, popularity * variance**2, -1)))
         chosen.append(known[best])
-        fame[best] = 0
-        covariance -= np.outer(covariance[best], covariance[best]) / (covariance[best, best] + 0.3)
+        popularity[best] = 0
+        covariance -= np.outer(covariance[best], covariance[best]) / (covariance[best, best] + ANSWER_NOISE)
     return np.array(chosen)
 
 
@@ -49,8 +54,9 @@ def cards(model: Model, answers: Answers, count: int) -> list[int | None]:
 
 def steps(model: Model, answers: Answers) -> list[Person]:
     """The person before any answer, and after each that was not a skip."""
-    ids, values = model.data.items.index, thumbs(model.data.scale)
-    given = [(ids[row], values[like]) for row, like in answers.items() if like is not None]
+    ids = model.data.items.index
+    dislike, like = thumbs(model.data.scale)
+    given = [(ids[row], like if liked else dislike) for row, liked in answers.items() if liked is not None]
     return [Person.new(model, dict(given[:count])) for count in range(len(given) + 1)]
 
 
@@ -60,9 +66,9 @@ def trail(model: Model, people: list[Person]) -> Array:
     A mean moves with every answer, where the nearest neighbourhood would stand still and then jump.
     """
     places = map_layout(model)
-    leaning = model.embed("users", np.array([person.factor for person in people])) @ places.vectors[places.rows].T
-    leaning -= leaning.mean(axis=1, keepdims=True)
-    weights = (leaning / np.maximum(leaning.max(axis=1, keepdims=True), 1e-12)).clip(0) ** 3 + 1e-12
+    affinity = model.embed("users", np.array([person.factor for person in people])) @ places.vectors[places.rows].T
+    affinity -= affinity.mean(axis=1, keepdims=True)
+    weights = (affinity / np.maximum(affinity.max(axis=1, keepdims=True), 1e-12)).clip(0) ** 3 + 1e-12
     weights[0] = 1
     return np.asarray(weights @ places.points[places.rows] / weights.sum(axis=1, keepdims=True))
 
@@ -72,15 +78,19 @@ def last_effect(model: Model, people: list[Person]) -> str:
     if len(people) < 2:
         return ""
     before, after = people[-2:]
-    row, names = after.ratings.indices[-1], short_names(model.data)
+    row = after.ratings.indices[-1]
+    names = short_names(model.data)
     similar = map_layout(model).neighbours(row, NEIGHBOURS + after.ratings.nnz)[0]
     similar = similar[~np.isin(similar, after.ratings.indices)][:NEIGHBOURS]
     scores = model.match_all(np.array([before.factor, after.factor]), model.item_factors)
     scores[:, after.ratings.indices] = -np.inf
     old, new = ((side[:, None] > side[similar]).sum(axis=0) + 1 for side in scores)
-    moves = [
-        f"{names[item]} "
-        + (f"{'up' if now < was else 'down'} from {was:,} to {now:,}" if now != was else f"still {now:,}")
-        for item, was, now in zip(similar, old, new, strict=True)
-    ]
+    moves = [f"{names[item]} {_rank_change(was, now)}" for item, was, now in zip(similar, old, new, strict=True)]
     return f"Items like {names[row]}, by place in your list: {'; '.join(moves)}." if moves else ""
+
+
+def _rank_change(was: int, now: int) -> str:
+    if now == was:
+        return f"still {now:,}"
+    direction = "up" if now < was else "down"
+    return f"{direction} from {was:,} to {now:,}"

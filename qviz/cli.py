@@ -276,6 +276,7 @@ def report(with_users: bool, **options: Any) -> None:
 
 
 def main() -> None:
+    """Run the command. Arguments that name no subcommand are for `open`."""
     gc.set_threshold(50_000)  # at the usual threshold, a fifth of the start goes to collecting among imports
     arguments = sys.argv[1:]
     if not arguments or arguments[0] not in (*commands.commands, "-h", "--help", "--version"):

@@ -65,7 +65,7 @@ def tails_chart(data: Dataset) -> Chart:
         f"{np.median(data.user_counts):,.0f}. Both axes are logarithmic."
     )
     log = {"type": "log", "dtick": 1}
-    picture = figure(*traces, x="Place, from the most ratings down", y="Ratings", height=250, xaxis=log, yaxis=log)
+    picture = figure(*traces, x="Rank by ratings", y="Ratings", height=250, xaxis=log, yaxis=log)
     return Chart(title, caption, picture, pd.concat(tables, ignore_index=True))
 
 

@@ -92,7 +92,7 @@ def _still(view: Scene, emphasis: Emphasis, height: int, width: int, names: int,
         caption += f" The {len(entries):,} {side} with the most ratings are drawn."
     elif view.layout.rare_note:
         caption += f" Not drawn: {view.layout.rare_note}."
-    title = f"{counted(len(view.solid), side)} in {counted(len(view.cluster_centres), 'regions')}"
+    title = f"{counted(len(view.solid), side)} in {counted(len(view.cluster_centres), 'clusters')}"
     return Chart(title, caption, picture, listing(view, side, rows_of(view.data, entries, side)), width)
 
 

@@ -14,7 +14,7 @@ from scipy.special import expit
 from qviz.dataset import Array, Dataset, Scale
 from qviz.resources import ROOT
 
-N_DINERS = 3000
+N_DINERS = 3000  # enough for every dish to be well rated, and few enough to fit at once
 NOTE = "The ratings are simulated, by diners who do not exist. The dishes are real; their tags are model-labelled."
 _AGES = np.array(["18–24", "25–34", "35–49", "50–64", "65+"])
 _DIETS = {"eats everything": 0.74, "pescatarian": 0.08, "vegetarian": 0.12, "vegan": 0.06}

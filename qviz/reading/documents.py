@@ -18,7 +18,7 @@ from qviz.reading.tables import Table
 from qviz.reading.triples import Triples
 
 NOTE = "Counted the words of each document, in lower case, without numbers and common English words."
-_SAMPLE_BYTES = 2**18
+_SAMPLE_BYTES = 2**18  # thousands of lines: enough to tell prose from a table
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ def document_table(documents: Sequence[Document]) -> Table:
 
 
 def count_words(table: Table, text: str, documents: Column) -> Triples:
+    """How often each document has each word of the column `text`, less English stop words."""
     from sklearn.feature_extraction.text import CountVectorizer
 
     vectoriser = CountVectorizer(stop_words="english", token_pattern=r"\b[^\W\d_]{2,}\b")

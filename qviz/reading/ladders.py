@@ -57,6 +57,7 @@ _WORDS = frozenset().union(*_RUNGS)
 
 
 def plain_words(labels: pd.Index) -> pd.Index:
+    """Labels in lower case, with single spaces and plain apostrophes."""
     return labels.str.lower().str.replace(r"[\s_]+", " ", regex=True).str.replace("’", "'")
 
 
@@ -66,6 +67,7 @@ def rung_words(labels: pd.Index) -> pd.Index:
 
 
 def is_rung(cells: Array) -> Array:
+    """Which cells hold a word that is on some ladder. The result has their shape."""
     return np.asarray(rung_words(pd.Index(cells.ravel(), dtype="str")).isin(_WORDS)).reshape(cells.shape)
 
 

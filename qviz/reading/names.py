@@ -65,6 +65,7 @@ def split(name: str) -> list[str]:
 
 
 def singular(word: str) -> str:
+    """The known word that this is a plural of, or else the word itself."""
     forms = (word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word))
     return next((form for form in forms if form in _KNOWN), word)
 
@@ -85,10 +86,12 @@ def key(name: str) -> str:
 
 
 def has(name: str, vocabulary: frozenset[str] | set[str]) -> bool:
+    """Whether any word of a name is in the vocabulary."""
     return not vocabulary.isdisjoint(words(name))
 
 
 def only(name: str, vocabulary: frozenset[str] | set[str]) -> bool:
+    """Whether every word of a name is in the vocabulary."""
     return bool(words(name)) and vocabulary.issuperset(words(name))
 
 
@@ -98,6 +101,7 @@ def is_known(name: str) -> bool:
 
 
 def is_id(name: str) -> bool:
+    """Whether a name ends like an id's, or starts with “id”."""
     return bool(words(name)) and (words(name)[-1] in ID or words(name)[0] == "id")
 
 
@@ -163,6 +167,7 @@ def as_title(name: str) -> int:
 
 
 def is_tag(name: str) -> bool:
+    """Whether a name says that its column holds tags, such as genres or categories."""
     extras = _set("name value list main sub primary top level 1 2 3 id")
     return has(name, TAG) and only(name, TAG | ITEM | extras) and as_owner(name, "item") != KEY
 

@@ -72,6 +72,7 @@ def row_ids(table: Table, roles: Roles, parts: Sequence[Table]) -> Column:
 
 
 def extract(table: Table, roles: Roles, options: Options, users: Column, notes: list[str]) -> Triples:
+    """A table's ratings, by its roles. `users` has each row's id, and what is worth telling is added to `notes`."""
     times = seconds(table[roles.time], roles.time, options.day_first) if roles.time else None
     if roles.item:
         values, kinds = (table[title] if title else None for title in (roles.rating, roles.event))

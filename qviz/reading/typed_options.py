@@ -9,6 +9,7 @@ _RANGE = re.compile(rf"({_NUMBER})\s*(?:-|–|to|\.\.)\s*({_NUMBER})")
 
 
 def split_list(text: str) -> tuple[str, ...]:
+    """The values in a text with commas between them."""
     return tuple(filter(None, map(str.strip, text.split(","))))
 
 

@@ -36,11 +36,14 @@ STYLES = """<style>
 @media (min-width: 1000px) { :has(> .st-key-beside-header) { margin-top: -3.4rem; pointer-events: none; } }
 .st-key-beside-header > * { pointer-events: auto; }
 </style>"""
-# Columns wrap once one of them would be narrower than its chart.
+# Columns wrap once one of them would be narrower than its chart. A chart that loses more than its margin says so.
 _LEAST_WIDTH = """<style>
-.st-key-{key} {{ overflow-x: auto; overflow-y: hidden; container-type: inline-size; }}
-@container (width < {width}px) {{
-  .st-key-{key} > div::before {{ content: "Scroll sideways for the rest →"; font-size: 0.8rem; opacity: 0.72; }}
+.st-key-{key} {{ overflow-x: auto; overflow-y: hidden; container-type: inline-size; position: relative; }}
+@container (width < calc({width}px - 40px)) {{
+  .st-key-{key}::after {{
+    content: "Scroll sideways →"; position: absolute; right: 0; bottom: 0; padding: 0 0.4rem;
+    font-size: 0.8rem; border-radius: 0.3rem; color: #fff; background: #000a; pointer-events: none;
+  }}
 }}
 .st-key-{key} > div {{ min-width: {width}px; }}
 [data-testid="stColumn"]:has(.st-key-{key}) {{ min-width: min({width}px, 100%); }}

@@ -77,6 +77,7 @@ def test_recommendations_are_the_best_unrated_items(settings):
 
 
 @each(EVERY)
+@pytest.mark.filterwarnings("ignore:.*not in the data")
 def test_unknown_ids_fall_back_and_say_so(settings):
     model = fitted(settings)
     users, items = ["u0000", "who", "u0000", "who"], ["i0000", "i0000", "what", "what"]

@@ -31,6 +31,7 @@ _SHORT_ROW_CELLS = 10  # what keeping a short row aside costs, in cells' worth o
 
 
 def read_delimited(name: str, text: bytes, separator: str | None, header: int | None) -> Table:
+    """The table in UTF-8 text. A `separator` or `header` line of None is found from the text."""
     _check_line_lengths(name, text)
     if header is None:
         _refuse_blocks(name, text)

@@ -20,6 +20,7 @@ from qviz.reading.tables import Table, tidy
 
 
 def from_frame(name: str, frame: pd.DataFrame) -> Table:
+    """A DataFrame as a table, with its index as a column if that holds ids."""
     limits.check_ratings(len(frame), name)
     limits.check_shape(name, *frame.shape)
     # An index with a name or with text holds ids; any other only numbers the rows.
@@ -32,6 +33,7 @@ def from_frame(name: str, frame: pd.DataFrame) -> Table:
 
 
 def from_arrow(name: str, table: pa.Table) -> Table:
+    """An Arrow table as a table, with a column for each field of a struct."""
     limits.check_ratings(len(table), name)
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
@@ -39,6 +41,7 @@ def from_arrow(name: str, table: pa.Table) -> Table:
 
 
 def from_parquet(entry: Entry) -> Table:
+    """A Parquet file as a table. Its size is checked before it is unpacked."""
     from pyarrow import parquet
 
     try:

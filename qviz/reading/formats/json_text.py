@@ -26,6 +26,7 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
 
 def from_json(name: str, text: bytes) -> Iterator[Table]:
+    """Each table in a JSON or JSON lines text."""
     limits.check_count(name, _depth(text), "levels of nesting", limits.MAX_JSON_DEPTH, "Export flat records.")
     if re.match(rb"\s*\{[^\n]*\}\s*\n\s*\{", text) and (table := _typed_lines(name, text)):
         yield from_arrow(name, table)

@@ -249,6 +249,7 @@ def check_other_ids(ratings: Table, roles: Roles, unjoined: Sequence[Table], opt
 
 
 def key_question(table: Table, joins: Sequence[Join], options: Options) -> Question:
+    """The question to ask where a table's possible joins may all be chance."""
     answers = {
         f"{join.side.title()}s, by {join.describe()}": {f"{join.side}_key": {table.name: join.option}} for join in joins
     }

@@ -36,6 +36,7 @@ _OTHER = {"item": "user", "user": "item"}
 
 
 def only_describes(table: Table, what: str) -> Unreadable:
+    """The refusal of a table that holds no ratings. `what` says what it does instead."""
     return Unreadable(
         f"{table.name} holds no ratings: it {what}. Read it together with the file of ratings. If it does hold "
         'ratings, set the "user" and "item" options.',

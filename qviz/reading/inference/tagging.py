@@ -14,7 +14,7 @@ from qviz.reading.columns import BLANKS, Column
 
 _PLACEHOLDERS = BLANKS | {"unknown", "(no genres listed)", "no genres listed", "(none)", "not specified", "[]"}
 _AGE_BANDS = (18, 25, 35, 45, 55, 65)
-_MOST_VALUES = 60
+_MOST_VALUES = 60  # a column with more is taken for names or free text, not for kinds
 
 
 def is_category(column: Column) -> bool:
@@ -24,6 +24,7 @@ def is_category(column: Column) -> bool:
 
 
 def is_list(column: Column) -> bool:
+    """Whether a column's cells hold several values with bars between them."""
     return column.sample.share(np.asarray(column.sample.labels.str.contains("|", regex=False))) > 0.2
 
 

@@ -63,6 +63,7 @@ def is_wide(table: Table, options: Options) -> bool:
 
 
 def may_be_wide(table: Table, options: Options) -> bool:
+    """Whether it is worth asking if a table that fails as a long one has a column for each item."""
     key = id_column(table)
     if key and not table[key].is_unique:
         return False
@@ -70,6 +71,7 @@ def may_be_wide(table: Table, options: Options) -> bool:
 
 
 def roles(table: Table, options: Options, given: dict[str, str]) -> Roles:
+    """The roles in a wide table. `given` has the columns that the options name, by role."""
     key = None if options.user is False else given.get("user") or id_column(table)
     chosen = [table.require(title, "item_columns") for title in options.item_columns or ()]
     alike = chosen or _on_a_shared_scale(table, key, options)

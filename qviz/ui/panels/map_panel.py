@@ -82,7 +82,8 @@ def _clickable(table: pd.DataFrame, key: str, on_row: Callable[[int], None], mos
 
     # A fresh key after each click lets the same row be clicked again.
     key = f"{key} {st.session_state.get('map_clicks', 0)}"
-    widths = {table.columns[0]: st.column_config.TextColumn(width=190), table.columns[1]: {"width": 72}}
+    # These fit the narrowest column that the table gets. With more room, both grow.
+    widths = {table.columns[0]: st.column_config.TextColumn(width=155), table.columns[1]: {"width": 56}}
     height = ROW_HEIGHT * min(len(table), most) + 38
     options = {"height": height, "row_height": ROW_HEIGHT, "column_config": widths, "hide_index": True}
     st.dataframe(table, key=key, on_select=clicked, selection_mode="single-cell", **options)  # type: ignore[call-overload]

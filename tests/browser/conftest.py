@@ -1,6 +1,9 @@
 import pytest
 
-from tests.browser.harness import CHROMIUM, FLAGS, Server, settle
+from tests.browser.harness import CHROMIUM, FLAGS, MOCK_SITE, Server, settle
+
+# Playwright's routes could block requests too, but they switch off the cache, which makes every reload slow.
+NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
 @pytest.fixture(scope="session")
@@ -9,7 +12,7 @@ def browser():
     if not CHROMIUM:
         pytest.skip("no Chromium on the PATH; install it or set QVIZ_CHROMIUM")
     with playwright.sync_playwright() as driver:
-        chromium = driver.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+        chromium = driver.chromium.launch(executable_path=CHROMIUM, args=[*FLAGS, NO_OTHER_HOST])
         yield chromium
         chromium.close()
 
@@ -34,12 +37,13 @@ def visit(browser):
     """visit(url) opens a new visitor's tab at 1280 × 720. A request to any other host is blocked and fails the test."""
     contexts, outside = [], []
 
+    def note_if_outside(request):
+        if request.url.startswith("http") and not request.url.startswith(("http://127.0.0.1:", MOCK_SITE)):
+            outside.append(request.url)
+
     def open_tab(url, **options):
         contexts.append(browser.new_context(viewport={"width": 1280, "height": 720}, **options))
-        contexts[-1].route(
-            lambda address: address.startswith("http") and not address.startswith("http://127.0.0.1:"),
-            lambda route: (outside.append(route.request.url), route.abort()),
-        )
+        contexts[-1].on("request", note_if_outside)
         page = contexts[-1].new_page()
         page.set_default_timeout(60_000)
         page.goto(url)

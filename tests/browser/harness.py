@@ -11,6 +11,7 @@ from pathlib import Path
 CHROMIUM = os.environ.get("QVIZ_CHROMIUM") or next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
+MOCK_SITE = "http://mail.invalid/"  # a test answers for it inside the browser
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--enable-unsafe-swiftshader"]
 PAGES = ("Overview", "Data", "Models", "Map", "Clusters", "Hashing", "Tags", "Recommend")
 QVIZ = [sys.executable, "-m", "qviz.cli"]
@@ -50,14 +51,15 @@ IDLE = """() => {
     const idle = app?.dataset.testScriptState === 'notRunning' && document.querySelector('.qviz-header, .qviz-problem')
         && !document.querySelector(
             '[data-testid="stMain"] [data-testid="stProgress"], [data-testid="stSkeleton"], [data-stale="true"]');
-    window.idleSince = idle ? window.idleSince ?? performance.now() : undefined;
-    return idle && performance.now() - window.idleSince > 400;
+    // Looks are counted rather than time, which also passes while a busy browser has messages waiting.
+    window.idleLooks = idle ? (window.idleLooks ?? 0) + 1 : 0;
+    return window.idleLooks > 8;
 }"""
 
 
 def settle(page):
     """Wait until the script has ended and no background work is shown."""
-    page.evaluate("window.idleSince = undefined")
+    page.evaluate("window.idleLooks = 0")
     page.wait_for_function(IDLE, timeout=120_000, polling=50)
 
 

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from tests.browser.harness import go_to, problems, settle, upload
+from tests.browser.harness import MOCK_SITE, go_to, problems, settle, upload
 from tests.browser.test_map import PLOT
 from tests.planted import tastes
 
@@ -120,9 +120,9 @@ def test_a_link_on_another_site_opens_the_view(serve, visit):
     url = serve().url
     page = visit("about:blank")
     page.route(
-        "http://mail.invalid/",
+        MOCK_SITE,
         lambda route: route.fulfill(body=f'<a href="{url}/tags">Look</a>', content_type="text/html"),
     )
-    page.goto("http://mail.invalid/")
+    page.goto(MOCK_SITE)
     page.get_by_text("Look").click()
     page.get_by_text("within another").first.wait_for()

@@ -39,7 +39,10 @@ CONTROLS = """() => {
 def change(page, name):
     box, kind = page.locator(f'[data-control="{name}"]'), name.split()[0]
     if kind in ("stSelectbox", "stMultiSelect"):
+        box.scroll_into_view_if_needed()
+        page.wait_for_timeout(150)  # scrolling closes an open list
         box.get_by_role("combobox").click()
+        page.get_by_role("listbox").wait_for()
         others = page.get_by_role("option", selected=False).filter(has_not_text="Select all")
         if not others.count():  # it offers nothing else
             page.keyboard.press("Escape")
@@ -87,12 +90,14 @@ def state(page):
 
 
 def change_everything(page, done):
+    labelling = page.evaluate(f"setInterval({CONTROLS}, 500)")  # a control that is drawn anew loses its label
     for _ in popovers(page):
         while waiting := [
             name for name in page.evaluate(CONTROLS) if name not in done and not name.startswith("stTabs")
         ]:
             done.add(waiting[0])
             change(page, waiting[0])
+    page.evaluate(f"clearInterval({labelling})")
 
 
 @pytest.mark.parametrize("names", [PAGES[:3], PAGES[3:6], PAGES[6:]], ids=" ".join)
@@ -125,7 +130,7 @@ def test_every_control_survives_a_reload_back_and_a_new_tab(serve, visit, tmp_pa
         other = visit(page.url)
         assert state(other) == changed
         other.close()
-    assert len(done) > 10
+    assert len(done) > 20
 
 
 def test_back_undoes_one_choice_and_tabs_keep_their_own_data(serve, visit, tmp_path):

@@ -67,6 +67,7 @@ def test_a_kolmogorov_factorisation_has_indicator_vectors(goal):
     assert set(entries.round().ravel()) == {0, 1}
 
 
+@pytest.mark.filterwarnings("ignore:.*not in the data")
 def test_a_divisive_item_looks_different_from_a_middling_one():
     rng = np.random.default_rng(0)
     stars = rng.integers(2, 5, (600, 12)).astype(float)

@@ -81,5 +81,5 @@ def test_every_experiment_draws_and_a_fit_can_be_checked(open_page):
 def test_the_leaderboard_and_the_overview_hold_out_the_latest_ratings(open_page, datasets):
     tab = open_page("overview", qviz.read(datasets / "ml-latest-small"))
     assert "Fitted without the latest 20% of the ratings" in tab.words
-    assert "were new to the model" in tab.words
+    assert "of the people tested were new" in tab.words
     assert "Fitted without the latest 20% of the ratings" in tab.go("models").words

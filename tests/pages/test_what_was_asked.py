@@ -5,7 +5,6 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import qviz
@@ -112,7 +111,7 @@ def test_every_group_competes_for_an_item_and_chosen_tags_differ_in_colour(films
     data, view = films.data, scene(films)
     colours = paint(view, "Occupation (users)")
     jobs = data.user_tags[data.user_tags["tag"].str.startswith("Occupation")]
-    raters = pd.crosstab(*data.ratings.merge(jobs)[["item", "tag"]].T.to_numpy())
+    raters = data.ratings.merge(jobs).groupby(["item", "tag"]).size().unstack(fill_value=0)
     expected = np.outer(raters.sum(axis=1), raters.sum(axis=0)) / len(data)
     winners = ((raters + 10) / (expected + 10)).idxmax(axis=1).str.removeprefix("Occupation: ")
     assert (np.array(colours.names)[colours.values[: data.n_items]] == winners).mean() > 0.999

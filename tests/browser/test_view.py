@@ -127,7 +127,8 @@ def test_every_control_survives_a_reload_back_and_a_new_tab(serve, visit, tmp_pa
         page.go_back()
         page.locator(".qviz-header h1", has_text=name).wait_for()
         assert state(page) == changed
-        other = visit(page.url)
+        other = page.context.new_page()
+        other.goto(page.url)
         assert state(other) == changed
         other.close()
     assert len(done) > 20

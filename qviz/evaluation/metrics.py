@@ -81,7 +81,8 @@ def ranking_scores(model: Model, test: Dataset, n: int, longest: int = 0, *, hid
         raise InputError("No held-out rating is a like, so there is nothing to rank. Use the goal 'rating'.")
     users = users[sample(len(users), MOST_RANKED_USERS)]
     seen = model.data.matrix()[users]
-    top = model.top(model.user_factors[users], seen if hide_rated else type(seen)(seen.shape), max(n, longest))[0]
+    barred = seen if hide_rated else type(seen)(seen.shape)
+    top = model.top(model.user_factors[users], seen, max(n, longest), barred=barred)[0]
     return judge_lists(top, users, relevant, n)
 
 

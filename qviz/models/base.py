@@ -158,10 +158,7 @@ class Model:
         ids = self.data.users.index if users is None else as_ids(users)
         rows = self.data.look_up("users", ids)
         ids = ids.where(rows < 0, self.data.users.index.take(rows))  # as the data writes them
-        ratings = self.data.matrix()
-        with_newcomer = (ratings.data, ratings.indices, np.append(ratings.indptr, ratings.indptr[-1]))
-        seen = sparse.csr_array(with_newcomer, (self.data.n_users + 1, self.data.n_items))[rows]
-        return self._table(ids, self.users_at(rows), seen, n, tag)
+        return self._table(ids, self.users_at(rows), self.ratings_at(rows), n, tag)
 
     def recommend_new(self, ratings: Mapping[Any, float], n: int = 10, *, tag: str | None = None) -> pd.DataFrame:
         """List the best unrated items for someone outside the data, with no refit.
@@ -224,6 +221,10 @@ class Model:
         """Factors (n, K) by row number, where −1 is an unknown user."""
         return _rows_or(self.user_factors, rows, lambda: self.rule.place(self.as_ratings({}))[0])
 
+    def ratings_at(self, rows: Array) -> sparse.csr_array:
+        """Ratings (n × items) by user row number, where −1 is an unknown user, who has none."""
+        return self._ratings_with_newcomer[rows]
+
     def items_at(self, rows: Array) -> Array:
         """Factors (n, K) by row number, where −1 is an unknown item."""
         return _rows_or(self.item_factors, rows, lambda: self.item_factors[self.obscure_items].mean(axis=0))
@@ -250,19 +251,34 @@ class Model:
         """Raw scores (users, items) of user factors (users, K) and item factors (items, K)."""
         return np.asarray(users @ items.T)
 
+    def scores(self, users: Array, ratings: sparse.csr_array, items: Array | None = None) -> Array:
+        """Raw scores (users, items) of people with these factors (users, K) and these ratings (users × all items).
+
+        `items` picks some item rows; by default all are scored.
+        """
+        return self.match_all(users, self.item_factors if items is None else self.item_factors[items])
+
     def read_out(self, raw: Array) -> Array:
         """Raw scores of any shape as `predict` gives them: offset + slope · raw, clipped if they are ratings."""
         scores = self.offset + self.slope * raw.astype(np.float64)
         return scores.clip(self.data.scale.low, self.data.scale.high) if self.gives_ratings else scores
 
-    def top(self, users: Array, seen: sparse.csr_array, n: int, among: Array | None = None) -> tuple[Array, Array]:
-        """The best items for some user factors, by row number.
+    def top(
+        self,
+        users: Array,
+        ratings: sparse.csr_array,
+        n: int,
+        among: Array | None = None,
+        barred: sparse.csr_array | None = None,
+    ) -> tuple[Array, Array]:
+        """The best items for some people, by row number.
 
         Args:
-            users: Factors (users, K).
-            seen: Users × items; its stored entries are left out.
+            users: Their factors (users, K).
+            ratings: Their ratings, users × items.
             n: The length of each list, which is cut to the number of items.
             among: A mask of the items that may be listed, or None for all.
+            barred: Users × items; its stored entries are left out. By default those are the rated items.
 
         Returns:
             Item rows and raw scores, both (users, n), best first. Rows are −1 where too few items are left.
@@ -274,7 +290,8 @@ class Model:
         n = min(n, self.data.n_items)
         if len(users) * n > MOST_RECOMMENDATIONS:
             raise InputError(f"That is over {MOST_RECOMMENDATIONS:,} recommendations. Ask for fewer at a time.")
-        return best_unseen(lambda block: self.match_all(users[block], self.item_factors), seen, n, among)
+        barred = ratings if barred is None else barred
+        return best_unseen(lambda block: self.scores(users[block], ratings[block]), barred, n, among)
 
     def as_ratings(self, ratings: Mapping[Any, float]) -> sparse.csr_array:
         """One person's values by item id, as a 1 × items matrix.
@@ -302,6 +319,12 @@ class Model:
         return pd.DataFrame(
             {"user": ids.take(who), "rank": rank + 1, "item": items, "score": self.read_out(raw[who, rank])}
         )
+
+    @remembered_property
+    def _ratings_with_newcomer(self) -> sparse.csr_array:
+        ratings = self.data.matrix()
+        entries = (ratings.data, ratings.indices, np.append(ratings.indptr, ratings.indptr[-1]))
+        return sparse.csr_array(entries, (self.data.n_users + 1, self.data.n_items))
 
     @remembered_property
     def _embedding(self) -> Embedding:

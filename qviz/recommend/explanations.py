@@ -94,7 +94,7 @@ def influences(model: Model, person: Person, items: Array) -> tuple[Array, Array
     variants = sparse.csr_array(
         (ratings.data[columns], ratings.indices[columns], starts), (len(kept), ratings.shape[1])
     )
-    scores = model.slope * model.match_all(model.rule.place(variants), model.item_factors[items])
+    scores = model.slope * model.scores(model.rule.place(variants), variants, items)
     return tried, (scores[-1] - scores[:-1]).T
 
 
@@ -114,7 +114,7 @@ def advise(model: Model, person: Person, n: int = 10, among: Array | None = None
     Items that they rated are left out, and so are others with the same name.
     """
     data = model.data
-    everything = model.match_all(person.factor[None], model.item_factors)[0]
+    everything = model.scores(person.factor[None], person.ratings)[0]
     twins = namesakes(data, person.ratings.indices)
     allowed = ~twins if among is None else among & ~twins
     items = model.top(person.factor[None], person.ratings, n, allowed)[0][0]
@@ -158,7 +158,7 @@ def lists_for_everyone(model: Model, n: int, among: Array) -> pd.DataFrame:
     data, numbers = model.data, _name_numbers(model.data)
     named = sparse.csr_array((np.ones(data.n_items, np.float32), (np.arange(data.n_items), numbers)))
     rated_or_namesake = (data.matrix(np.ones(len(data))) @ named @ named.T).tocsr()
-    rows, raw = model.top(model.user_factors, rated_or_namesake, n, among)
+    rows, raw = model.top(model.user_factors, data.matrix(), n, among, rated_or_namesake)
     who, rank = np.nonzero(rows >= 0)
     items = rows[who, rank]
     columns = {"User": data.users.index[who], "Rank": rank + 1, "Item": full_names(data)[items]}

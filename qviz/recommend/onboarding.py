@@ -82,7 +82,7 @@ def last_effect(model: Model, people: list[Person]) -> str:
     names = short_names(model.data)
     similar = map_layout(model).neighbours(row, NEIGHBOURS + after.ratings.nnz)[0]
     similar = similar[~np.isin(similar, after.ratings.indices)][:NEIGHBOURS]
-    scores = model.match_all(np.array([before.factor, after.factor]), model.item_factors)
+    scores = np.vstack([model.scores(person.factor[None], person.ratings) for person in (before, after)])
     scores[:, after.ratings.indices] = -np.inf
     old, new = ((side[:, None] > side[similar]).sum(axis=0) + 1 for side in scores)
     moves = [f"{names[item]} {_rank_change(was, now)}" for item, was, now in zip(similar, old, new, strict=True)]

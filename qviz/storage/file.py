@@ -19,7 +19,7 @@ from qviz.reading.limits import MAX_RATINGS
 from qviz.storage.atomic import PathLike, replacing
 from qviz.storage.codec import decode, encode
 
-VERSION = 1  # of the format; a higher one needs a migration from each earlier one
+VERSION = 2  # of the format; a higher one needs a migration from each earlier one
 MANIFEST = "manifest.json"
 MAX_UNPACKED_BYTES = 8 * 2**30  # a small archive could otherwise unpack to more than any memory
 MAX_MANIFEST_BYTES = 2**30  # JSON takes several times its size once it is parsed

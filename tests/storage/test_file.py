@@ -115,7 +115,7 @@ def npy(array):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m, files: m.update(version=2), "newer qviz"),
+        (lambda m, files: m.update(version=99), "newer qviz"),
         (lambda m, files: m["models"][0].update(type="os.system"), "damaged"),
         (lambda m, files: files.update({m["data"]["values"]["file"]: npy(np.array([print]))}), "damaged"),
         (lambda m, files: files.update({m["data"]["item_rows"]["file"]: npy(DATA.item_rows + 10**6)}), "bad ids"),

@@ -77,14 +77,14 @@ def _forest(shape, rng):
     return parents
 
 
-def _pairs(text):
+def pairs(text):
     """Lines of "parent: child, child" as (child, parent)."""
     lines = (line.strip().split(": ") for line in text.strip().splitlines())
     return [(child, parent) for parent, children in lines for child in children.split(", ")]
 
 
 # By name, among the 120 most used tags. A tree gives "pop rock" and "indie pop" one parent each, so 13 is the most.
-NAMED = _pairs("""
+NAMED = pairs("""
     rock: alternative rock, indie rock, hard rock, classic rock, pop rock, progressive rock, punk rock
     metal: heavy metal, progressive metal, death metal
     pop: pop rock, indie pop
@@ -92,7 +92,7 @@ NAMED = _pairs("""
     punk: punk rock
     alternative: alternative rock
 """)
-TRUE = _pairs("""
+TRUE = pairs("""
     metal: thrash metal, black metal, metalcore
     electronic: house, idm, trip-hop, synthpop, ebm, downtempo
     rock: britpop, emo, post-punk, blues rock
@@ -102,7 +102,7 @@ TRUE = _pairs("""
     dance: house
     indie: lo-fi, shoegaze
 """)
-FALSE = _pairs("""
+FALSE = pairs("""
     rock: rap, hip-hop, house, jazz, rnb, techno, classical, pop, electronic, soul
     pop: death metal, metal, punk, idm, hard rock, post-rock, hardcore
     metal: punk, emo, classic rock, blues, synthpop
@@ -110,7 +110,7 @@ FALSE = _pairs("""
     indie: metal, rnb, hip-hop, trance
 """)
 # These were written down with the others, and not looked at until the method was fixed.
-TRUE_UNSEEN = _pairs("""
+TRUE_UNSEEN = pairs("""
     metal: power metal, melodic death metal, gothic metal, nu metal, doom metal, symphonic metal, deathcore
     electronic: techno, trance, electro, electronica, minimal, synth pop
     rock: grunge, soft rock, psychedelic, post-rock, pop punk, rock n roll, garage rock, punk
@@ -121,7 +121,7 @@ TRUE_UNSEEN = _pairs("""
     pop: disco
     japanese: j-pop
 """)
-FALSE_UNSEEN = _pairs("""
+FALSE_UNSEEN = pairs("""
     rock: hip hop, trance, reggae, dance, urban, disco, idm, ambient, funk, electro
     pop: thrash metal, black metal, metalcore, progressive rock, industrial, shoegaze, punk rock
     metal: britpop, indie, rap, jazz, new wave, grunge

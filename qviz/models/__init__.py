@@ -46,12 +46,14 @@ def fit_model(data: Dataset, settings: Settings, progress: Progress = quiet) -> 
     """The model that `settings` describe, fitted to `data`.
 
     Raises:
-        InputError: If there are no ratings, the data's scale does not allow the goal, or the fit would not fit in
-            memory. All are found before any work is done.
+        InputError: If there are no ratings, the data's scale does not allow the goal, the kind refuses the data, or
+            the fit would not fit in memory. All are found before any work is done.
     """
     if not len(data):
         raise InputError("There are no ratings to fit.")
     check_goal(data, settings.goal)
+    if reason := settings.model_kind.refusal(data):
+        raise InputError(reason)
     needed = 4 * settings.model_kind.floats_per_row(data, settings) * (data.n_users + data.n_items)
     if needed > MOST_MEMORY:
         raise InputError(

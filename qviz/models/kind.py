@@ -67,13 +67,16 @@ class ModelKind:
     goals: tuple[str, ...]
     fit: Callable[[Dataset, Settings, Progress], Model]
     # A "model" is offered on the Models page. A "baseline" only competes on the leaderboard, and a "yardstick" is a
-    # baseline that knows nothing of taste, which a model must beat before anything is claimed.
-    role: Literal["model", "baseline", "yardstick"] = "model"
+    # baseline that knows nothing of taste, which a model must beat before anything is claimed. An "imported" model
+    # was made elsewhere, and is never fitted.
+    role: Literal["model", "baseline", "yardstick", "imported"] = "model"
     methods: Mapping[str, Method] = field(default_factory=lambda: {"default": Method("default")})
     dimensions: Callable[[Settings], Dimensions] = vector_dimensions
     floats_per_row: Callable[[Dataset, Settings], int] = vector_floats
     operators: Literal["full", "diagonal"] | None = None  # if its factors are valid states and effects
     options: tuple[str, ...] = ()  # the fields of `Settings` that only this kind takes
+    # Why it cannot be fitted to this data, in a sentence or two; empty if it can. It must answer at once.
+    refusal: Callable[[Dataset], str] = lambda data: ""
     needs: str = ""  # an optional package; such a kind competes only on request
     # The dataclasses of its own that a saved model holds, by their name in the .qviz format. Names never change.
     saved_types: Mapping[str, type] = field(default_factory=dict)

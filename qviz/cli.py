@@ -67,6 +67,7 @@ reading_options = _all(
     option("--drop-rounded-ids", is_flag=True, default=None, help="Leave out rows with ids such as 9.78E+12."),
     option("--min-user-ratings", type=int, help="Leave out users with fewer ratings."),
     option("--min-item-ratings", type=int, help="Leave out items with fewer ratings."),
+    option("--unrated-items/--no-unrated-items", default=None, help="Keep items that have tags and no ratings."),
     option("--swap", is_flag=True, default=None, help="Exchange users and items."),
 )
 goal_option = option("--goal", help="ranking (the default), rating or distribution.")

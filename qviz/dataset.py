@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from qviz.ids import Ids, as_ids, positions
+from qviz.ids import Ids, among, as_ids, positions
 from qviz.memo import remembered_property
 from qviz.words import counted
 
@@ -147,7 +147,8 @@ class Dataset:
         return f"<Dataset {self.name!r}: {self.describe()}>"
 
     def describe(self) -> str:
-        return f"{counted(len(self), 'rating')}, {counted(self.n_users, 'user')}, {counted(self.n_items, 'item')}"
+        sizes = f"{counted(len(self), 'rating')}, {counted(self.n_users, 'user')}, {counted(self.n_items, 'item')}"
+        return f"{sizes} ({self.cold_items.sum():,} with no ratings)" if self.cold_items.any() else sizes
 
     @property
     def n_users(self) -> int:
@@ -175,6 +176,14 @@ class Dataset:
     @remembered_property
     def item_counts(self) -> Array:
         return np.bincount(self.item_rows, minlength=self.n_items)
+
+    @remembered_property
+    def cold_items(self) -> Array:
+        """A mask of the items that have tags and no ratings, so that only their tags can place them."""
+        cold = np.asarray(self.item_counts == 0)
+        if cold.any():
+            cold &= among(self.items.index, pd.Index(self.item_tags["item"].unique()))
+        return cold
 
     @property
     def shorter_side(self) -> int:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from qviz.catalogue.well_rated import rare_note
 from qviz.dataset import Array, Dataset
 from qviz.memo import remembered
 from qviz.theme import ACCENT, CONTRAST, Chart, faded, figure, literal
@@ -51,19 +52,22 @@ def _short(value: float) -> str:
 def tails_chart(data: Dataset) -> Chart:
     """The number of ratings of each item and user against its rank, on logarithmic axes."""
     tables, traces = [], []
-    for name, counts, colour in (("Items", data.item_counts, ACCENT), ("Users", data.user_counts, CONTRAST)):
+    item_counts = data.item_counts[~data.cold_items]
+    for name, counts, colour in (("Items", item_counts, ACCENT), ("Users", data.user_counts, CONTRAST)):
         places = np.unique(np.geomspace(1, len(counts), 150).round().astype(int))
         heights = np.sort(counts)[::-1][places - 1]
         tables.append(pd.DataFrame({"Of": name, "Place": places, "Ratings": heights}))
         mode = "lines" if len(places) > 1 else "markers"
         traces.append(go.Scatter(x=places, y=heights, name=name, mode=mode, line_color=colour))
-    top = max(1, round(data.n_items / 10))
-    share = np.sort(data.item_counts)[-top:].sum() / len(data)
-    title = f"10% of items get {share:.0%} of ratings" if data.n_items >= 10 else "Ratings for each item and user"
+    top = max(1, round(len(item_counts) / 10))
+    share = np.sort(item_counts)[-top:].sum() / len(data)
+    title = f"10% of items get {share:.0%} of ratings" if len(item_counts) >= 10 else "Ratings for each item and user"
     caption = (
-        f"The median item has {np.median(data.item_counts):,.0f} and the median user "
+        f"The median item has {np.median(item_counts):,.0f} and the median user "
         f"{np.median(data.user_counts):,.0f}. Both axes are logarithmic."
     )
+    if data.cold_items.any():
+        caption += f" Not counted: {rare_note('items', data.cold_items.sum(), 1)}."
     log = {"type": "log", "dtick": 1}
     picture = figure(*traces, x="Rank by ratings", y="Ratings", height=250, xaxis=log, yaxis=log)
     return Chart(title, caption, picture, pd.concat(tables, ignore_index=True))

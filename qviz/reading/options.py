@@ -17,6 +17,7 @@ CHOICES = {
     "repeats": ("latest", "mean", "sum", "max"),
     "day_first": (False, True),
     "drop_rounded_ids": (False, True),
+    "unrated_items": (False, True),
     "swap": (False, True),
 }
 FOR_EACH_TABLE = ("encoding", "separator", "header", "item_key", "user_key")
@@ -64,6 +65,7 @@ class Options:
     min_user_ratings: int = 1
     min_item_ratings: int = 1
     swap: bool = False  # exchange users and items
+    unrated_items: bool | None = None  # keep items with tags and no ratings; by default, unless they swamp the rest
 
     def __post_init__(self) -> None:
         for name in _LISTS:

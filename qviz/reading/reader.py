@@ -65,8 +65,9 @@ def add_details(data: Dataset, parts: Sequence[Part], options: Options) -> Readi
     reader = _Reader(options)
     with reader.reporting():
         tables = open_all(parts, options, reader.readings).tables
-        catalogue = Catalogue(data.items.index, data.users.index, options, reader.notes)
+        catalogue = Catalogue(data.items.index, data.users.index, replace(options, unrated_items=False), reader.notes)
         catalogue.add_side_tables(tables, None)
+        catalogue.keep_tagged(data.items.index)
         reader.account(tables, {}, catalogue)
     tags = {
         f"{side}_tags": tidy_tags([own.rename(columns={side: "owner"}), *catalogue.frames[side]], side)
@@ -123,12 +124,14 @@ class _Reader:
                     self.notes.append(note)
         if item_tags is not None and len(item_tags):
             catalogue.set_item_tags(from_frame("item_tags", item_tags))
+        tags = tidy_tags(catalogue.frames["item"], "item")
+        pairs = replace(pairs, item_ids=catalogue.keep_tagged(pd.Index(tags["item"].unique())))
         self.account(others, roles, catalogue)
         if opened.from_documents:
             self.choices = {"layout": "text"}
         return pairs, {
             "names": catalogue.item_names(),
-            "item_tags": tidy_tags(catalogue.frames["item"], "item"),
+            "item_tags": tags,
             "user_tags": tidy_tags(catalogue.frames["user"], "user"),
             "notes": tuple(dict.fromkeys(self.notes)),
             "name": title(parts, first.name),

@@ -72,7 +72,8 @@ def disguised(seed):
         if rng.random() < 0.5:
             genres = rng.choice(["Crime", "Poetry", "Travel"], len(listed))
             files.append(csv("shelves.csv", {decoy: second, "genre": genres}, rng))
-            tags = {(item, genre) for item, genre in zip(listed, genres, strict=True) if item in names}
+            tags = set(zip(listed, genres, strict=True))
+            names = {item: f"Name of {item}" for item in listed}  # with a tag, an unrated item is kept
     others = {
         "stores.csv": {"store_id": range(1, 60), "name": [f"Store {number}" for number in range(59)]},
         "people.csv": {called["user"]: user_ids, "age": rng.integers(18, 80, len(user_ids))},

@@ -141,7 +141,7 @@ def test_side_tables(read_text):
             "review.csv": lines("user_id,business_id,stars\n", "{u},{i},{r}"),
             "tip.csv": "user_id,business_id,text,compliment_count\na,x,go,0\na,y,stay,1\n",
             "business.csv": "business_id,name,stars,categories\n"
-            'x,Inn,4,"Bars, Food"\ny,Inn,3,food\nz,"A \\"B\\"",2,\nq,Q,1,Spa\n',
+            'x,Inn,4,"Bars, Food"\ny,Inn,3,food\nz,"A \\"B\\"",2,\nq,Q,1,\n',
             "people.csv": "id,name,age,zip\na,A,17,01234\nb,B,30,01234\nc,C,,01234\n",
         }
     )

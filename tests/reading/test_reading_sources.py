@@ -22,10 +22,10 @@ from qviz.reading.download import fetch
     ("name", "counts", "kind", "part_of_a_name", "tag"),
     [
         ("ml-100k", (100_000, 943, 1_682), "ratings", "é", "Children's"),
-        ("ml-1m", (1_000_209, 6_040, 3_706), "ratings", "é", "Film-Noir"),
-        ("ml-latest-small", (100_836, 610, 9_724), "ratings", "é", "Animation"),
+        ("ml-1m", (1_000_209, 6_040, 3_883), "ratings", "é", "Film-Noir"),
+        ("ml-latest-small", (100_836, 610, 9_742), "ratings", "é", "Animation"),
         ("lastfm-2k", (92_834, 1_892, 17_632), "counts", "ö", "rock"),
-        ("goodbooks", (298_176, 2_672, 9_990), "ratings", "é", "fantasy"),
+        ("goodbooks", (298_176, 2_672, 10_000), "ratings", "é", "fantasy"),
         ("food-world-cup", (23_943, 1_276, 40), "ratings", "^the Netherlands$", "Gender: Female"),
     ],
 )

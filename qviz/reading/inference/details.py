@@ -23,6 +23,7 @@ from qviz.reading.inference.joining import (
     tag_names,
 )
 from qviz.reading.inference.roles import Roles, best
+from qviz.reading.inference.unrated import listed_ids, most_unrated, new_ids, widened
 from qviz.reading.options import Options
 from qviz.reading.outcome import Role
 from qviz.reading.tables import Table
@@ -31,10 +32,13 @@ from qviz.words import counted, listed
 
 
 class Catalogue:
-    """Collects what the tables say about the rated items and users, and records what each table was for."""
+    """Collects what the tables say about the items and users, and records what each table was for."""
 
     def __init__(self, items: pd.Index, users: pd.Index, options: Options, notes: list[str]) -> None:
-        self.ids = {"item": items, "user": users}
+        self.rated = {"item": items, "user": users}
+        self.ids = dict(self.rated)  # and after them, the items that only a side table lists
+        self.unrated: dict[str, pd.Index] = {}  # by table, the item ids in it that have no ratings
+        self.too_many = False  # whether items with no ratings were left out for their number
         self.options, self.notes = options, notes
         self.titles = pd.Series(index=items, dtype="str")
         self.frames: dict[str, list[pd.DataFrame]] = {"item": [], "user": []}
@@ -61,9 +65,12 @@ class Catalogue:
         self.lookups = tables
         titles = {"item": roles and roles.item, "user": roles and roles.user}
         routes = {side: [Route(side, titles[side] or None, ids, ids, len(ids))] for side, ids in self.ids.items()}
+        origins: dict[Route, Join] = {}
         for table in tables if len(tables) > 1 else ():
             for join in _settled(self.joins(table, {side: own[:1] for side, own in routes.items()})):
-                routes[join.side] += second_routes(join)
+                further = list(second_routes(join))
+                routes[join.side] += further
+                origins |= dict.fromkeys(further, join)
         single, applied, doubtful = [], [], []
         for table in tables:
             joins = self.joins(table, routes)
@@ -75,15 +82,50 @@ class Catalogue:
                 single.append(settled[0])
             elif joins["item"] or joins["user"]:
                 doubtful.append((table, joins["item"] + joins["user"]))
+        # People also tag what the catalogue has dropped, so their tags bring in items only where there is none.
+        listed_items = listed_ids(single)
+        self.admit(listed_items if len(listed_items) else listed_ids([items for items, _ in applied]))
         for join in sorted(single, key=lambda join: join.standing, reverse=True):
-            self.add_table(join)
+            self.add_table(widened(join, self.ids["item"], origins))
         curated = bool(self.frames["item"])
         for items, voters in applied:
-            self.add_applied_tags(items, voters, curated)
+            self.add_applied_tags(widened(items, self.ids["item"], origins), voters, curated)
         for table, possible in doubtful:
             # By now a list of tag names is known for what it is.
             if table.name not in self.uses and (useful := list(filter(self.would_gain, possible))):
                 raise key_question(table, useful, self.options)
+
+    def admit(self, listed_items: pd.Index) -> None:
+        """Collect names and tags for these item ids too, rated or not, if the options allow so many."""
+        most = most_unrated(self.options, len(self.rated["item"]))
+        if not most:
+            return
+        items = self.ids["item"].append(new_ids(listed_items, self.ids["item"]))
+        if len(items) - len(self.rated["item"]) > most:
+            self.too_many = True
+        else:
+            self.ids["item"], self.titles = items, self.titles.reindex(items)
+
+    def keep_tagged(self, tagged: pd.Index) -> pd.Index:
+        """The ids of all items: the rated ones in their order, and then those of `tagged` that have no ratings."""
+        rated = self.rated["item"]
+        kept = self.ids["item"][len(rated) :]
+        kept = kept[among(kept, tagged)]
+        for name, ids in self.unrated.items():
+            if left_out := int((positions(kept, ids) < 0).sum()):
+                self.notes.append(f"Left out {counted(left_out, 'item')} of {name} with no ratings.")
+        if len(kept):
+            called = self.titles[kept].fillna(kept.to_series())
+            self.notes.append(
+                f"Kept {counted(len(kept), 'item')} with tags and no ratings: {listed(called, 3)}. "
+                'To leave such items out, turn off the "unrated_items" option.'
+            )
+        if self.too_many and len(tagged):
+            self.notes.append(
+                'The items with no ratings outnumber the rated ones. To keep those with tags, set "unrated_items".'
+            )
+        self.titles = self.titles.reindex(rated.append(kept))
+        return self.titles.index
 
     def would_gain(self, join: Join) -> bool:
         trial = Catalogue(self.ids["item"], self.ids["user"], self.options, [])
@@ -115,8 +157,10 @@ class Catalogue:
             f"Joined on {join.describe()}: {listed(taken, 8)}.",
         )
         self.keys[side][table.name] = join.option
-        own, rated = table[join.title], self.ids[side]
-        if unrated := len(np.unique(own.codes[join.key.empty & ~own.empty])):
+        own, rated = table[join.title], self.rated[side]
+        if side == "item" and join.route.through is None:
+            self.unrated[table.name] = own.labels[(own.labels != "") & (positions(rated, own.labels) < 0)]
+        elif unrated := len(np.unique(own.codes[join.key.empty & ~own.empty])):
             self.notes.append(f"Left out {counted(unrated, side)} of {table.name} with no ratings.")
         if len(absent := rated[~among(rated, join.key.labels)]):
             self.notes.append(
@@ -244,6 +288,7 @@ class Catalogue:
         if votes:
             tags["votes"] = table[votes].numbers[table[votes].codes][tags["row"]]
         self.frames["item"] = []
+        self.admit(table[item].labels)
         self.keep("item", table[item], tags)
         if unrated := (positions(self.ids["item"], table[item].labels) < 0).sum():
             self.notes.append(f"Left out the tags of {counted(unrated, 'item')} with no ratings.")

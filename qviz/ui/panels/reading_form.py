@@ -17,6 +17,7 @@ _WORDS: dict[Any, str] = {
     "long": "A row for each rating", "wide": "A column for each item", "text": "Documents",
     "latest": "Keep the latest", "mean": "Average", "sum": "Add up", "max": "Keep the highest",
 }  # fmt: skip
+_NO_AND_YES = {"day_first": ("Month first", "Day first"), "unrated_items": ("Leave out", "Keep")}
 
 
 def reading_form(
@@ -33,7 +34,7 @@ def reading_form(
 
     def words(name: str, value: Any) -> str:
         if isinstance(value, bool):
-            return ("Month first", "Day first")[value] if name == "day_first" else "None"
+            return _NO_AND_YES[name][value] if name in _NO_AND_YES else "None"
         if name == "event_weights" and value:
             return ", ".join(f"{kind}={weight:g}" for kind, weight in value.items())
         if isinstance(value, tuple | list | Mapping):
@@ -99,6 +100,7 @@ def reading_form(
             one("item_name", "Item name column", [*every_column, False])
             several("tags", "Item tag columns", every_column)
             several("attributes", "User attribute columns", every_column)
+            one("unrated_items", "Items with tags and no ratings", CHOICES["unrated_items"])
         with fourth:
             one("separator", "Separator", [",", ";", "\t", "|", "::", " "], free=True)
             one("decimal", "Decimal mark", CHOICES["decimal"])

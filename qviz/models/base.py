@@ -13,8 +13,11 @@ from qviz.checks import check_whole
 from qviz.dataset import Array, Dataset, InputError, Side
 from qviz.ids import Ids, as_ids
 from qviz.memo import remembered_property
+from qviz.models.audience import audience_table
 from qviz.models.embedding import Embedding
 from qviz.models.settings import Settings
+from qviz.models.similar import similar_table
+from qviz.models.tag_matches import filled_from_tags
 from qviz.numerics import kernels
 from qviz.numerics.parallel import in_blocks
 
@@ -177,6 +180,36 @@ class Model:
         seen = self.as_ratings(ratings)
         return self._table(pd.Index([""]), self.rule.place(seen), seen, n, tag).drop(columns="user")
 
+    def similar(self, item: object, n: int = 10) -> pd.DataFrame:
+        """List the items most like one item, by the model's vectors and by who likes both.
+
+        Args:
+            item: One item id.
+            n: The length of the list. It is shorter where there are too few items.
+
+        Returns:
+            A table with the columns item and score, best first. A score is at most 1, and 0 means unrelated.
+
+        Raises:
+            InputError: If the item is unknown, or `n` is no positive whole number.
+        """
+        return similar_table(self, item, n)
+
+    def audience(self, item: object, n: int = 100) -> pd.DataFrame:
+        """List the users most likely to want an item, among those who have not rated it.
+
+        Args:
+            item: One item id. It may be one with tags and no ratings.
+            n: The length of the list. It is shorter where too few users are left.
+
+        Returns:
+            A table with the columns user and score, best first. Scores are on the scale of `predict`.
+
+        Raises:
+            InputError: If the item is unknown, or `n` is no positive whole number.
+        """
+        return audience_table(self, item, n)
+
     def fold_in(self, ratings: Mapping[Any, float]) -> Array:
         """Place someone outside the data, with no refit.
 
@@ -332,7 +365,7 @@ class Model:
 
     @remembered_property
     def _item_vectors(self) -> Array:
-        return self.embed("items", self.item_factors)
+        return filled_from_tags(self.data, self.settings, self.embed("items", self.item_factors))
 
     @remembered_property
     def _user_vectors(self) -> Array:

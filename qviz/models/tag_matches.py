@@ -1,0 +1,59 @@
+"""Items with the same tags. They stand in for an item with no ratings, in a model whose fit does not use tags."""
+
+import numpy as np
+from scipy import sparse
+
+from qviz.dataset import Array, Dataset
+from qviz.memo import remembered
+from qviz.models.preferences import scaled
+from qviz.models.settings import Settings
+from qviz.numerics.svd import unit_rows
+
+STAND_INS = 20  # rated items for one that is not: enough to even out their quirks, and still of its own kind
+MATCHED_AT_ONCE = 2**22  # pairs of items, so that memory does not grow with unrated × all items
+
+
+@remembered
+def tag_profiles(data: Dataset) -> sparse.csr_array:
+    """Items × tags, with rare tags weighted up (idf) and rows of unit length."""
+    carried = data.tag_matrix("items")[1]
+    rarity = np.log((data.n_items + 1) / np.maximum(np.diff(carried.indptr), 1))
+    by_item = carried.T.tocsr()
+    return scaled(by_item, 1 / np.sqrt(np.maximum(by_item @ rarity**2, 1e-12)), rarity)
+
+
+def tag_cosines(data: Dataset, rows: Array) -> Array:
+    """(rows, items): from 0 for no tag in common to 1 for the same tags."""
+    profiles = tag_profiles(data)
+    return np.asarray((profiles @ profiles[rows].T).T.toarray())
+
+
+def stand_ins(data: Dataset, rows: Array) -> tuple[Array, Array]:
+    """For each of these items, the rated ones whose tags match best, and their weights; both (rows, at most 20).
+
+    The weights of an item sum to 1, or are all 0 if no rated item shares a tag with it.
+    """
+    rated = data.most_rated("items")[: np.count_nonzero(data.item_counts)]
+    cosines = tag_cosines(data, rows)[:, rated]
+    best = np.argsort(-cosines, axis=1, kind="stable")[:, :STAND_INS]  # among equals, the most rated
+    weights = np.take_along_axis(cosines, best, axis=1)
+    return rated[best], weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-12)
+
+
+def unplaced(data: Dataset, settings: Settings, vectors: Array) -> Array:
+    """A mask of the items with tags and no ratings whose vectors, as the fit left them, say nothing."""
+    # A rating model without operators gives them all the vector of the users' generosity.
+    only_bias = settings.goal != "ranking" and not settings.model_kind.operators
+    return data.cold_items if only_bias else data.cold_items & ~vectors.any(axis=1)
+
+
+def filled_from_tags(data: Dataset, settings: Settings, vectors: Array) -> Array:
+    """The item vectors, with each `unplaced` item given the mean direction of its stand-ins."""
+    empty = np.flatnonzero(unplaced(data, settings, vectors))
+    if not len(empty):
+        return vectors
+    filled = vectors.copy()
+    for some in np.array_split(empty, min(len(empty) * data.n_items // MATCHED_AT_ONCE + 1, len(empty))):
+        rows, weights = stand_ins(data, some)
+        filled[some] = unit_rows(np.einsum("ij,ijk->ik", weights, vectors[rows]))
+    return filled

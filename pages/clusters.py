@@ -9,7 +9,7 @@ import streamlit as st
 from qviz.catalogue.well_rated import well_rated
 from qviz.clustering.charts import cluster_chart, distance_chart, item_distances, validity_chart
 from qviz.clustering.clusters import METHODS, MOST_CLUSTERS, Clustering, find_clusters
-from qviz.clustering.validity import UNTESTED, validity
+from qviz.clustering.validity import validity
 from qviz.dataset import InputError
 from qviz.maps.charts import map_chart
 from qviz.maps.map_layout import map_layout
@@ -91,7 +91,8 @@ label = "Testing the clusters on held-out ratings"
 real = waiting.when_ready(("validity", model.key), label, lambda progress: validity(model, progress=progress))
 with verdict:
     say(
-        f"Verdict: {real.verdict}, in a test with automatic clusters of its own. {real.finding}"
+        f"Verdict: {real.verdict}{', in a test with automatic clusters of its own' if len(real.rows) else ''}. "
+        f"{real.finding}"
         if real
         else "Verdict: the test below has not finished yet."
     )
@@ -101,7 +102,7 @@ if scrambled:
 if test:
     say(f"Verdict on scrambled ratings: {test.verdict}" if scrambled else f"Verdict: {test.verdict}", "title")
     say(test.sentence)
-    if test.verdict != UNTESTED:
+    if len(test.rows):
         widgets.show(validity_chart(test), "validity")
         widgets.table(test.table, "validity numbers")
         say(

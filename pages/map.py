@@ -12,6 +12,7 @@ from qviz.maps.colouring import CLUSTER, TAG, colourings, paint
 from qviz.maps.projection import METHODS
 from qviz.maps.scene import SIDES, Scene, beside, scene
 from qviz.models.base import Model
+from qviz.models.imported import ImportedModel
 from qviz.storage.view import model_code
 from qviz.theme import PALETTE
 from qviz.ui import address, controls, picker, selection, session, waiting
@@ -134,6 +135,9 @@ if by == CLUSTER and address.view().choices.keys() & {"cluster_method", "cluster
     note += " These are the default clusters, not those chosen on the Clusters page."
 if elsewhere:
     note += f" {elsewhere:,} selected points are on the side that is not shown."
+for shown in [each.model for each in views]:
+    if isinstance(shown, ImportedModel) and shown.notes:
+        note += f" {project.label(shown.settings)}: {' '.join(shown.notes)}"
 say(note, "caption")
 map_panel.selected_tables(view, chosen)
 

@@ -4,12 +4,12 @@ import streamlit as st
 
 from qviz.evaluation.charts import calibration_chart, leaderboard_chart, recall_chart
 from qviz.ui import controls, waiting
-from qviz.ui.panels import inspection_panel, models_panel
+from qviz.ui.panels import inspection_panel, models_panel, submissions_panel, vectors_panel
 from qviz.ui.widgets import problems_here, say, show, table
 
 
 def leaderboard() -> None:
-    comparison = waiting.comparison(*models_panel.comparison_controls())
+    comparison = submissions_panel.with_submissions(waiting.comparison(*models_panel.comparison_controls()))
     show(leaderboard_chart(comparison), "leaderboard", numbers=False)
     table(comparison.table, "leaderboard")
     if comparison.goal == "ranking":
@@ -18,8 +18,19 @@ def leaderboard() -> None:
         show(calibration_chart(comparison), "calibration")
 
 
+def own_model() -> None:
+    say("Put it on the leaderboard", "title")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        goal, split = models_panel.split_controls()
+    submissions_panel.compete(goal, split)
+    st.divider()
+    say("Map, cluster and hash its vectors", "title")
+    vectors_panel.upload()
+
+
 TABS = {
     "Leaderboard": leaderboard,
+    "Your own model": own_model,
     "Inside the model": inspection_panel.inside,
     "Expert experiments": inspection_panel.experiments,
 }

@@ -231,15 +231,38 @@ def fit(**options: Any) -> None:
 @option("--folds", type=int, help="For kfold; 5 by default.")
 @option("-n", "--top", "n", type=int, help="The list length for nDCG and recall; 10 by default.")
 @option("--seed", type=int)
+@option("--write-split", type=OUT, help="Compare nothing, but write the split as a zip, for a model of your own.")
+@option(
+    "--submission",
+    "submissions",
+    multiple=True,
+    type=OUT,
+    help="Your own model's scores or lists for that split; repeat it for several.",
+)
 @reading_options
 def evaluate(**options: Any) -> None:
     """Compare models on held-out ratings."""
-    from qviz.evaluation import comparison
+    from qviz.evaluation import comparison, task
 
+    files = options["submissions"]
+    if options["write_split"]:
+        if files or options["out"] or options["write_split"].suffix != ".zip":
+            raise click.UsageError("--write-split takes a name that ends in .zip, and no --submission or --out.")
+        data = _read(options | {"out": options["write_split"]}).data  # so that it overwrites no input
+        held = task.hold_out(data, **_given(options, ["goal", "split", "test_share", "seed"]))
+        _write(held.archive(), options["write_split"])
+        return
+    if options["out"] and options["out"].resolve() in [path.resolve() for path in files]:
+        raise click.UsageError(f"--out would overwrite {options['out'].name}, which is an input.")
+    stems = [path.stem for path in files]
+    submissions = {path.stem if stems.count(path.stem) == 1 else str(path): path for path in files}
     given = _given(options, ["models", "goal", "split", "test_share", "folds", "n", "seed"])
-    result = comparison.evaluate(_read(options).data, **given)
-    click.echo(result.table.to_string(index=False, float_format="{:.4f}".format))
+    result = comparison.evaluate(_read(options).data, submissions=submissions, **given)
+    table = result.table.drop(columns="Not comparable", errors="ignore")  # the verdict says the same
+    click.echo(table.to_string(index=False, float_format="{:.4f}".format, na_rep="-"))
     click.echo(f"Held out: {result.split.describe()}. {result.verdict}")
+    for note in result.notes:
+        click.echo(note)
     if options["out"]:
         _emit(result.table, options["out"])
 

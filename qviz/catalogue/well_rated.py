@@ -12,6 +12,8 @@ FEWEST_SHOWN = 50  # it also drops to keep this many rows, so that a small data 
 
 def fewest_ratings(data: Dataset, side: Side = "items") -> int:
     """The ratings it takes to be well placed: ten, or fewer where ten would leave out much of the data."""
+    if not len(data):  # vectors that were brought in without ratings are all shown
+        return 0
     counts = np.sort(data.counts(side))[::-1]
     least = data.fewest_shown if side == "items" else 1
     covering = int(np.searchsorted(np.cumsum(counts), RATINGS_COVERED * counts.sum()))

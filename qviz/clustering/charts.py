@@ -104,7 +104,7 @@ def distance_chart(model: Model, t1: float, t2: float) -> Chart:
 
 
 def validity_chart(test: Validity) -> Chart:
-    """The four sets of centres in one MDS space. The test must have run: its verdict is not UNTESTED."""
+    """The four sets of centres in one MDS space. The test must have run: it has rows."""
     traces = []
     home = test.points["Training"]
     for name in ("Random", "Test"):

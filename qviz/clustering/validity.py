@@ -29,6 +29,7 @@ REAL = "real structure"
 WEAK = "weak structure"
 NONE = "no real structure"
 UNTESTED = "too little data to tell"
+NOT_REFITTED = "cannot be tested"  # for vectors that were made elsewhere
 
 FEWEST_ITEMS = 12  # fewer cannot make a few clusters of a few items each
 MOST_ITEMS = 4000  # a sample of this size pins the shares to about a percent
@@ -44,7 +45,7 @@ SIGMAS = 3.0  # standard errors; more than the usual two, since items of one clu
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Validity:
-    verdict: str  # REAL, WEAK, NONE or UNTESTED
+    verdict: str  # REAL, WEAK, NONE, UNTESTED or NOT_REFITTED
     sentence: str
     rows: Array  # the items tested
     trained: Array  # for each, its cluster by the training ratings
@@ -161,11 +162,11 @@ def rewired(data: Dataset, progress: Progress = quiet) -> Dataset:
 @remembered
 def validity(model: Model, scrambled: bool = False, progress: Progress = quiet) -> Validity:
     """Run the experiment. `scrambled` runs it on rewired ratings instead, where it should find nothing."""
+    if model.settings.model_kind.role == "imported":
+        return _not_run(NOT_REFITTED, "The test fits a model again, and these vectors were made elsewhere.")
     split, metric = halves(model, scrambled, progress=progress), model.settings.metric
     if not len(split.rows):
-        sentence = f"The test needs {FEWEST_ITEMS} items or more with several ratings each."
-        none = split.rows
-        return Validity(UNTESTED, sentence, none, none, none, none.reshape(0, 1), pd.DataFrame(), {}, {})
+        return _not_run(UNTESTED, f"The test needs {FEWEST_ITEMS} items or more with several ratings each.")
     progress(0.95, "Clustering training, test and random vectors")
     cover = canopies(split.training, metric=metric, wanted=usual_count(len(split.rows)))
     sets = {"Training": split.training, "Test": split.test, "Random": random_like(split.training)}
@@ -192,6 +193,11 @@ def validity(model: Model, scrambled: bool = False, progress: Progress = quiet) 
     placed = dict(zip(centres, points, strict=True))
     sizes["Canopies"] = cover.sizes
     return Validity(verdict, sentence, split.rows, home.labels, landed, split.lookalikes, table.round(3), placed, sizes)
+
+
+def _not_run(verdict: str, sentence: str) -> Validity:
+    none = np.zeros(0, int)
+    return Validity(verdict, sentence, none, none, none, none.reshape(0, 1), pd.DataFrame(), {}, {})
 
 
 def _lookalikes(data: Dataset, rows: Array) -> Array:

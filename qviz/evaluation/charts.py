@@ -1,17 +1,27 @@
 """How well models do on held-out ratings."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from qviz.dataset import Array
 from qviz.evaluation.capacity import ERRORS, SPARSE_PER_USER
 from qviz.evaluation.comparison import Comparison, Result
 from qviz.models.base import Model
 from qviz.models.quantum import UNCONSTRAINED
 from qviz.models.registry import kinds
-from qviz.theme import ACCENT, CONTRAST, MUTED, Chart, colour, figure
+from qviz.theme import ACCENT, CONTRAST, MARK, MUTED, Chart, colour, figure, literal
+from qviz.words import clipped, width_in_letters
 
+ROW_HEIGHT = 30  # pixels for each contender, so that a dozen fit on a laptop's screen
+PLOT_HEIGHT = 340  # pixels of the recall curves, unless their names need more
+NAME_HEIGHT = 17  # pixels between the names at the curves' ends: one line of text
+LETTER_WIDTH = 7  # pixels, on average, at the charts' font size
+LEADER = 24  # pixels from the end of a curve to its name
+LONGEST_NAME = 32  # letters beside a curve; more would squeeze the plot
 MEANINGS = {
     "ranking": "is 1 when the items that a person liked head their list, so higher is better",
     "rating": "is the typical miss on the rating scale, so lower is better",
@@ -21,30 +31,33 @@ MEANINGS = {
 
 def _colour_of(result: Result) -> str:
     """A kind of model keeps its colour in every chart."""
-    return colour(list(kinds()).index(result.kind)) if result.kind else MUTED
+    if result.submitted:
+        return MARK
+    return colour(list(kinds()).index(result.kind)) if result.kind and not result.impersonal else MUTED
 
 
-def _line_styles(comparison: Comparison) -> list[dict[str, str]]:
+def _line_styles(results: Sequence[Result]) -> list[dict[str, str]]:
     """Models of one kind share a colour, so each has other dashes. Baselines start with dots."""
     dashes, styles = ("solid", "dash", "dashdot", "longdash", "longdashdot", "dot"), []
-    for number, result in enumerate(comparison.results):
+    for number, result in enumerate(results):
         shade = _colour_of(result)
-        earlier = sum(_colour_of(other) == shade for other in comparison.results[:number])
+        earlier = sum(_colour_of(other) == shade for other in results[:number])
         styles.append({"color": shade, "dash": dashes[(earlier - result.baseline) % len(dashes)]})
     return styles
 
 
 def leaderboard_chart(comparison: Comparison) -> Chart:
-    """Each contender's deciding score with its interval, under the verdict."""
-    results = comparison.results[::-1]
+    """Each contender's deciding score with its interval, under the verdict. Those in doubt are only in the table."""
+    results = comparison.ranked[::-1]
     values = np.array([result.main.value for result in results])
     margins = np.array([result.main.margin for result in results])
-    names = [result.name for result in results]
+    names = [literal(result.name) for result in results]
+    colours = [MARK if result.submitted else MUTED if result.baseline else ACCENT for result in results]
     dots = go.Scatter(
         x=values,
         y=names,
         mode="markers",
-        marker={"size": 12, "color": [MUTED if result.baseline else ACCENT for result in results]},
+        marker={"size": 12, "color": colours},
         error_x={"array": margins, "color": MUTED, "thickness": 1.5, "width": 4},
         hovertemplate="%{y}: %{x:.4f}<extra></extra>",
     )
@@ -54,38 +67,65 @@ def leaderboard_chart(comparison: Comparison) -> Chart:
     )  # fmt: skip
     better = "higher" if comparison.goal == "ranking" else "lower"
     picture = figure(
-        dots, labels, x=f"{comparison.metric} ({better} is better)", height=90 + 36 * len(results),
+        dots, labels, x=f"{comparison.metric} ({better} is better)", height=90 + ROW_HEIGHT * len(results),
         showlegend=False, margin={"t": 4, "r": 48},
+        yaxis={"type": "category", "dtick": 1, "range": [-0.6, len(results) - 0.4]},
     )  # fmt: skip
-    caption = (
+    yours = ", and red your own model" if MARK in colours else ""
+    sentences = [
         f"Fitted without {comparison.split.describe()}, and scored on those. {comparison.metric} "
-        f"{MEANINGS[comparison.goal]}. Grey marks a baseline; lines are 95% confidence intervals. Two models are "
-        "compared user by user; they are level if the gap could be chance (at 99%) or is under half a percent."
-    )
-    if comparison.newcomer_note:
-        caption += f" {comparison.newcomer_note}"
+        f"{MEANINGS[comparison.goal]}. Grey marks a baseline{yours}; lines are 95% confidence intervals. Two models "
+        "are compared user by user; they are level if the gap could be chance (at 99%) or is under half a percent.",
+        comparison.newcomer_note,
+    ]
     if UNCONSTRAINED.title in names:
-        caption += f" {UNCONSTRAINED.title}: {UNCONSTRAINED.about}"
+        sentences.append(f"{UNCONSTRAINED.title}: {UNCONSTRAINED.about}")
     if comparison.simulated:
-        caption += " These ratings are simulated, so the figures say nothing about real data."
+        sentences.append("These ratings are simulated, so the figures say nothing about real data.")
+    caption = "\n".join([*comparison.notes, " ".join(filter(None, sentences))])
     return Chart(comparison.verdict, caption, picture, comparison.table)
 
 
 def recall_chart(comparison: Comparison) -> Chart:
-    """Each contender's recall as its lists grow longer."""
-    curves = pd.DataFrame({result.name: result.recall_curve for result in comparison.results})
+    """Each contender's recall as its lists grow longer, with its name at the end of its line."""
+    results = comparison.ranked
+    curves = pd.DataFrame({result.name: result.recall_curve for result in results})
     curves.index = pd.RangeIndex(1, len(curves) + 1, name="List length")
+    styles = _line_styles(results)
     lines = [
-        go.Scatter(
-            x=curves.index, y=curves[result.name], name=result.name, mode="lines",
-            line=line,
-        )
-        for result, line in zip(comparison.results, _line_styles(comparison), strict=True)
-    ]  # fmt: skip
+        go.Scatter(x=curves.index, y=curves[result.name], name=literal(result.name), mode="lines", line=style)
+        for result, style in zip(results, styles, strict=True)
+    ]
     length, best = min(10, len(curves)), curves.columns[0]
     title = f"A list of {length} from {best} finds on average {curves[best][length]:.0%} of a person's held-out likes"
-    picture = figure(*lines, x="Items recommended", y="Held-out likes found (recall)", yaxis_tickformat=".0%")
-    return Chart(title, "Every item that the person had not rated was a candidate.", picture, curves)
+    plot_height = max(PLOT_HEIGHT, 2 * NAME_HEIGHT * len(results))
+    ends = curves.iloc[-1].to_numpy()
+    top = 1.05 * ends.max() or 1.0
+    names = [clipped(result.name, LONGEST_NAME) for result in results]
+    picture = figure(
+        *lines, x="Items recommended", y="Held-out likes found (recall)", height=plot_height + 60, showlegend=False,
+        hovermode="x unified", xaxis_range=[0, len(curves)],
+        yaxis={"tickformat": ".0%" if top > 0.1 else ".1%", "hoverformat": ".1%", "range": [0, top]},
+        margin={"t": 10, "b": 50, "r": LEADER + LETTER_WIDTH * (1 + max(map(width_in_letters, names)))},
+    )  # fmt: skip
+    heights = _spread(ends, NAME_HEIGHT * top / plot_height, top)
+    for name, style, end, height in zip(names, styles, ends, heights, strict=True):
+        picture.add_annotation(
+            x=len(curves), y=end, ax=LEADER, ay=height, ayref="y", xanchor="left", text=literal(name),
+            font={"color": style["color"], "weight": 600}, arrowcolor=style["color"], arrowwidth=1, arrowhead=0,
+        )  # fmt: skip
+    caption = "Every item that the person had not rated was a candidate. Point at the chart to read every line."
+    return Chart(title, caption, picture, curves)
+
+
+def _spread(heights: Array, gap: float, top: float) -> Array:
+    """Heights in the same order as these and near them, but at least `gap` apart and between 0 and `top`."""
+    order = np.argsort(-heights, kind="stable")
+    steps = gap * np.arange(len(heights))
+    pushed_down = np.minimum.accumulate(np.minimum(heights[order] + steps, top - gap / 2))
+    spread = np.empty(len(heights))
+    spread[order] = np.maximum(pushed_down, steps[-1]) - steps
+    return spread
 
 
 def calibration_chart(comparison: Comparison) -> Chart:

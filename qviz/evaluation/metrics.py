@@ -8,9 +8,11 @@ from qviz.dataset import Array, Dataset, InputError
 from qviz.models.base import Model
 from qviz.models.operator_model import answer_numbers, answers_of
 from qviz.models.preferences import liked
+from qviz.models.validation import hits_in, ndcg
 from qviz.numerics.sampling import sample
 
 MOST_RANKED_USERS = 10_000  # each costs a ranking of the whole catalogue, and more would barely narrow the interval
+LONGEST_LIST = 50  # as far as the recall curve goes, and the longest list on the Recommend page
 Z95 = 1.96  # standard errors in half of a 95% interval
 Z99 = 2.58  # for a claim, since a leaderboard gives chance several tries
 NEGLIGIBLE = 0.005  # a lead of under half a percent is a tie, however surely it is measured
@@ -73,32 +75,39 @@ class Ranking:
     coverage: float  # the share of the catalogue that is in somebody's list
 
 
-def ranking_scores(model: Model, test: Dataset, n: int, longest: int = 0, *, hide_rated: bool = True) -> Ranking:
-    """Every item that a user has not rated in training is a candidate; the held-out likes are the relevant ones."""
-    relevant = test.subset(liked(test.values, test.scale))
-    users = np.flatnonzero(relevant.user_counts)
+def likes_of(ratings: Dataset) -> Dataset:
+    """The ratings that count as relevant."""
+    return ratings.subset(liked(ratings.values, ratings.scale))
+
+
+def ranked_users(test: Dataset) -> Array:
+    """The rows of the users whose lists are scored: those with a held-out like, or a sample of them."""
+    users = np.flatnonzero(likes_of(test).user_counts)
     if not len(users):
         raise InputError("No held-out rating is a like, so there is nothing to rank. Use the goal 'rating'.")
-    users = users[sample(len(users), MOST_RANKED_USERS)]
+    return users[sample(len(users), MOST_RANKED_USERS)]
+
+
+def ranking_scores(model: Model, test: Dataset, n: int, longest: int = 0, *, hide_rated: bool = True) -> Ranking:
+    """Every item that a user has not rated in training is a candidate; the held-out likes are the relevant ones."""
+    users = ranked_users(test)
     seen = model.data.matrix()[users]
     barred = seen if hide_rated else type(seen)(seen.shape)
     top = model.top(model.user_factors[users], seen, max(n, longest), barred=barred)[0]
-    return judge_lists(top, users, relevant, n)
+    return judge_lists(top, users, likes_of(test), n)
 
 
 def judge_lists(top: Array, users: Array, relevant: Dataset, n: int) -> Ranking:
     """Score lists of item rows (users, length), padded with −1, against each user's relevant items."""
-    wanted = relevant.matrix(np.ones(len(relevant)))
-    hits = wanted[np.repeat(users, top.shape[1]), top.ravel()].reshape(top.shape) * (top >= 0)
+    hits = hits_in(top, users, relevant)
     counts, n = relevant.user_counts[users], min(n, top.shape[1])
-    discounts = 1 / np.log2(np.arange(n) + 2)
     recalls = hits.cumsum(axis=1) / counts[:, None]
 
     def over_users(values: Array) -> Estimate:
         return Estimate(np.bincount(users, values, relevant.n_users), np.bincount(users, minlength=relevant.n_users))
 
     return Ranking(
-        ndcg=over_users(hits[:, :n] @ discounts / discounts.cumsum()[np.minimum(counts, n) - 1]),
+        ndcg=over_users(ndcg(hits[:, :n], counts)),
         recall=over_users(recalls[:, n - 1]),
         recall_curve=recalls.mean(axis=0),
         coverage=len(np.setdiff1d(top[:, :n], [-1])) / relevant.n_items,

@@ -16,6 +16,9 @@ _KINDS = (
     "qviz.models.means:MEANS",
     "qviz.models.puresvd:PURE_SVD",
     "qviz.models.svdpp:SVDPP",
+    "qviz.models.ease:EASE",
+    "qviz.models.als:ALS",
+    "qviz.models.imported:IMPORTED",
 )
 
 

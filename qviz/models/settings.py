@@ -1,5 +1,6 @@
 """What to fit: the one set of options that the page, the command and `qviz.fit` share."""
 
+import re
 from dataclasses import dataclass
 
 from qviz.checks import check_choice, check_whole
@@ -29,6 +30,7 @@ class Settings:
         metric: For semantic vectors, "euclidean" or "manhattan".
         epsilon: For semantic vectors, in place of `dimension`: the smallest dimension is taken that keeps 95% of
             sampled distances within a factor 1 ± epsilon.
+        vectors: For a model from `qviz.from_vectors`, which sets it: a digest that tells it from others.
 
     Raises:
         InputError: If an option is out of range or does not go with the others. The message names it.
@@ -40,9 +42,10 @@ class Settings:
     dimension: int | None = None  # None: it follows from the data
     method: str = "default"
     sweeps: int | None = None  # None: the fit stops by itself
-    positions: str = "normal"  # this and the next two are for the kinds that list them in their `options`
+    positions: str = "normal"  # this and the next three are for the kinds that list them in their `options`
     metric: str = "euclidean"
     epsilon: float | None = None
+    vectors: str = ""
 
     def __post_init__(self) -> None:
         kind = self.model_kind
@@ -63,6 +66,8 @@ class Settings:
             given = [name for name in other.options if getattr(self, name) != getattr(Settings, name)]
             if not set(given) <= set(kind.options):
                 raise InputError(f"The options {', '.join(other.options)} apply to {other.title.lower()} only.")
+        if not re.fullmatch("[0-9a-f]*", self.vectors):
+            raise InputError(f"vectors must be the digest that from_vectors gives, but is {self.vectors!r}.")
         if self.epsilon is not None and not 0 < self.epsilon < 1:
             raise InputError(f"epsilon must lie between 0 and 1, but is {self.epsilon!r}.")
         if self.epsilon is not None and self.dimension is not None:
@@ -91,6 +96,7 @@ class Settings:
             f"{self.sweeps} sweeps" if self.sweeps else "",
             "uniform positions" if self.positions == "uniform" else "",
             "Manhattan" if self.metric == "manhattan" else "",
+            self.vectors,
             f"seed {self.seed}" if self.seed else "",
         ]
         return ", ".join([self.model_kind.title, *filter(None, details)])

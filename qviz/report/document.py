@@ -71,7 +71,7 @@ def render(model: Model, with_users: bool = False, progress: Progress = quiet) -
 def _parts(model: Model, data: Dataset, with_users: bool, progress: Progress) -> list[Part]:
     def leaderboard() -> Chart:
         models = [model.settings, *contenders(model.settings.goal)]
-        return leaderboard_chart(compare(data, models, Split.for_claims(data), progress=progress))
+        return leaderboard_chart(compare(data, models, Split.for_claims(data), progress=progress, lenient=True))
 
     relations, test = findings.tag_relations(model), validity(model)
     tree = relations.tree

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qviz.clustering.clusters import find_clusters, supported
-from qviz.clustering.validity import UNTESTED, WEAK, validity
+from qviz.clustering.validity import NOT_REFITTED, UNTESTED, WEAK, validity
 from qviz.dataset import Dataset, InputError
 from qviz.evaluation.comparison import Comparison, Result, compare, contenders
 from qviz.evaluation.splits import Split
@@ -32,6 +32,8 @@ class Finding:
 def taste_clusters(model: Model, progress: Progress = quiet) -> Finding:
     """Which of the model's default clusters hold up on held-out ratings."""
     test, found = validity(model, progress=progress), find_clusters(model)
+    if test.verdict == NOT_REFITTED:
+        return Finding("The taste groups of imported vectors cannot be tested", test.sentence)
     if test.verdict == UNTESTED:
         return Finding("There is too little data to speak of taste groups", test.sentence)
     firm = np.flatnonzero(supported(model))

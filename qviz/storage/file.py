@@ -151,10 +151,10 @@ def _require(holds: object, what: str) -> None:
 
 def _check_data(data: Any) -> None:
     """The kernels trust row numbers, so nothing out of range may get past here."""
-    _require(isinstance(data, Dataset) and 0 < len(data) <= MAX_RATINGS, "data")
+    _require(isinstance(data, Dataset) and data.n_items and len(data) <= MAX_RATINGS, "data")
     for rows, ids in ((data.user_rows, data.users.index), (data.item_rows, data.items.index)):
         _require(rows.dtype == np.int32 and rows.shape == data.values.shape == (len(data),), "ratings")
-        _require(ids.is_unique and rows.min() >= 0 and rows.max() < len(ids), "ids")
+        _require(ids.is_unique and rows.min(initial=0) >= 0 and rows.max(initial=-1) < len(ids), "ids")
     step = np.diff(data.user_rows)
     _require(((step > 0) | ((step == 0) & (np.diff(data.item_rows) > 0))).all(), "order of ratings")
     _require(np.isfinite(data.values).all() and data.scale.low <= data.scale.high, "values")
@@ -171,4 +171,4 @@ def _check_model(model: Any) -> None:
         _require(factors.shape == (rows, size) and np.isfinite(factors).all(), "factors")
     if isinstance(model, CategoricalModel):
         _require(model.outcome_factors.shape == (model.data.n_items, len(model.answers), size), "effects")
-    _require(model.rule.place(model.data.matrix()[:1]).shape == (1, size), "rule for new users")
+    _require(model.rule.place(model.ratings_at(np.zeros(1, int))).shape == (1, size), "rule for new users")

@@ -77,6 +77,8 @@ def open_sources(sources: Sources, options: Options) -> Opened:
         )
     source: File | Path = saved[0]
     contents = load_all(io.BytesIO(source.content) if isinstance(source, File) else source, name=source.name)
+    if not len(contents.data):
+        raise InputError(f"{source.name} holds vectors and no ratings. Open it in Python, with qviz.load.")
     if not others:
         return Opened(contents.data, contents.models, settings=contents.settings)
     reading = add_details(contents.data, others, options)

@@ -234,6 +234,10 @@ class Workspace:
             raise InputError("The selection in this address is too large to travel, and is not in your workspace.")
         return str(record["code"])
 
+    def data_folder(self, digest: str) -> Path:
+        """Where a data set is saved, with all that belongs to it."""
+        return self._folder(digest)
+
     def _free_name(self, name: str, digest: str) -> str:
         taken = {entry.name for entry in self.entries() if entry.digest != digest}
         stem = re.sub(r" \(\d+\)$", "", name)

@@ -74,7 +74,9 @@ def comparison(contenders: tuple[Settings, ...], split: Split) -> Comparison:
     """The leaderboard of the data in view. Until it is ready, this shows progress and ends the page."""
     project = session.project()
     found = background(
-        (contenders, split), "Comparing models", lambda p: compare(project.data, contenders, split, progress=p)
+        (contenders, split),
+        "Comparing models",
+        lambda progress: compare(project.data, contenders, split, progress=progress, lenient=True),
     )
     own = {each.title: name for each, name in project.listed().items() if name and each.goal == found.goal}
     taken = {result.name for result in found.results}

@@ -16,6 +16,7 @@ from tests.planted import DEGENERATE, GROUPS, tastes
 EVERY = [
     Settings(kind.name, goal, method=method)
     for kind in kinds().values()
+    if kind.role != "imported"  # which is never fitted; see test_imported.py
     for goal in kind.goals
     for method in kind.methods_for(goal)
 ] + [Settings("semantic", positions="uniform", metric="manhattan")]

@@ -23,7 +23,7 @@ def inside() -> None:
     model = waiting.model()
     say(f"{model.settings.label}: dimension {model.dimension}, {model.parameters:,} parameters.", "caption")
     if not isinstance(model, OperatorModel):
-        say("This model is plain vectors, made in fixed steps. Fit a quantum or nonnegative model to look inside one.")
+        say("This model has no states or effects. Fit a quantum or nonnegative model to look inside one.")
         return
     with st.container(horizontal=True, vertical_alignment="top"):
         sides: dict[Side, str] = {"items": "An item", "users": "A user"}

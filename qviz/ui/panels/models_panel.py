@@ -88,28 +88,35 @@ def _fit_wanted() -> None:
     st.rerun()
 
 
+def split_controls() -> tuple[str, Split]:
+    """Draw the controls for the leaderboard's goal and split, and give those that are chosen."""
+    data = session.data()
+    goal = controls.select(
+        "Compare on",
+        "compare_on",
+        goals_for(data),
+        session.settings().goal,
+        format_func=GOAL_NAMES.get,
+        resets=("contenders",),
+        width=230,
+    )
+    splits = [kind for kind in SPLIT_NAMES if kind != "time" or data.times is not None]
+    fairest = Split.for_claims(data).kind
+    split = controls.select("Hold ratings out", "split", splits, fairest, format_func=SPLIT_NAMES.get, width=150)
+    return goal, Split(split)
+
+
 def comparison_controls() -> tuple[tuple[Settings, ...], Split]:
     """Draw the leaderboard's controls, and give the contenders and the split that are chosen."""
-    data, in_view = session.data(), session.settings()
-    goals = goals_for(data)
+    in_view = session.settings()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        goal = controls.select(
-            "Compare on",
-            "compare_on",
-            goals,
-            in_view.goal,
-            format_func=GOAL_NAMES.get,
-            resets=("contenders",),
-            width=230,
-        )
-        splits = [kind for kind in SPLIT_NAMES if kind != "time" or data.times is not None]
-        fairest = Split.for_claims(data).kind
-        split = controls.select("Hold ratings out", "split", splits, fairest, format_func=SPLIT_NAMES.get, width=150)
+        goal, split = split_controls()
         usual = list(dict.fromkeys([*contenders(goal), *([in_view] if in_view.goal == goal else [])]))
         names = session.project().listed()
         extra = [settings for settings in names if settings.goal == goal]
-        for kind in [kind for kind in kinds().values() if goal in kind.goals and kind.is_installed]:
-            extra += [Settings(kind.name, goal, method=method) for method in kind.methods_for(goal)]
+        for kind in kinds().values():
+            if goal in kind.goals and kind.is_installed and kind.role != "imported":
+                extra += [Settings(kind.name, goal, method=method) for method in kind.methods_for(goal)]
         offered = {each: names.get(each) or each.title for each in usual + extra}
         with st.popover("Contenders"):
             chosen = controls.several(
@@ -117,4 +124,4 @@ def comparison_controls() -> tuple[tuple[Settings, ...], Split]:
             )
     if not chosen:
         raise InputError("Choose at least one model under Contenders.")
-    return tuple(chosen), Split(split)
+    return tuple(chosen), split

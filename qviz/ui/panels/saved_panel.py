@@ -54,7 +54,7 @@ def _data_row(entry: SavedData) -> None:
                 session.open_view(first_view(projects.project_of(workspace, entry.digest).data, entry.settings))
                 st.rerun()
         _rename(entry.digest, entry.name, partial(projects.rename, workspace, entry.digest))
-        _confirm("Delete", entry.digest, f"Delete “{entry.name}” and its models?", partial(delete_data, entry))
+        confirm("Delete", entry.digest, f"Delete “{entry.name}” and its models?", partial(delete_data, entry))
     if entry.lost:
         say(f"The record of this data is damaged, and lost its {listed(entry.lost, 8)}. It may still open.", "problem")
 
@@ -82,7 +82,7 @@ def _model_row(entry: SavedData, model: SavedModel) -> None:
             rename = partial(session.workspace().rename_model, entry.digest, model.stem)
             _rename(key, model.name, rename, kind="tertiary")
         question = f"Delete the model “{model.label}” of “{entry.name}”?"
-        _confirm("Delete", key, question, partial(delete_model, entry.digest, model), kind="tertiary")
+        confirm("Delete", key, question, partial(delete_model, entry.digest, model), kind="tertiary")
 
 
 def _deleted_row(entry: SavedData, model: SavedModel | None) -> None:
@@ -98,7 +98,7 @@ def _deleted_row(entry: SavedData, model: SavedModel | None) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"deleted {key}"):
         say(what[0].upper() + what[1:])
         st.button("Restore", key=f"restore {key}", on_click=restore)
-        _confirm("Erase", key, f"Erase {what} for good? This cannot be undone.", erase)
+        confirm("Erase", key, f"Erase {what} for good? This cannot be undone.", erase)
 
 
 def _rename(key: str, name: str, rename: Callable[[str], None], kind: str = "secondary") -> None:
@@ -110,7 +110,8 @@ def _rename(key: str, name: str, rename: Callable[[str], None], kind: str = "sec
                 st.rerun()
 
 
-def _confirm(verb: str, key: str, question: str, act: Callable[[], None], kind: str = "secondary") -> None:
+def confirm(verb: str, key: str, question: str, act: Callable[[], None], kind: str = "secondary") -> None:
+    """A button that asks its question before it acts. `key` names what it acts on."""
     with st.popover(verb, key=f"ask to {verb.lower()} {key}", type=kind):  # type: ignore[arg-type]
         say(question)
         st.button(f"Yes, {verb.lower()} it", key=f"{verb.lower()} {key}", type="primary", on_click=act)

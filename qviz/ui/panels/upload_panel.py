@@ -132,7 +132,10 @@ def _show(opened: Opened, pending: Attempt) -> None:
         how = f"Added {listed(pending.added)}. The result" if pending.added else "The new reading"
         session.tell(f"{how} is saved as “{name}”; “{earlier.name}” stays under Saved work.")
     for model in workspace.models(earlier.digest) if earlier else ():
-        if model.settings and model.settings.goal in goals_for(opened.data):
+        if model.settings and model.settings.model_kind.role == "imported":
+            if not known:
+                session.tell(f"The vectors “{model.label}” stay with the earlier data. Upload them again for this.")
+        elif model.settings and model.settings.goal in goals_for(opened.data):
             workspace.list_model(digest, model.settings, "" if known else model.name)
             if model.settings == model_settings(before.model):
                 session.choose(model.settings)

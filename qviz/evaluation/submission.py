@@ -1,0 +1,133 @@
+"""Reading another model's answers: scores, ranks, or one list in each row."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from qviz.dataset import Array, Dataset, InputError, Side
+from qviz.evaluation.task import CODE_COLUMN, CODE_PATTERN
+from qviz.reading import names
+from qviz.reading.columns import Column
+from qviz.reading.formats.files import Part
+from qviz.reading.single_table import as_numbers, open_table, unpacked
+from qviz.reading.tables import Table
+from qviz.words import counted, listed
+
+RANK_WORDS = {"rank", "ranking", "position", "pos", "place", "order"}
+# The plainer words come first, since a table of predictions may also have a column of true ratings.
+SCORE_WORDS = (
+    {"prediction", "predictions", "predicted", "pred", "est", "estimate"},
+    {"score"},
+    {"rating", "value", "affinity", "relevance", "probability", "similarity"},
+)
+FORMS = {
+    "ranking": "Give the columns user, item and score; or user, item and rank; or a user and their list in each row.",
+    "rating": "Give the columns user, item and score, where the score is the predicted rating.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Submission:
+    """Distinct pairs of known ids, by row number and in order, each with a value. A higher value comes first."""
+
+    name: str
+    user_rows: Array
+    item_rows: Array
+    values: Array
+    codes: tuple[str, ...]  # of the splits that it says it is for
+    notes: tuple[str, ...]  # how it was read, and what was left out
+
+
+@dataclass(frozen=True, eq=False)
+class _Cells:
+    users: Column
+    items: Column
+    values: Array
+    how: str
+
+
+def read_submission(name: str, source: Part, data: Dataset, goal: str) -> Submission:
+    """Read a table of another model's answers, and match its ids to the data's.
+
+    Raises:
+        InputError: If the table is in no known form, or its users or items are not those of the data.
+    """
+    table = open_table(source, data.users.index)
+    code = table.find(CODE_COLUMN)
+    cells = _cells(table, [title for title in table.columns if title != code], data, goal)
+    notes = [f"Read as {cells.how}.", *table.notes]
+    rows: dict[Side, Array] = {}
+    columns: dict[Side, Column] = {"users": cells.users, "items": cells.items}
+    for side, column in columns.items():
+        known = data.rows(side, column.labels)
+        unknown, example = column.labels[known < 0], data.ids(side)[0]
+        if len(unknown) > len(known) / 2:
+            raise InputError(
+                f"{len(unknown):,} of the {counted(len(known), side)} in {table.name} are not in the data, such as "
+                f'{listed(unknown[:3])}. The data\'s ids look like "{example}". {FORMS[goal]}'
+            )
+        if len(unknown):
+            notes.append(f"Left out {counted(len(unknown), side)} that the data lacks: {listed(unknown, 3)}.")
+        rows[side] = known[column.codes]
+    numeric = ~np.isnan(cells.values)
+    if not numeric.all():
+        notes.append(f"Left out {counted((~numeric).sum(), 'row')} with no number.")
+    usable = np.flatnonzero(numeric & (rows["users"] >= 0) & (rows["items"] >= 0))
+    if not len(usable):
+        raise InputError(f"No row of {table.name} has a known user, a known item and a number. {FORMS[goal]}")
+    _, first = np.unique(data.n_items * rows["users"][usable].astype(np.int64) + rows["items"][usable], True)
+    if len(first) < len(usable):
+        notes.append(f"Left out {counted(len(usable) - len(first), 'repeat')} of a pair; the first counts.")
+    kept = usable[first]
+    codes = tuple(label for label in table[code].labels if re.fullmatch(CODE_PATTERN, label)) if code else ()
+    return Submission(name, rows["users"][kept], rows["items"][kept], cells.values[kept], codes, tuple(notes))
+
+
+def _cells(table: Table, titles: list[str], data: Dataset, goal: str) -> _Cells:
+    """Columns go by their names where those say enough, and otherwise by their order."""
+    user = _owner(titles, "user") or titles[0]
+    others = [title for title in titles if title != user]
+    if not others:
+        raise InputError(f"{table.name} has no items. {FORMS[goal]}")
+    item = _owner(others, "item")
+    score = next((title for words in SCORE_WORDS for title in others if names.has(title, words)), None)
+    rank = next((title for title in others if names.only(title, RANK_WORDS)), None)
+    if goal == "ranking" and table[user].is_unique and not (item and (score or rank)):
+        after = titles[titles.index(user) + 1 :] or others
+        return _lists(table[user], [table[title] for title in after], data)
+    item = item or next((title for title in others if title not in (score, rank)), others[0])
+    users, items, rest = table[user], table[item], [title for title in others if title != item]
+    if goal == "ranking" and rank:
+        return _Cells(users, items, -as_numbers([table[rank]])[:, 0], f'ranks, from "{rank}"')
+    if goal == "ranking" and not rest:
+        return _Cells(users, items, -np.arange(len(table), dtype=float), "lists in the order of the rows")
+    if not score and (len(rest) != 1 or rank):
+        raise InputError(f"None of the columns {listed(titles)} of {table.name} is named as the score. {FORMS[goal]}")
+    values = as_numbers([table[score or rest[0]]])[:, 0]
+    if goal == "ranking" and not score and _counts_up(values, users):
+        return _Cells(users, items, -values, f'ranks, from "{rest[0]}"')
+    return _Cells(users, items, values, f'scores, from "{score or rest[0]}"')
+
+
+def _owner(titles: list[str], side: str) -> str | None:
+    best = max(titles, key=lambda title: names.as_owner(title, side))
+    return best if names.as_owner(best, side) else None
+
+
+def _counts_up(values: Array, users: Column) -> bool:
+    """Whether each user's values are 1, 2, 3… or 0, 1, 2…, in any order."""
+    places = pd.Series(values).groupby(users.codes).rank(method="first").to_numpy()
+    return bool((values == places).all() or (values == places - 1).all())
+
+
+def _lists(users: Column, columns: list[Column], data: Dataset) -> _Cells:
+    """Each row holds a list: in several columns, or packed into one."""
+    if len(columns) == 1 and (data.rows("items", columns[0].labels) < 0).mean() > 0.5:
+        rows, items = unpacked(columns[0])
+    else:
+        rows, items = np.tile(np.arange(len(users)), len(columns)), Column.joined(columns)
+    filled = ~items.empty
+    places = np.flatnonzero(filled).astype(float)  # within a list, later entries come later in both forms
+    return _Cells(Column.of(users.codes[rows[filled]], users.labels), items.take(filled), -places, "one list a row")

@@ -28,7 +28,7 @@ HABITS: dict[str, Side] = {"Each item's frequencies": "items", "Each user's freq
 HABIT_PRIORS = np.geomspace(1, 1e6, 25)  # ratings' worth of the overall frequencies, to choose from
 MANY_NEWCOMERS = 0.1  # from this share on, new people blur the differences between models
 # Good models lie within a few percent of each other, so a submission that leads by more than this gets a warning.
-RARE_LEAD = {"ranking": 0.2, "rating": 0.07}
+RARE_LEAD = {"ranking": 0.15, "rating": 0.07}
 
 
 @dataclass(frozen=True)
@@ -259,25 +259,23 @@ def compare(
         raise InputError("Choose one or more models, all with the same goal.")
     goal = models[0].goal
     check_goal(data, goal)
-    if submissions:
-        check_open_to_others(goal, split)
     refused = {settings: reason for settings in models if (reason := settings.model_kind.refusal(data))}
     if refused and (not lenient or len(refused) == len(models)):
         raise InputError(next(iter(refused.values())))
     models = [settings for settings in models if settings not in refused]
+    # These go first, so that a file for another split is refused before the fits.
+    entered = [assess_submission(submission, data, goal, split, n) for submission in submissions]
     by_fold = []
     for fold, (train, test) in enumerate(split.parts(data)):
         results = []
-        # These go first, so that a file for another split is refused before the fits.
-        entered = [assess_submission(each, Task.of(goal, split, train, test), test, n) for each in submissions]
         for number, settings in enumerate(models):
             step = part(progress, fold * len(models) + number, split.count * len(models), settings.title)
             results.append(assess(settings, train, test, n, step))
-        by_fold.append(results + entered + [_habit(name, train, test) for name in HABITS if goal == "distribution"])
+        by_fold.append(results + [_habit(name, train, test) for name in HABITS if goal == "distribution"])
     pooled = [Result.pooled(folds) for folds in zip(*by_fold, strict=True)]
     known = train.user_counts > 0 if split.count == 1 else None
     left_out = tuple(f"Left out: {settings.title}. {reason}" for settings, reason in refused.items())
-    return Comparison(goal, split, (), data.simulated, known, left_out).joined_by(pooled)
+    return Comparison(goal, split, (), data.simulated, known, left_out).joined_by([*pooled, *entered])
 
 
 def assess(settings: Settings, train: Dataset, test: Dataset, n: int, progress: Progress) -> Result:
@@ -297,14 +295,17 @@ def assess(settings: Settings, train: Dataset, test: Dataset, n: int, progress: 
     return _with_ranking(result, metrics.ranking_scores(model, test, n, LONGEST_LIST), n)
 
 
-def assess_submission(submission: Submission, task: Task, test: Dataset, n: int = 10) -> Result:
-    """Score another model's answers to a task on `test`, by the same measures as `assess`."""
+def assess_submission(submission: Submission, data: Dataset, goal: str, split: Split, n: int = 10) -> Result:
+    """Score another model's answers for a split of the data, by the same measures as `assess`."""
+    check_open_to_others(goal, split)
+    train, test = next(split.parts(data))
+    task = Task.of(goal, split, train, test)
     result = Result(submission.name, False, np.nan, {}, submitted=True)
-    if task.goal == "rating":
+    if goal == "rating":
         answers = as_predictions(submission, task, test)
         result = replace(result, scores=metrics.rating_errors(answers.values, test))
     else:
-        answers = as_lists(submission, task, test, n, max(n, LONGEST_LIST))
+        answers = as_lists(submission, task, data, test, n, max(n, LONGEST_LIST))
         ranking = metrics.judge_lists(answers.values, task.user_rows, metrics.likes_of(test), n)
         result = _with_ranking(result, ranking, n)
     return replace(result, notes=submission.notes + answers.notes, doubt=answers.doubt)

@@ -28,7 +28,7 @@ Hand in one table, in one of these forms:
   user, item, rank     Rank 1 comes first.
   user, items          One list in each row, best first: in one cell, or with a column for each place.
 
-{LONGEST_LIST} items for each user are enough.""",
+{LONGEST_LIST} items for each user are enough, if they are not among those that the user rated in train.csv.""",
     "rating": """pairs.csv  The ratings to predict.
 
 Hand in pairs.csv with a column "score" added, which holds the predicted rating on the scale of train.csv.""",

@@ -12,7 +12,7 @@ from qviz.clustering.canopy import canopies
 from qviz.clustering.clusters import find_clusters
 from qviz.clustering.kmeans import kmeans, usual_count
 from qviz.clustering.quality import agreement, counterparts
-from qviz.clustering.validity import halves
+from qviz.clustering.validity import FEWEST_ITEMS, MOST_ITEMS, halves
 from qviz.dataset import Array, InputError
 from qviz.hashing.corners import cube_corners
 from qviz.hashing.index import GRIDS, NEIGHBOURS, CornerIndex, corner_index
@@ -20,6 +20,7 @@ from qviz.memo import remembered
 from qviz.models.base import Model
 from qviz.numerics.distances import neighbours, paired
 from qviz.numerics.parallel import in_blocks
+from qviz.numerics.sampling import sample
 from qviz.progress import Progress, quiet
 from qviz.words import counted
 
@@ -122,10 +123,10 @@ class CornerTrials:
 @remembered
 def corner_trials(model: Model, width: float, progress: Progress = quiet) -> CornerTrials:
     """Cluster the training vectors and their corners in cubes of this `width`, afresh and from canopies."""
-    split = halves(model, progress=progress)
-    if not len(split.rows):
+    rows, points = _trial_vectors(model, progress)
+    if len(rows) < FEWEST_ITEMS:
         raise InputError("There are too few items with several ratings each for these experiments.")
-    points, corners = split.training, cube_corners(split.training, width)
+    corners = cube_corners(points, width)
     start = canopies(points, metric=model.settings.metric, wanted=usual_count(len(points))).centers
     fresh, seeded = kmeans(points, len(start)).labels, kmeans(points, start).labels
     runs = {
@@ -142,10 +143,20 @@ def corner_trials(model: Model, width: float, progress: Progress = quiet) -> Cor
         }
         for name, (labels, reference) in runs.items()
     )
-    usual = find_clusters(model).labels[split.rows]
+    usual = find_clusters(model).labels[rows]
     shift = np.linalg.norm((corners - points).mean(axis=0)) / (np.sqrt(points.var(axis=0).sum()) or 1.0)
     renumbered = {name: counterparts(labels, usual)[labels] for name, (labels, _) in runs.items()}
-    return CornerTrials(split.rows, renumbered, table, float(shift))
+    return CornerTrials(rows, renumbered, table, float(shift))
+
+
+def _trial_vectors(model: Model, progress: Progress) -> tuple[Array, Array]:
+    """Some item rows with their training vectors or, where the model cannot be fitted again, with its own."""
+    if model.settings.model_kind.role == "imported":
+        rows = well_rated(model.data)
+        rows = rows[sample(len(rows), MOST_ITEMS)]
+        return rows, model.vectors("items")[rows]
+    split = halves(model, progress=progress)
+    return split.rows, split.training
 
 
 @dataclass(frozen=True, eq=False)

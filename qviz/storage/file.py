@@ -100,7 +100,8 @@ def load_all(source: PathLike | IO[bytes], *, data: Dataset | None = None, name:
     try:
         with zipfile.ZipFile(source) as archive:
             manifest = _manifest(archive, name)
-            data = decode(manifest["data"], lambda member: _array(archive, member), None) or data
+            if manifest["data"] is not None:
+                data = decode(manifest["data"], lambda member: _array(archive, member), None)
             _check_data(data)
             models = decode(manifest["models"], lambda member: _array(archive, member), data)
         for model in models:

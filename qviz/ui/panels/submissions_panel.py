@@ -42,8 +42,7 @@ def _assessed(saved: SavedSubmission, file: File | None = None) -> Result:
     def work(progress: Progress) -> Result:
         submission = read_submission(saved.name, file or store.file(saved), data, saved.goal)
         progress(0.7, "Scoring")
-        train, test = next(saved.split.parts(data))
-        return assess_submission(submission, Task.of(saved.goal, saved.split, train, test), test)
+        return assess_submission(submission, data, saved.goal, saved.split)
 
     return waiting.background(saved, "Reading your model's answers", work)
 

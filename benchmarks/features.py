@@ -62,6 +62,7 @@ def python_steps(files):
     from qviz.hashing import experiments
     from qviz.maps import scene
     from qviz.recommend import explanations
+    from qviz.recommend.person import Person
     from qviz.report.document import render
 
     results = {}
@@ -81,7 +82,7 @@ def python_steps(files):
     step("tag tree", lambda: qviz.tag_tree(model, data).table)
     step("hashing", lambda: experiments.recall_curves(model))
     step("cluster test", lambda: validity.validity(model))
-    step("one person, with reasons", lambda: explanations.advise(model, explanations.Person.fitted(model, 0)))
+    step("one person, with reasons", lambda: explanations.advise(model, Person.fitted(model, 0)))
     step("top 10 for everyone", model.recommend)
     with tempfile.TemporaryDirectory() as folder:
         step("save and load", lambda: (qviz.save(f"{folder}/a.qviz", data, model), qviz.load(f"{folder}/a.qviz")))

@@ -131,6 +131,8 @@ with st.container(gap="xsmall", width=440) if other else right.container(gap="xs
 note = f"Points lie close when the model finds them alike; the directions mean nothing. {colours.meaning}"
 if len(view.rare):
     note += f" {'Faded' if rare else 'Hidden'}: {view.rare_note}."
+if rare and view.cold[drawn].any():
+    note += f" The {view.cold.sum():,} hollow ones have none, and are placed from their tags."
 if by == CLUSTER and address.view().choices.keys() & {"cluster_method", "cluster_count"}:
     note += " These are the default clusters, not those chosen on the Clusters page."
 if elsewhere:

@@ -1,14 +1,16 @@
 """What would this person like, and why?"""
 
+from qviz.recommend.taste_groups import taste_space
 from qviz.ui import controls, waiting
-from qviz.ui.panels import recommend_panel
+from qviz.ui.panels import recommend_panel, similar_panel, try_it_panel
 
 TABS = {
     "For a person": recommend_panel.for_a_person,
-    "Try it yourself": recommend_panel.try_it,
-    "Similar items": recommend_panel.similar_items,
+    "Try it yourself": try_it_panel.try_it,
+    "Similar items": similar_panel.similar_items,
 }
 model = waiting.mapped_model()
+waiting.background(("tastes", model.key), "Finding what goes with what", lambda progress: taste_space(model, progress))
 label, tab = controls.tabs("recommend_tab", list(TABS))
 with tab:
     TABS[label](model)

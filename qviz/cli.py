@@ -274,16 +274,22 @@ def evaluate(**options: Any) -> None:
 )
 @option("-n", "--top", "n", type=int, default=10, show_default=True, help="Items for each user.")
 @option("--tag", help="Only items with this tag.")
+@option("--variety", help="none, some or much: the Recommend page's lists, in place of the plain ranking.")
 @model_options
 @reading_options
-def recommend(users: tuple[str, ...], n: int, tag: str | None, **options: Any) -> None:
+def recommend(users: tuple[str, ...], n: int, tag: str | None, variety: str | None, **options: Any) -> None:
     """List each user's best unrated items."""
+    from qviz.recommend.lists import varied_lists
+
     model = _model(_read(options), options)
     for user, row in zip(users, model.data.rows("users", users), strict=True):
         if row < 0:
             click.echo(f"Note: there is no user {user!r}, so they get a newcomer's list.", err=True)
     with warnings.catch_warnings(action="ignore"):  # the notes above say the same
-        table = model.recommend(list(users) or None, n, tag=tag)
+        if variety is None:
+            table = model.recommend(list(users) or None, n, tag=tag)
+        else:
+            table = varied_lists(model, list(users) or None, n, variety=variety, tag=tag)
     _emit(table.assign(name=model.data.items["name"].reindex(table["item"]).array), options["out"])
 
 

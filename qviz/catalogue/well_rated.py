@@ -8,6 +8,7 @@ from qviz.words import counted
 ENOUGH_RATINGS = 10  # a higher bar gives surer places on the map, but shows less of the catalogue
 RATINGS_COVERED = 0.75  # the bar drops until this share of the ratings is kept, so that sparse data is still shown
 FEWEST_SHOWN = 50  # it also drops to keep this many rows, so that a small data set still has a map
+COLD_NOTE = "No ratings yet: placed from its tags"  # how the pages mark each of `Dataset.cold_items`
 
 
 def fewest_ratings(data: Dataset, side: Side = "items") -> int:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from qviz.catalogue.well_rated import COLD_NOTE
 from qviz.clustering.clusters import Clustering, find_clusters
 from qviz.dataset import Array
 from qviz.maps.colouring import CLUSTER, Paint, paint
@@ -160,6 +161,11 @@ def draw(view: Scene, colours: Paint, entries: Array, emphasis: Emphasis, kind: 
 
     def dots(some: Array, name: str = "", *, legend: bool = False, **marker: Any) -> Trace:
         marker = {"size": sizes[some].astype(np.float32), "opacity": 0.85, "line": {"width": 0}, **marker}
+        texts = np.array([literal(name) for name in view.names[some]], object)
+        if (cold := view.cold[some]).any():
+            texts[cold] += f"<br>{COLD_NOTE}"
+            marker["symbol"] = np.where(cold, "circle-open", marker.get("symbol", "circle"))
+            marker["line"] = {"width": np.where(cold, 1.5, 0)}
         return {
             **_at(view.points[some], kind),
             "mode": "markers",
@@ -167,7 +173,7 @@ def draw(view: Scene, colours: Paint, entries: Array, emphasis: Emphasis, kind: 
             "name": literal(name, 24),
             "legendgroup": literal(name),
             "showlegend": legend,
-            "text": np.array([literal(name) for name in view.names[some]], object),
+            "text": texts,
             "customdata": some.astype(np.int32),
             "hovertemplate": "%{text}<extra>%{fullData.name}</extra>",
         }

@@ -83,6 +83,11 @@ class Scene:
         return np.concatenate([self.data.item_counts, self.data.user_counts])
 
     @cached_property
+    def cold(self) -> Array:
+        """A mask of the entries that are items with tags and no ratings."""
+        return np.concatenate([self.data.cold_items, np.zeros(self.data.n_users, bool)])
+
+    @cached_property
     def errors(self) -> Array:
         """Each entry's own stress."""
         entries = np.sort(np.concatenate([self.solid, self.rare]))

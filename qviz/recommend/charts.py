@@ -5,11 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
-from qviz.models.operator_model import OperatorModel
-from qviz.recommend.explanations import Advice
-from qviz.theme import ACCENT, MUTED, PALETTE, Chart, colour, figure, literal
-
-MODES_SHOWN = 5  # the rest are summed, since a stacked bar of more parts is hard to read
+from qviz.theme import ACCENT, PALETTE, Chart, colour, figure, literal
 
 
 def _stacked(table: pd.DataFrame, colours: list[str], x: str, form: str) -> go.Figure:
@@ -28,31 +24,6 @@ def _stacked(table: pd.DataFrame, colours: list[str], x: str, form: str) -> go.F
     ]
     names = {"tickvals": places, "ticktext": [literal(name, 34) for name in table.index], "autorange": "reversed"}
     return figure(*bars, x=x, height=130 + 28 * len(table), barmode="relative", yaxis=names, legend_traceorder="normal")
-
-
-def modes_chart(model: OperatorModel, advice: Advice) -> Chart:
-    """Each recommended item's score, split among the person's pure tastes. `advice` must have modes."""
-    modes = advice.modes
-    assert modes is not None
-    lifts = modes.lifts(model, advice.items)
-    shown = np.sort(np.argsort(-np.abs(lifts).sum(axis=0))[:MODES_SHOWN])
-    table = pd.DataFrame(
-        lifts[:, shown], pd.Index(advice.table["Item"]), [f"Taste {modes.numbers[mode]}" for mode in shown]
-    )
-    if lifts.shape[1] > len(shown):
-        table["Other tastes"] = lifts.sum(axis=1) - lifts[:, shown].sum(axis=1)
-    colours = [*(colour(-1 - number) for number in range(len(shown))), MUTED]
-    picture = _stacked(table, colours, "Added to the score", ".4f")
-    leader = lifts.sum(axis=0).argmax()
-    title = f"Taste {modes.numbers[leader]}, whose favourite is {modes.favourites[leader, 0]}, adds most to this list"
-    caption = (
-        "A person's state is a mixture of pure tastes, and every score splits exactly among them. The bars start from "
-        "the score of someone with no leanings."
-    )
-    table.insert(
-        0, "With no leanings", model.offset + model.slope * model.item_factors[advice.items] @ model.space.mixed
-    )
-    return Chart(title, caption, picture, table)
 
 
 def chances_chart(chances: pd.DataFrame, names: list[str], ordered: bool) -> Chart:

@@ -11,7 +11,7 @@ from qviz.maps.map_layout import map_layout
 from qviz.memo import remembered
 from qviz.models.base import Model
 from qviz.models.preferences import thumbs
-from qviz.recommend.explanations import Person
+from qviz.recommend.person import Person
 
 Answers = Mapping[int, bool | None]  # item row: liked, disliked or skipped, in the order given
 QUESTIONS = 60  # prepared in advance, so that there are some to spare after skips
@@ -86,7 +86,7 @@ def last_effect(model: Model, people: list[Person]) -> str:
     scores[:, after.ratings.indices] = -np.inf
     old, new = ((side[:, None] > side[similar]).sum(axis=0) + 1 for side in scores)
     moves = [f"{names[item]} {_rank_change(was, now)}" for item, was, now in zip(similar, old, new, strict=True)]
-    return f"Items like {names[row]}, by place in your list: {'; '.join(moves)}." if moves else ""
+    return f"Items like {names[row]}, by their rank for you: {'; '.join(moves)}." if moves else ""
 
 
 def _rank_change(was: int, now: int) -> str:

@@ -100,10 +100,10 @@ def optional(label: str, name: str, options: Iterable[T], **how: Any) -> T | Non
     return value
 
 
-def segments(label: str, name: str, options: Iterable[T], **how: Any) -> T:
+def segments(label: str, name: str, options: Iterable[T], default: T | None = None, **how: Any) -> T:
     """One of a few options in a row of buttons, by default the first."""
     options = list(options)
-    value, start, tie = _one_of(label, name, options, options[0], how)
+    value, start, tie = _one_of(label, name, options, options[0] if default is None else default, how)
     st.segmented_control(label, options, default=start, required=True, **tie, **how)
     return value
 

@@ -12,7 +12,8 @@ from qviz.catalogue.directory import directory
 from qviz.maps.colouring import TAG, paint
 from qviz.maps.scene import scene
 from qviz.models.settings import Settings
-from qviz.recommend.explanations import Person, advise, lists_for_everyone
+from qviz.recommend.explanations import advise, lists_for_everyone
+from qviz.recommend.person import Person
 from qviz.storage.view import selection_code
 from qviz.theme import colour
 from qviz.ui import selection
@@ -34,7 +35,7 @@ def test_a_search_for_a_person_shows_nobody_until_one_is_chosen(open_page):
     tab = open_page("recommend", person_search="Diner 12")
     assert ("matches" in tab.words, listed_items(tab)) == (True, [])
     tab.control("selectbox", "User").select("Diner 0012").run()
-    assert listed_items(tab) == qviz.fit(qviz.demo()).recommend(["Diner 0012"], 8)["item"].tolist()
+    assert listed_items(tab) == qviz.varied_lists(qviz.fit(qviz.demo()), "Diner 0012", 8)["item"].tolist()
     assert "There is no user “nobody”" in tab.go(person="nobody").problems[0]
     assert listed_items(tab) == []
     assert listed_items(tab.press("Clear"))
@@ -141,5 +142,6 @@ def test_a_title_listed_twice_is_not_recommended_because_of_itself():
 def test_one_answer_can_be_undone_and_a_dislike_is_called_so(open_page):
     tab = open_page("recommend", qviz.read(DATA.ratings, rating=False), recommend_tab="Try it yourself").press("Like")
     before = tab.words
-    assert tab.press("Dislike").dataframe[-2].value["Answer"].tolist() == ["Like", "Dislike"]
+    history = next(table.value for table in tab.press("Dislike").dataframe if "Answer" in table.value)
+    assert history["Answer"].tolist() == ["Like", "Dislike"]
     assert tab.press("Undo the last answer").words == before

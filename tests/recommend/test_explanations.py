@@ -7,7 +7,8 @@ import pytest
 import qviz
 from qviz.models.preferences import thumbs
 from qviz.recommend import onboarding
-from qviz.recommend.explanations import Person, advise, influences, taste_modes
+from qviz.recommend.explanations import advise, influences
+from qviz.recommend.person import Person
 from qviz.spreadsheets import to_csv
 from tests.planted import GROUPS, tastes
 
@@ -28,15 +29,6 @@ def test_an_influence_is_the_score_lost_without_that_rating(model):
         without = {item: value for number, (item, value) in enumerate(own.items()) if number != tried[column]}
         lost = model.slope * model.item_factors[items] @ (model.fold_in(own) - model.fold_in(without))
         assert moved[:, column] == pytest.approx(lost, abs=1e-4)
-
-
-@pytest.mark.parametrize(("kind", "goal"), MODELS[:3])
-def test_taste_modes_split_a_score_exactly(kind, goal):
-    model, items = qviz.fit(DATA, kind, goal), np.arange(DATA.n_items)
-    modes = taste_modes(model, model.user_factors[7])
-    total = model.slope * model.item_factors @ model.space.mixed + modes.lifts(model, items).sum(axis=1)
-    assert modes.weights.sum() == pytest.approx(1, abs=1e-5)
-    assert total == pytest.approx(model.slope * model.item_factors @ model.user_factors[7], abs=1e-4)
 
 
 def test_the_reason_is_the_liked_item_of_the_same_taste(model):

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from qviz.catalogue.well_rated import COLD_NOTE
 from qviz.dataset import Array, InputError, Side
 from qviz.maps.colouring import mean_ratings
 from qviz.maps.scene import Scene, first_entry, rows_of
 from qviz.maps.summary_charts import cluster_bars, shepard_chart, tag_bars
 from qviz.maps.viewer_exports import atlas_parquet, listing, projector_zip, tag_lists
 from qviz.models.settings import Settings
+from qviz.recommend.overlap import overlaps, percent
 from qviz.spreadsheets import to_csv
 from qviz.storage.view import model_settings
 from qviz.theme import colour
@@ -83,7 +85,8 @@ def _clickable(table: pd.DataFrame, key: str, on_row: Callable[[int], None], mos
     # A fresh key after each click lets the same row be clicked again.
     key = f"{key} {st.session_state.get('map_clicks', 0)}"
     # These fit the narrowest column that the table gets. With more room, both grow.
-    widths = {table.columns[0]: st.column_config.TextColumn(width=155), table.columns[1]: {"width": 56}}
+    widths = {column: {"width": 56} for column in table.columns[1:]}
+    widths[table.columns[0]] = {"width": 155 if len(widths) == 1 else 145}
     height = ROW_HEIGHT * min(len(table), most) + 38
     options = {"height": height, "row_height": ROW_HEIGHT, "column_config": widths, "hide_index": True}
     st.dataframe(table, key=key, on_select=clicked, selection_mode="single-cell", **options)  # type: ignore[call-overload]
@@ -96,7 +99,9 @@ def card(view: Scene, entry: int, model: str, second: bool) -> None:
     facts = [counted(view.counts[entry], "ratings")]
     if data.scale.kind == "ratings" and view.counts[entry]:
         facts.append(f"mean {mean_ratings(data)[entry]:.1f}")
-    if entry not in view.solid:
+    if view.cold[entry]:
+        facts = [COLD_NOTE]
+    elif entry not in view.solid:
         facts.append("too few to place it with confidence")
     cluster = view.clusters[entry]
     dot = f'<span style="color:{colour(cluster)}">●</span>'
@@ -104,8 +109,16 @@ def card(view: Scene, entry: int, model: str, second: bool) -> None:
     say("\n".join(filter(None, [", ".join(facts), tag_lists(data, side)[row]])), "caption")
     near, apart = view.neighbours(entry)
     if len(near):
-        table = pd.DataFrame({"True neighbours": view.names[near], "Distance": apart.round(2)})
+        table = pd.DataFrame({"True neighbours": view.names[near]})
+        found = overlaps(data, row, near) if side == "items" and len(data) else []
+        if found and found[0].fans:
+            table["Its fans"] = [overlap.among_fans for overlap in found]
+            table["Everyone"] = [percent(overlap.usual) for overlap in found]
+        else:
+            table["Distance"] = apart.round(2)
         _clickable(table, f"neighbours {entry}", lambda at: open_card(view, near[at], second))
+        if found:
+            say(f"{view.short_names[near[0]]}: {found[0].sentence}.", "caption")
         say(f"The nearest in the full space of {model or 'the model'}, joined to it on its map.", "caption")
 
 
@@ -117,7 +130,10 @@ def matches(view: Scene, text: str, found: Array) -> None:
         return
     table = pd.DataFrame({"Name": view.names[found[:LISTED]], "Ratings": view.counts[found[:LISTED]]})
     _clickable(table, f"matches {text}", lambda at: open_card(view, found[at]), 11)
-    say("Matching names come first, then everything with that tag.", "caption")
+    note = "Matching names come first, then everything with that tag."
+    if cold := int(view.cold[found].sum()):
+        note += f" Placed from tags alone, and drawn hollow: {counted(cold, 'items')} with no ratings."
+    say(note, "caption")
     st.button(f"Select all {len(found):,}", on_click=choose, args=(found,))
 
 

@@ -1,0 +1,112 @@
+"""What varied lists cost in accuracy, and what they gain, measured on the data's own held-out ratings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from qviz.dataset import Array, InputError
+from qviz.evaluation.metrics import FEWEST_USERS, Estimate, judge_lists
+from qviz.evaluation.splits import Split
+from qviz.memo import remembered
+from qviz.models import fit_model
+from qviz.models.base import Model
+from qviz.models.preferences import liked
+from qviz.numerics.sampling import sample
+from qviz.progress import Progress, part, quiet
+from qviz.recommend.duplicates import REPEAT_FROM, repeats
+from qviz.recommend.variety import VARIETIES, Candidates, candidates
+
+MOST_TESTED = 1000  # people; each is compared with themselves, so this many show a loss of a few percent
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ndcg: Estimate
+    repeated: float  # the share of the listed items that repeat an earlier one in their list
+    covered: float  # the share of people's tastes that have an item in their list; NaN if nobody has one
+
+
+@dataclass(frozen=True)
+class VarietyCost:
+    n: int
+    split: Split
+    people: int
+    outcomes: dict[str, Outcome]  # by variety
+
+    def sentence(self, variety: str) -> str:
+        """What this variety costs against none, and what it gains."""
+        own, plain = self.outcomes[variety], self.outcomes["none"]
+        if variety == "none":
+            covered = "" if np.isnan(own.covered) else f", and they cover {own.covered:.0%} of people's tastes"
+            return f"The model's own order. In such lists {own.repeated:.0%} of the items repeat a series{covered}."
+        cost = "No clear cost in accuracy"
+        if own.ndcg.differs_from(plain.ndcg) and plain.ndcg.value:
+            change = own.ndcg.value / plain.ndcg.value - 1
+            cost = f"{'Costs' if change < 0 else 'Gains'} {abs(change):.0%} in accuracy"
+        gains = [
+            f"{what} from {before:.0%} to {after:.0%}"
+            for what, before, after in (
+                ("Repeats of a series go", plain.repeated, own.repeated),
+                ("Tastes covered go", plain.covered, own.covered),
+            )
+            if f"{before:.0%}" != f"{after:.0%}"
+        ]
+        return ". ".join([f"{cost} on held-out ratings", *gains]) + "."
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each variety."""
+        return pd.DataFrame(
+            {
+                "Variety": variety.title(),
+                f"nDCG@{self.n}": outcome.ndcg.value,
+                "±": outcome.ndcg.margin,
+                "Repeats of a series": outcome.repeated,
+                "Tastes covered": outcome.covered,
+            }
+            for variety, outcome in self.outcomes.items()
+        )
+
+
+@remembered
+def variety_cost(model: Model, n: int, progress: Progress = quiet) -> VarietyCost:
+    """Fit the model again without some ratings, and score its lists of n at each variety on those.
+
+    Raises:
+        InputError: If there are too few ratings, or too few people with a held-out like.
+    """
+    split = Split.for_claims(model.data)
+    train, test = next(split.parts(model.data))
+    relevant = test.subset(liked(test.values, test.scale))
+    users = np.flatnonzero(relevant.user_counts)
+    if len(users) < FEWEST_USERS:
+        raise InputError(f"Fewer than {FEWEST_USERS} people have a held-out like.")
+    users = users[sample(len(users), MOST_TESTED)]
+    trained = fit_model(train, model.settings, part(progress, 0, 2, "Fitting without some ratings"))
+    people: list[Candidates] = []
+    for found in candidates(trained, trained.user_factors[users], train.matrix()[users], n):
+        progress(0.5 + 0.25 * len(people) / len(users), "Finding people's tastes")
+        people.append(found)
+    outcomes: dict[str, Outcome] = {}
+    for variety in VARIETIES:
+        progress(0.75 + 0.25 * len(outcomes) / len(VARIETIES), "Scoring their lists")
+        lists = [(found, found.pick(n, variety)) for found in people]
+        top = np.full((len(users), n), -1)
+        for row, (found, picked) in zip(top, lists, strict=True):
+            row[: len(picked)] = found.items[picked]
+        repeated = sum(_repeated(found, picked) for found, picked in lists) / max(int((top >= 0).sum()), 1)
+        covered = sum(len(set(found.taste_of[picked].tolist()) - {-1}) for found, picked in lists)
+        tastes = sum(len(found.tastes) for found in people)
+        ndcg = judge_lists(top, users, relevant, n).ndcg
+        outcomes[variety] = Outcome(ndcg, repeated, covered / tastes if tastes else np.nan)
+    return VarietyCost(n, split, len(users), outcomes)
+
+
+def _repeated(found: Candidates, picked: Array) -> int:
+    """The number of items in a list that repeat an earlier one."""
+    items, repeat = found.items[picked], repeats(found.model.data)
+    is_repeat = np.zeros(len(items), bool)
+    for place, item in enumerate(items[:-1].tolist(), 1):
+        is_repeat[place:] |= repeat(item, items[place:]) >= REPEAT_FROM
+    return int(is_repeat.sum())

@@ -49,11 +49,11 @@ def spectrum_chart(model: OperatorModel, side: Side, row: int) -> Chart:
     bars = go.Bar(x=table["Mode"], y=values, marker_color=ACCENT, name="")
     picture = figure(bars, x="Mode", y="Eigenvalue", height=300, xaxis_dtick=max(1, len(values) // 10))
     if side == "users":
-        title = f"The strongest mode of taste has a weight of {values[0]:.0%}"
+        title = f"The strongest mode has a weight of {values[0]:.0%}"
         caption = "A state is a mixture of modes, whose weights add up to 1. Equal weights would lean nowhere."
     else:
-        title = f"Any taste gives this item between {values[-1]:.2f} and {values[0]:.2f}"
-        caption = "Each bar is tr(ρE) for one pure taste. The wider the range, the more the item divides people."
+        title = f"Any state gives this item between {values[-1]:.2f} and {values[0]:.2f}"
+        caption = "Each bar is tr(ρE) for one pure state. The wider the range, the more the item divides people."
     return Chart(title, caption, picture, table)
 
 

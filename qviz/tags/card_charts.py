@@ -20,14 +20,14 @@ def spectrum_chart(tags: TagSet, row: int) -> Chart:
     table = pd.DataFrame({"Mode": np.arange(len(values)) + 1, "Eigenvalue": values})
     level = float(values.mean())
     bars = go.Bar(x=table["Mode"], y=values - level, base=level, marker_color=ACCENT, hoverinfo="skip")
-    picture = figure(bars, x="Pure taste", y="Eigenvalue", height=200, xaxis_dtick=max(1, len(values) // 10))
+    picture = figure(bars, x="Mode", y="Eigenvalue", height=200, xaxis_dtick=max(1, len(values) // 10))
     meaning = (
         "its weight in the group's mean state"
         if tags.side == "users"
         else "its response to a random one of these items"
     )
     title = f"Its spectrum runs from {values[-1]:.3f} to {values[0]:.3f}"
-    return Chart(title, f"Each bar is one pure taste, and shows {meaning}, against the mean.", picture, table)
+    return Chart(title, f"Each bar is one mode of the model, and shows {meaning}, against the mean.", picture, table)
 
 
 def edge_chart(tree: TagTree, inner: int, outer: int) -> Chart:

@@ -8,13 +8,13 @@ import pandas as pd
 from qviz.dataset import Array, Dataset, InputError
 from qviz.memo import remembered
 from qviz.models.operator_model import OperatorModel
-from qviz.models.tastes import favourites, mean_state, pure_tastes
+from qviz.models.modes import favourites, mean_state, modes_of
 from qviz.tags import inclusion
 from qviz.tags.tag_sets import FEWEST_PEOPLE, TagSet
 from qviz.tags.tree import compare_tags
 
 LISTED = 6  # items or groups in one list of a card, which has little room
-LEAST_WEIGHT = 0.02  # a fainter taste hardly moves a person's scores, so it is not listed
+LEAST_WEIGHT = 0.02  # a fainter mode hardly moves a person's scores, so it is not listed
 LEAST_SIGMAS = 2.5  # standard errors above everyone; stricter than the usual 2, since many groups are tried
 GROUP_FAVOURITES = 100  # items ranked for a group of people, which has no items of its own to bound the list
 
@@ -83,11 +83,11 @@ def witness(tags: TagSet, inner: int, outer: int) -> Witness:
 
 @remembered
 def stereotypes(model: OperatorModel, user: int | None = None) -> pd.DataFrame:
-    """The pure tastes that a user's state mixes, or by default the mean state, each by its favourite items and tags.
+    """The modes that a user's state mixes, or by default the mean state, each by its favourite items and tags.
 
     In a nonnegative model they are the axes, the same for everyone; in a quantum model, the state's eigenvectors.
     """
-    numbers, weights, states = pure_tastes(model, mean_state(model) if user is None else model.user_factors[user])
+    numbers, weights, states = modes_of(model, mean_state(model) if user is None else model.user_factors[user])
     if user is not None:
         kept = weights >= min(LEAST_WEIGHT, weights[0])
         numbers, weights, states = numbers[kept], weights[kept], states[kept]
@@ -102,5 +102,5 @@ def stereotypes(model: OperatorModel, user: int | None = None) -> pd.DataFrame:
             ],
             "Favourite items": ["; ".join(model.data.names("items")[favourites(model, state, 4)]) for state in states],
         },
-        pd.Index(numbers, name="Taste"),
+        pd.Index(numbers, name="Mode"),
     )

@@ -76,12 +76,15 @@ def tag_card(tree: TagTree, row: int) -> None:
 
 
 def stereotypes(tree: TagTree) -> None:
-    """The table of the model's pure tastes."""
+    """The table of the model's modes."""
     model = tree.tags.model
     if model.space.diagonal:
-        widgets.say("In this model everyone is a mixture of the same pure tastes. The weight is the average person's.")
+        widgets.say("In this model everyone is a mixture of the same modes. The weight is the average person's.")
     else:
-        widgets.say("In this model each person is a mixture of pure tastes of their own. Choose someone to see theirs.")
+        widgets.say(
+            "These modes are the eigenvectors of one person's state. They are directions in the model, and can favour "
+            "items that the person would never choose. For the person's own tastes, see Recommend."
+        )
     user = None
     if not model.space.diagonal:
         people = directory(model.data, "users")

@@ -1,4 +1,7 @@
-"""The pure tastes that a state mixes, and the items that a taste favours."""
+"""The pure states, or modes, that a state mixes, and the items that a state favours.
+
+A mode is a direction in the model. It can favour items that the person has never liked, so it is no taste of theirs.
+"""
 
 import numpy as np
 
@@ -16,10 +19,10 @@ def mean_state(model: OperatorModel) -> Array:
     return np.asarray(model.user_factors[model.data.user_counts > 0].mean(axis=0))
 
 
-def pure_tastes(model: OperatorModel, state: Array) -> tuple[Array, Array, Array]:
-    """ρ = Σ λ v v†, strongest first: each taste's number, its weight λ, and the coordinates of v v†.
+def modes_of(model: OperatorModel, state: Array) -> tuple[Array, Array, Array]:
+    """ρ = Σ λ v v†, strongest first: each mode's number, its weight λ, and the coordinates of v v†.
 
-    In a nonnegative model the tastes are the axes, and keep the axes' numbers for everyone.
+    In a nonnegative model the modes are the axes, and keep the axes' numbers for everyone.
     """
     space = model.space
     matrix = space.matrices(state)

@@ -52,6 +52,7 @@ def test_fit_then_recommend_matches_the_python_call(run):
     run("recommend work.qviz -n 3 --out top.csv")
     expected = qviz.fit(DATA, "nonnegative", "rating", 3, dimension=6).recommend(n=3)
     pd.testing.assert_frame_equal(pd.read_csv("top.csv").drop(columns="name"), expected)
+    assert run("recommend work.qviz --for u0003 --variety much").startswith("user,rank,item,score,taste,name")
     assert run("recommend work.qviz --for u0003 -n 2").splitlines()[2].startswith("u0003,2,")
 
 

@@ -165,7 +165,8 @@ def draw(view: Scene, colours: Paint, entries: Array, emphasis: Emphasis, kind: 
         if (cold := view.cold[some]).any():
             texts[cold] += f"<br>{COLD_NOTE}"
             marker["symbol"] = np.where(cold, "circle-open", marker.get("symbol", "circle"))
-            marker["line"] = {"width": np.where(cold, 1.5, 0)}
+            if kind != "scatter3d":  # which has one width for all points
+                marker["line"] = {"width": np.where(cold, 1.5, 0)}
         return {
             **_at(view.points[some], kind),
             "mode": "markers",

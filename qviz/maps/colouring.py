@@ -103,7 +103,8 @@ def paint(scene: Scene, by: str = CLUSTER, tags: tuple[str, ...] = ()) -> Paint:
             by, meaning, _rarest(data, side, tags), tags, _own_colours(common.get_indexer(list(tags)).tolist())
         )
     if by == POPULARITY:
-        return Paint("Ratings", "Colour shows the number of ratings.", np.maximum(scene.counts, 1), logarithmic=True)
+        counts = np.where(scene.counts > 0, scene.counts, np.nan)
+        return Paint("Ratings", "Colour shows the number of ratings.", counts, logarithmic=True)
     if by == MEAN:
         return Paint(by, "Colour shows the mean rating.", mean_ratings(data))
     if by == YEAR:

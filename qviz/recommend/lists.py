@@ -50,6 +50,8 @@ def varied_lists(
             raise InputError("Give either users or a newcomer's ratings, not both.")
         given = model.as_ratings(ratings)
         return list_table(model, pd.Index([""]), model.rule.place(given), given, n, variety, among).drop(columns="user")
+    if not data.n_users:
+        raise InputError("This model has no users. Give a newcomer's ratings instead.")
     ids = data.users.index if users is None else as_ids(users)
     rows = data.look_up("users", ids)
     ids = ids.where(rows < 0, data.users.index.take(rows))  # as the data writes them

@@ -1,4 +1,4 @@
-"""What varied lists cost in accuracy, and what they gain, measured on the data's own held-out ratings."""
+"""What varied lists cost and gain, and whether people's tastes hold, measured on the data's held-out ratings."""
 
 from dataclasses import dataclass
 
@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from qviz.dataset import Array, InputError
-from qviz.evaluation.metrics import FEWEST_USERS, Estimate, judge_lists
+from qviz.evaluation.metrics import FEWEST_USERS, Estimate, judge_lists, likes_of
 from qviz.evaluation.splits import Split
 from qviz.memo import remembered
 from qviz.models import fit_model
 from qviz.models.base import Model
-from qviz.models.preferences import liked
 from qviz.numerics.sampling import sample
 from qviz.progress import Progress, part, quiet
 from qviz.recommend.duplicates import REPEAT_FROM, repeats
+from qviz.recommend.taste_groups import taste_space
 from qviz.recommend.variety import VARIETIES, Candidates, candidates
 
 MOST_TESTED = 1000  # people; each is compared with themselves, so this many show a loss of a few percent
@@ -33,6 +33,19 @@ class VarietyCost:
     split: Split
     people: int
     outcomes: dict[str, Outcome]  # by variety
+    own_likes: Estimate  # the share of a person's held-out likes that are of one of their tastes
+    others_likes: Estimate  # the same share of another person's, which is what chance gives
+
+    @property
+    def taste_sentence(self) -> str:
+        """How far to trust the tastes."""
+        own, others = self.own_likes, self.others_likes
+        if not own.weights.any() or own.value < others.value or not own.differs_from(others):
+            return "Held-out ratings do not bear out such groups in this data, so they may be chance."
+        return (
+            f"Tested on held-out ratings, {own.value:.0%} of a person's further likes fall within their tastes, "
+            f"against {others.value:.0%} of someone else's."
+        )
 
     def sentence(self, variety: str) -> str:
         """What this variety costs against none, and what it gains."""
@@ -78,7 +91,7 @@ def variety_cost(model: Model, n: int, progress: Progress = quiet) -> VarietyCos
     """
     split = Split.for_claims(model.data)
     train, test = next(split.parts(model.data))
-    relevant = test.subset(liked(test.values, test.scale))
+    relevant = likes_of(test)
     users = np.flatnonzero(relevant.user_counts)
     if len(users) < FEWEST_USERS:
         raise InputError(f"Fewer than {FEWEST_USERS} people have a held-out like.")
@@ -100,7 +113,16 @@ def variety_cost(model: Model, n: int, progress: Progress = quiet) -> VarietyCos
         tastes = sum(len(found.tastes) for found in people)
         ndcg = judge_lists(top, users, relevant, n).ndcg
         outcomes[variety] = Outcome(ndcg, repeated, covered / tastes if tastes else np.nan)
-    return VarietyCost(n, split, len(users), outcomes)
+    held_out = np.split(relevant.item_rows, relevant.user_starts[1:-1])
+    own, others = ([held_out[user] for user in order] for order in (users, np.roll(users, len(users) // 2)))
+    return VarietyCost(n, split, len(users), outcomes, _within_tastes(people, own), _within_tastes(people, others))
+
+
+def _within_tastes(people: list[Candidates], likes: list[Array]) -> Estimate:
+    """Over the people who have tastes, the mean share of these item rows that are of one of them."""
+    space = taste_space(people[0].model)
+    shares = [np.mean(space.assign(rows, found.tastes) >= 0) for found, rows in zip(people, likes, strict=True)]
+    return Estimate(np.array(shares), np.array([bool(found.tastes) for found in people], float))
 
 
 def _repeated(found: Candidates, picked: Array) -> int:

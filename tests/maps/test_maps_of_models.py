@@ -94,9 +94,10 @@ def test_the_lion_kings_neighbours_are_family_animation(films):
 
 
 def test_neither_axis_is_mainly_popularity(films):
-    popularity = np.log(films.data.item_counts)
+    rated = ~films.data.cold_items
+    popularity = np.log(films.data.item_counts[rated])
     for points in (map_layout(films).points, qviz.project(films.item_vectors()).points):
-        assert np.abs(np.corrcoef(popularity, points.T)[0, 1:]).max() < 0.4
+        assert np.abs(np.corrcoef(popularity, points[rated].T)[0, 1:]).max() < 0.4
 
 
 def test_the_map_names_the_childrens_films_the_horror_and_the_classics(films):

@@ -20,6 +20,6 @@ def test_neighbours_have_evidence_and_a_new_item_is_marked_and_has_prospects(ope
     assert len(evidence) == 8
     words = tab.go("map", map_item=SERIES[0]).words
     assert any(f"{item}: {sentence}" in words for item, sentence in evidence)
-    assert "No ratings yet" in tab.go(map_item="new-poetry").words
+    assert "No ratings yet" in tab.go(map_item="new-poetry", rare="on", three="on").words
     assert "No ratings yet" in tab.go("recommend", similar=None, similar_unrated="on").words
     assert tab.dataframe[0].value["Prospect for"].tolist() == ["new-poetry"] * 100

@@ -115,7 +115,7 @@ def test_every_group_competes_for_an_item_and_chosen_tags_differ_in_colour(films
     raters = data.ratings.merge(jobs).groupby(["item", "tag"]).size().unstack(fill_value=0)
     expected = np.outer(raters.sum(axis=1), raters.sum(axis=0)) / len(data)
     winners = ((raters + 10) / (expected + 10)).idxmax(axis=1).str.removeprefix("Occupation: ")
-    assert (np.array(colours.names)[colours.values[: data.n_items]] == winners).mean() > 0.999
+    assert (np.array(colours.names)[colours.values[: data.n_items][~data.cold_items]] == winners).mean() > 0.999
     assert len(set(map(colour, paint(view, TAG, ("Comedy", "Animation")).numbers))) == 2
     assert paint(view, "Age (users)").names[:2] == ("under 18", "18–24")
 
@@ -123,8 +123,8 @@ def test_every_group_competes_for_an_item_and_chosen_tags_differ_in_colour(films
 def test_clusters_account_for_every_selected_item(open_page, films):
     rows = np.flatnonzero(films.data.tagged("Documentary"))
     words = open_page("clusters", films.data, selection=selection_code(rows)).words
-    assert "110 items selected on the map. 71 of them" in words
-    assert "Dark bars are 71 selected items. The other 39" in words
+    assert "127 items selected on the map. 71 of them" in words
+    assert "Dark bars are 71 selected items. The other 56" in words
 
 
 def test_a_title_listed_twice_is_not_recommended_because_of_itself():

@@ -12,7 +12,7 @@ from qviz.recommend.explanations import advise, lists_for_everyone
 from qviz.recommend.person import Person
 from qviz.recommend.taste_groups import MOST_GROUPED, TasteSpace
 from qviz.recommend.variety_cost import variety_cost
-from tests.planted import DEGENERATE
+from tests.planted import DEGENERATE, from_matrix
 from tests.recommend.library import LIBRARY, READERS, SERIES, genres
 
 IDS = LIBRARY.items.index
@@ -92,6 +92,12 @@ def test_the_cost_is_that_of_the_lists_on_held_out_ratings(librarian):
     assert cost.outcomes["some"].ndcg.value == pytest.approx(np.mean(ndcg))
     assert cost.outcomes["some"].repeated < cost.outcomes["none"].repeated
     assert "in accuracy" in cost.sentence("some")
+
+
+def test_tastes_are_borne_out_where_they_are_planted_and_not_in_noise(librarian):
+    assert variety_cost(librarian, 8).taste_sentence.startswith("Tested on held-out ratings")
+    noise = from_matrix(np.where(np.random.default_rng(0).random((150, 80)) < 0.25, 5, np.nan))
+    assert "may be chance" in variety_cost(qviz.fit(noise), 8).taste_sentence
 
 
 def test_a_title_listed_twice_is_in_a_list_once(librarian):

@@ -47,8 +47,11 @@ def variety_control() -> tuple[str, DeltaGenerator]:
         return variety, st.container(width="stretch")
 
 
-def cost(model: Model, n: int, variety: str, place: DeltaGenerator) -> None:
-    """Say in `place` what the variety costs, once a job has measured it. It comes last, so that nothing waits."""
+def cost(model: Model, n: int, variety: str, place: DeltaGenerator, taste_place: DeltaGenerator | None) -> None:
+    """Say what the variety costs and how far the tastes hold, each in its place, once a job has measured them.
+
+    It is called last, so that nothing waits for it.
+    """
     with place:
         try:
             key = ("variety", model.key, n)
@@ -59,6 +62,9 @@ def cost(model: Model, n: int, variety: str, place: DeltaGenerator) -> None:
         if found is None:
             return
         say(found.sentence(variety), "caption")
+    if taste_place is not None:
+        with taste_place:
+            say(found.taste_sentence, "caption")
     with controls.drawer("What variety costs and gains", "variety_table")[1]:
         say(
             f"The model was fitted again without {found.split.describe()}, and the unfiltered lists of "
@@ -96,10 +102,10 @@ def _label(name: TasteName) -> str:
     return f"Taste: {clipped(name.example, LONGEST_LABEL)}" + (f" +{name.others:,}" if name.others else "")
 
 
-def tastes(model: Model, person: Person, advice: Advice, whose: str) -> None:
-    """A card for each of the person's tastes. `whose` is "Their" or "Your"."""
+def tastes(model: Model, person: Person, advice: Advice, whose: str) -> DeltaGenerator | None:
+    """A card for each of the person's tastes, and the place below them for `cost`. `whose` is "Their" or "Your"."""
     if not advice.tastes:
-        return
+        return None
     data, count = model.data, len(advice.tastes)
     total = len(liked_rows(person.ratings, data.scale)[0])
     strays = total - sum(len(each.taste.likes) for each in advice.tastes)
@@ -108,6 +114,7 @@ def tastes(model: Model, person: Person, advice: Advice, whose: str) -> None:
         st.html(f'{STYLES}<div class="qviz-tastes">{"".join(_card(data, each, total) for each in advice.tastes)}</div>')
         caption = f"A taste is a group of {whose.lower()} own likes that appeal to the same people."
         say(f"{caption} In none of these: {counted(strays, 'like')}." if strays else caption, "caption")
+        return st.container()
 
 
 def _card(data: Dataset, advice: TasteAdvice, total: int) -> str:

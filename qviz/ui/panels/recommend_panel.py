@@ -50,11 +50,11 @@ def for_a_person(model: Model) -> None:
             "lists.csv",
             "text/csv",
         )
-    advice_panel.tastes(model, person, advice, "Their")
+    taste_place = advice_panel.tastes(model, person, advice, "Their")
     advice_panel.details(model, person, advice, "person")
     if isinstance(model, CategoricalModel):
         items = directory(data, "items")
         if (item := picker.pick("Item", "chances", items, int(items.order[0]))) is not None:
             chances = model.predict_distribution(people.ids[row], items.ids[item])
             show(chances_chart(chances, [items.names[item]], model.gives_ratings), "item-chances", title=False)
-    advice_panel.cost(model, n, variety, cost_place)
+    advice_panel.cost(model, n, variety, cost_place, taste_place)

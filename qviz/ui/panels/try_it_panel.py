@@ -71,6 +71,6 @@ def try_it(model: Model) -> None:
     advice_panel.list_and_map(
         model, advice, onboarding.trail(model, people), "You", "you", ~np.isin(advice.items, earlier)
     )
-    advice_panel.tastes(model, people[-1], advice, "Your")
+    taste_place = advice_panel.tastes(model, people[-1], advice, "Your")
     advice_panel.details(model, people[-1], advice, "you")
-    advice_panel.cost(model, LIST, variety, cost_place)
+    advice_panel.cost(model, LIST, variety, cost_place, taste_place)

@@ -11,7 +11,7 @@ from qviz.ui.widgets import problems_here, say, show, table
 def leaderboard() -> None:
     comparison = submissions_panel.with_submissions(waiting.comparison(*models_panel.comparison_controls()))
     show(leaderboard_chart(comparison), "leaderboard", numbers=False)
-    table(comparison.table, "leaderboard")
+    table(comparison.table, "leaderboard", height="content", placeholder="")
     if comparison.goal == "ranking":
         show(recall_chart(comparison), "recall")
     if comparison.goal == "distribution":

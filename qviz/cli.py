@@ -258,8 +258,7 @@ def evaluate(**options: Any) -> None:
     submissions = {path.stem if stems.count(path.stem) == 1 else str(path): path for path in files}
     given = _given(options, ["models", "goal", "split", "test_share", "folds", "n", "seed"])
     result = comparison.evaluate(_read(options).data, submissions=submissions, **given)
-    table = result.table.drop(columns="Not comparable", errors="ignore")  # the verdict says the same
-    click.echo(table.to_string(index=False, float_format="{:.4f}".format, na_rep="-"))
+    click.echo(result.table.to_string(index=False, float_format="{:.4f}".format, na_rep="-"))
     click.echo(f"Held out: {result.split.describe()}. {result.verdict}")
     for note in result.notes:
         click.echo(note)

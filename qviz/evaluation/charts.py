@@ -1,6 +1,7 @@
 """How well models do on held-out ratings."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,19 +31,21 @@ MEANINGS = {
 
 
 def _colour_of(result: Result) -> str:
-    """A kind of model keeps its colour in every chart."""
+    """A kind of model keeps its colour, whoever else is compared."""
     if result.submitted:
         return MARK
-    return colour(list(kinds()).index(result.kind)) if result.kind and not result.impersonal else MUTED
+    rankers = [kind.name for kind in kinds().values() if "ranking" in kind.goals and kind.role != "yardstick"]
+    return colour(rankers.index(result.kind)) if result.kind in rankers else MUTED
 
 
-def _line_styles(results: Sequence[Result]) -> list[dict[str, str]]:
+def _line_styles(results: Sequence[Result]) -> list[dict[str, Any]]:
     """Models of one kind share a colour, so each has other dashes. Baselines start with dots."""
     dashes, styles = ("solid", "dash", "dashdot", "longdash", "longdashdot", "dot"), []
     for number, result in enumerate(results):
         shade = _colour_of(result)
         earlier = sum(_colour_of(other) == shade for other in results[:number])
-        styles.append({"color": shade, "dash": dashes[(earlier - result.baseline) % len(dashes)]})
+        dash = dashes[(earlier - result.baseline) % len(dashes)]
+        styles.append({"color": shade, "dash": dash, "width": 3 if result.submitted else 2})
     return styles
 
 
@@ -82,7 +85,7 @@ def leaderboard_chart(comparison: Comparison) -> Chart:
         sentences.append(f"{UNCONSTRAINED.title}: {UNCONSTRAINED.about}")
     if comparison.simulated:
         sentences.append("These ratings are simulated, so the figures say nothing about real data.")
-    caption = "\n".join([*comparison.notes, " ".join(filter(None, sentences))])
+    caption = "\n\n".join([*comparison.notes, " ".join(filter(None, sentences))])
     return Chart(comparison.verdict, caption, picture, comparison.table)
 
 

@@ -88,12 +88,10 @@ class Comparison:
     def table(self) -> pd.DataFrame:
         rows = []
         for result in self.results:
-            row: dict[str, object] = {"Model": result.name}
+            row: dict[str, object] = {"Model": f"{result.name} (not ranked)" if result.doubt else result.name}
             for name, estimate in result.scores.items():
                 row |= {name: estimate.value, f"{name} ±": estimate.margin}
             rows.append({**row, "Coverage": result.coverage, "Fit time (s)": result.seconds})
-            if result.doubt:
-                rows[-1]["Not comparable"] = result.doubt
         return pd.DataFrame(rows).dropna(axis=1, how="all")
 
     def joined_by(self, others: Sequence[Result]) -> "Comparison":

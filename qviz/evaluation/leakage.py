@@ -63,7 +63,7 @@ def leak_in_lists(pairs: Pairs, train: Dataset, test: Dataset) -> str:
 
 
 def usual_split(pairs: Pairs, data: Dataset, train: Dataset) -> str:
-    """Whether the lists hold many of these training ratings, and none of those of a split that qviz gives by default."""
+    """Whether the lists hold many of these training ratings, and none of those of one of the default splits."""
     if holds(train, pairs.users, pairs.items).sum() < ENOUGH_CASES:
         return ""
     for split in dict.fromkeys([Split(), Split.for_claims(data)]):

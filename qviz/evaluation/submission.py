@@ -11,7 +11,7 @@ from qviz.evaluation.task import CODE_COLUMN, CODE_PATTERN
 from qviz.reading import names
 from qviz.reading.columns import Column
 from qviz.reading.formats.files import Part
-from qviz.reading.single_table import as_numbers, open_table, unpacked
+from qviz.reading.single_table import as_numbers, mostly_among, open_table, unpacked
 from qviz.reading.tables import Table
 from qviz.words import counted, listed
 
@@ -92,11 +92,15 @@ def _cells(table: Table, titles: list[str], data: Dataset, goal: str) -> _Cells:
     if not others:
         raise InputError(f"{table.name} has no items. {FORMS[goal]}")
     item = _owner(others, "item")
-    score = next((title for words in SCORE_WORDS for title in others if names.has(title, words)), None)
-    rank = next((title for title in others if names.only(title, RANK_WORDS)), None)
-    if goal == "ranking" and table[user].is_unique and not (item and (score or rank)):
-        after = titles[titles.index(user) + 1 :] or others
-        return _lists(table[user], [table[title] for title in after], data)
+    rank = next((title for title in others if RANK_WORDS.intersection(names.words(title)[-1:])), None)
+    unranked = [title for title in others if title != rank]
+    score = next((title for words in SCORE_WORDS for title in unranked if names.has(title, words)), None)
+    if goal == "ranking" and table[user].is_unique:
+        if item and not mostly_among(table[item], data.items.index):
+            return _lists(table[user], [table[item]], data)
+        if not (item and (score or rank)):
+            after = titles[titles.index(user) + 1 :] or others
+            return _lists(table[user], [table[title] for title in after], data)
     item = item or next((title for title in others if title not in (score, rank)), others[0])
     users, items, rest = table[user], table[item], [title for title in others if title != item]
     if goal == "ranking" and rank:
@@ -124,7 +128,7 @@ def _counts_up(values: Array, users: Column) -> bool:
 
 def _lists(users: Column, columns: list[Column], data: Dataset) -> _Cells:
     """Each row holds a list: in several columns, or packed into one."""
-    if len(columns) == 1 and (data.rows("items", columns[0].labels) < 0).mean() > 0.5:
+    if len(columns) == 1 and not mostly_among(columns[0], data.items.index):
         rows, items = unpacked(columns[0])
     else:
         rows, items = np.tile(np.arange(len(users)), len(columns)), Column.joined(columns)

@@ -8,13 +8,14 @@ H also equals Xᵀ(XXᵀ + λI)⁻¹X, so the matrix to invert need only be as l
 """
 
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache, partial
 from itertools import count
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
-from qviz.dataset import Array, Dataset
+from qviz.dataset import Array, Dataset, Scale
 from qviz.memo import remembered_property
 from qviz.models.base import SCORES_AT_ONCE, Model
 from qviz.models.kind import ModelKind, no_dimensions
@@ -30,6 +31,7 @@ MOST_PRODUCTS = 2 * 10**9  # of pairs of ratings in the Gram matrix; this many t
 FIRST_RIDGE = 0.5  # times the root of the summed squared preferences; the best was within a factor 4 on six data sets
 RIDGE_RATIO = 2.0  # between the ridges tried; accuracy is nearly flat within one such step of the best
 MOST_STEPS = 6  # of the search, in either direction
+PAIRS = Scale("ratings", 1, 1)  # on a scale with one value, every rating is a full like
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class Regressions:
 
     inverse: Array  # (XᵀX + λI)⁻¹ over the rated items or, `by_users`, (XXᵀ + λI)⁻¹ over the users with ratings
     ridge: float
+    scale: Scale  # on which values become preferences
     by_users: bool
 
 
@@ -46,15 +49,16 @@ class Scorer:
 
     def __init__(self, data: Dataset, fitted: Regressions) -> None:
         self.data, self.fitted = data, fitted
-        self.side = _side(data, fitted.by_users)
+        self.side = _side(data, fitted.scale, fitted.by_users)
         self.transposed = self.side.T.tocsr()
         self.rated = np.flatnonzero(data.item_counts)
-        self.average = sparse.csr_array(preferences(data.matrix(), data.scale).mean(axis=0)[None], dtype=np.float32)
+        mean = preferences(data.matrix(), fitted.scale).mean(axis=0)
+        self.average = sparse.csr_array(mean[None], dtype=np.float32)
         self.leverages = self._leverages() if fitted.by_users else 1 - fitted.ridge * np.diag(fitted.inverse)
 
     def scores(self, ratings: sparse.csr_array) -> Array:
         """Scores (users, items). Someone with no ratings gets those of the average user."""
-        scores = self._scores(preferences(ratings, self.data.scale))
+        scores = self._scores(preferences(ratings, self.fitted.scale))
         if (new := np.diff(ratings.indptr) == 0).any():
             scores[new] = self._scores(self.average)
         return scores
@@ -122,55 +126,59 @@ def _has_fewer_users(data: Dataset) -> bool:
     return bool(np.count_nonzero(data.user_counts) < np.count_nonzero(data.item_counts))
 
 
-def _side(data: Dataset, by_users: bool) -> sparse.csr_array:
+def _side(data: Dataset, scale: Scale, by_users: bool) -> sparse.csr_array:
     """The preferences, with a row for each user or else for each item that has a rating."""
-    liking = preferences(data.matrix(), data.scale)
+    liking = preferences(data.matrix(), scale)
     return liking[data.user_counts > 0] if by_users else liking.T.tocsr()[data.item_counts > 0]
 
 
-def _gram(data: Dataset, by_users: bool) -> Array:
-    side = _side(data, by_users)
+def _gram(data: Dataset, scale: Scale) -> Array:
+    side = _side(data, scale, _has_fewer_users(data))
     transposed, gram = side.T.tocsr(), np.empty((side.shape[0], side.shape[0]), np.float32)
     in_blocks(lambda block: (side[block] @ transposed).toarray(out=gram[block]), len(gram))
     return gram
 
 
-def _regress(gram: Array, ridge: float, by_users: bool) -> Regressions:
-    matrix = gram.copy()
+def _regress(gram: Array, relative_ridge: float, scale: Scale, by_users: bool) -> Regressions:
+    matrix, ridge = gram.copy(), relative_ridge * max(float(np.trace(gram)) ** 0.5, 1.0)
     matrix[np.diag_indices_from(matrix)] += ridge
     # The transpose of a symmetric matrix is the same one in LAPACK's order, which is then worked on in place.
     factor, failed = lapack.spotrf(matrix.T, overwrite_a=True)
     if failed:  # the ridge was lost in rounding
-        return _regress(gram, ridge * RIDGE_RATIO, by_users)
-    lower = lapack.spotri(factor, overwrite_c=True)[0].T
-    inverse = np.ascontiguousarray(lower + lower.T)
-    inverse[np.diag_indices_from(inverse)] /= 2
-    return Regressions(inverse, ridge, by_users)
+        return _regress(gram, relative_ridge * RIDGE_RATIO, scale, by_users)
+    inverse = lapack.spotri(factor, overwrite_c=True)[0].T
+    inverse += np.tril(inverse, -1).T  # LAPACK fills one triangle
+    return Regressions(inverse, ridge, scale, by_users)
 
 
-def choose_ridge(data: Dataset, seed: int, progress: Progress) -> float:
-    """The ridge that ranks some ratings best when they are set aside."""
-    first = FIRST_RIDGE * max(float(np.linalg.norm(preferences(data.matrix(), data.scale).data)), 1.0)
+def choose_settings(data: Dataset, seed: int, progress: Progress) -> tuple[Scale, float]:
+    """The scale to read the values on and the relative ridge, as they rank some ratings best when those are set aside.
+
+    How often someone came back can be signal or noise, so counts are also tried as plain pairs.
+    """
     validation = Validation.of(data, seed)
     if validation is None:
-        return first
-    by_users = _has_fewer_users(validation.rest)
-    gram, trials = _gram(validation.rest, by_users), count(1)
+        return data.scale, FIRST_RIDGE
+    rest, trials = validation.rest, count(1)
+    gram_on = lru_cache(1)(lambda scale: _gram(rest, scale))
 
-    def score(ridge: float) -> float:
+    @cache
+    def score(scale: Scale, ridge: float) -> float:
         progress(0.8 * (1 - 0.7 ** next(trials)), "Choosing the ridge")  # the number of trials is not known
-        scorer = Scorer(validation.rest, _regress(gram, ridge, by_users))
+        scorer = Scorer(rest, _regress(gram_on(scale), ridge, scale, _has_fewer_users(rest)))
         return validation.score(lambda _, ratings: scorer.scores(ratings))
 
-    return climb(score, first, RIDGE_RATIO, MOST_STEPS)
+    has_counts = data.scale.kind == "counts" and data.scale.high > data.scale.low
+    scale = max([PAIRS, data.scale], key=lambda scale: score(scale, FIRST_RIDGE)) if has_counts else data.scale
+    return scale, climb(partial(score, scale), FIRST_RIDGE, RIDGE_RATIO, MOST_STEPS)
 
 
 def fit_ease(data: Dataset, settings: Settings, progress: Progress) -> Model:
     """EASE on the signed preferences of the whole catalogue, with a ridge of its own choice."""
     progress(0, "Choosing the ridge")
-    ridge, by_users = choose_ridge(data, settings.seed, progress), _has_fewer_users(data)
+    scale, ridge = choose_settings(data, settings.seed, progress)
     progress(0.8, "Regressing each item on the others")
-    regressions = _regress(_gram(data, by_users), ridge, by_users)
+    regressions = _regress(_gram(data, scale), ridge, scale, _has_fewer_users(data))
     svd = fit_puresvd(data, replace(settings, dimension=None), progress)
     factors = (svd.user_factors, svd.item_factors)
     return EaseModel(data, settings, svd.dimension, *factors, svd.rule, regressions=regressions)

@@ -17,8 +17,8 @@ class Settings:
     """A model to fit. Making one checks it.
 
     Args:
-        kind: "quantum", "nonnegative", "semantic", or a baseline: "unconstrained", "popularity", "means", "puresvd" or
-            "svd++".
+        kind: "quantum", "nonnegative", "semantic", or a baseline: "unconstrained", "popularity", "means", "puresvd",
+            "ease", "als" or "svd++".
         goal: "ranking" for lists, maps and tag trees; "rating" for values on the data's scale; "distribution" for the
             chance of each answer. Not every kind serves every goal.
         seed: Fixes the fit's random choices, from 0 to 2³² − 1.

@@ -1,6 +1,7 @@
 """One table from a file or a DataFrame, for what is not ratings: another model's scores, lists or vectors."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ from qviz.reading.options import Options
 from qviz.reading.tables import Table
 from qviz.words import listed
 
+NO_SEPARATOR = "\x1e"  # a character that text does not have, so that each line is one cell
+
 
 def open_table(source: Part, ids: pd.Index) -> Table:
     """The one table in a source of any format, separator and encoding that the reader knows.
@@ -24,11 +27,36 @@ def open_table(source: Part, ids: pd.Index) -> Table:
     Raises:
         InputError: If there is no table, or more than one.
     """
-    table = _only_table(source, Options(layout="long"))
-    title = next(iter(table.columns))
+    try:
+        table = _only_table(source, Options(layout="long"))
+    except InputError:
+        if (lines := _as_lines(source, ids)) is None:
+            raise
+        return lines
+    title, first = next(iter(table.columns.items()))
     if table.header and positions(ids, pd.Index([title], dtype="str"))[0] >= 0:
         return _only_table(source, Options(layout="long", header=0))
+    if table.separator and not mostly_among(first, ids):
+        return _as_lines(source, ids) or table
     return table
+
+
+def _as_lines(source: Part, ids: pd.Index) -> Table | None:
+    """Text in which each line is an id and then a list, of any length and with any separator, as those two columns."""
+    try:
+        table = _only_table(source, Options(layout="long", header=0, separator=NO_SEPARATOR))
+    except InputError:
+        return None
+    parts = pd.Series(next(iter(table.columns.values())).texts).str.extract(r"^([^\s,;:|]+)[\s,;:|]*(.*)").fillna("")
+    first, rest = (Column(pa.array(parts[number], pa.large_string())) for number in (0, 1))
+    if not (table.separator and first.is_unique and mostly_among(first, ids)):
+        return None
+    return replace(table, columns={"column 1": first, "column 2": rest})
+
+
+def mostly_among(column: Column, ids: pd.Index) -> bool:
+    """Whether most of the column's distinct values are among these ids."""
+    return bool((positions(ids, column.labels) >= 0).mean() > 0.5)
 
 
 def _only_table(source: Part, options: Options) -> Table:

@@ -61,8 +61,14 @@ FORMS = {
     "pairs in order": LISTS[["user", "item"]],
     "a column for each place": csv(LISTS.pivot(index="user", columns="rank", values="item"), index=True),
     "lines with spaces": File("mine.txt", "\n".join(PACKED.index + " " + PACKED.str.join(" ")).encode()),
+    "lines that grow longer": File(
+        "mine.txt",
+        "\n".join(PACKED.index + " " + [" ".join(row[: 10 + (n > 250)]) for n, row in enumerate(PACKED)]).encode(),
+    ),
+    "a tab, and then commas": File("mine.txt", "\n".join(PACKED.index + "\t" + PACKED.str.join(",")).encode()),
     "Python lists in a cell": csv(PACKED.rename("items").reset_index()),
-    "lists in a frame": PACKED.reset_index(),
+    "lists beside their scores": LISTS.groupby("user").agg(items=("item", list), scores=("score", list)),
+    "a predicted rank": LISTS[["user", "item"]].assign(predicted_rank=LISTS["rank"])[::-1],
 }
 
 
@@ -168,7 +174,8 @@ def test_the_command_writes_the_split_and_scores_a_file(tmp_path, monkeypatch, c
     monkeypatch.chdir(tmp_path)
     DATA.ratings.to_csv("ratings.csv", index=False)
     cli.commands(["evaluate", "ratings.csv", "--write-split", "split.zip"], standalone_mode=False)
-    users = pd.read_csv(zipfile.ZipFile("split.zip").open("users.csv"))
+    with zipfile.ZipFile("split.zip") as archive:
+        users = pd.read_csv(archive.open("users.csv"))
     LISTS.merge(users[1:]).to_csv("mine.csv", index=False)
     cli.commands(
         ["evaluate", "ratings.csv", "--model", "popularity", "--submission", "mine.csv"], standalone_mode=False

@@ -1,10 +1,13 @@
 """EASE and ALS against their definitions, and EASE's limit."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
 import qviz
+from qviz.dataset import Scale
 from qviz.evaluation.charts import leaderboard_chart
 from qviz.models import als, ease
 from qviz.models.preferences import preferences
@@ -25,6 +28,14 @@ def test_ease_is_a_ridge_regression_of_each_item_on_the_others(shape):
         ridge = Ridge(model.regressions.ridge, fit_intercept=False).fit(liking[:, others], liking[:, item])
         predicted = model.predict(data.users.index, data.items.index[item])
         assert predicted == pytest.approx(ridge.predict(people[:, others]), abs=1e-4)
+
+
+def test_ease_ignores_counts_that_are_noise():
+    data = tastes()
+    noise = np.random.default_rng(0).choice([1.0, 10**6], len(data), p=[0.9, 0.1])
+    assert (
+        qviz.fit(replace(data, values=noise, scale=Scale("counts", 1, 10**6)), "ease").regressions.scale == ease.PAIRS
+    )
 
 
 def test_the_search_finds_the_peak_on_either_side_and_stops_at_its_bound():

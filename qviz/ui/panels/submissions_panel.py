@@ -35,8 +35,8 @@ def _store() -> Submissions:
     return Submissions(session.workspace(), session.data().digest)
 
 
-def _assessed(saved: SavedSubmission, file: File | None = None) -> Result:
-    """Its scores, from the workspace's copy unless the file is given. Until they are ready, this ends the page."""
+def _assessed(saved: SavedSubmission, file: File | None = None) -> Result | None:
+    """Its scores, from the workspace's copy unless the file is given. Meanwhile it shows progress and gives None."""
     data, store = session.data(), _store()
 
     def work(progress: Progress) -> Result:
@@ -44,7 +44,7 @@ def _assessed(saved: SavedSubmission, file: File | None = None) -> Result:
         progress(0.7, "Scoring")
         return assess_submission(submission, data, saved.goal, saved.split)
 
-    return waiting.background(saved, "Reading your model's answers", work)
+    return waiting.when_ready(saved, "Reading your model's answers", work)
 
 
 def with_submissions(comparison: Comparison) -> Comparison:
@@ -53,7 +53,8 @@ def with_submissions(comparison: Comparison) -> Comparison:
     for saved in _store().listed():
         if (saved.goal, saved.split) == (comparison.goal, comparison.split):
             with problems_here():
-                results.append(_assessed(saved))
+                if result := _assessed(saved):
+                    results.append(result)
         else:
             elsewhere.append(saved.name)
     if elsewhere := [name for name in elsewhere if name not in [result.name for result in results]]:
@@ -104,7 +105,8 @@ def _take_in(digest: str, saved: SavedSubmission, file: File) -> None:
         del st.session_state.submitted
         return
     try:
-        _assessed(saved, file)
+        if _assessed(saved, file) is None:
+            return
         _store().keep(saved, file)
     except InputError:
         del st.session_state.submitted

@@ -22,6 +22,7 @@ from tests.planted import tastes
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 DATA = tastes(40, 16)
+ADDED_IN_VERSION_2 = {"ease model", "ease regressions", "weighted ridge", "imported model"}
 
 
 def packed(data, *models):
@@ -91,7 +92,7 @@ def test_the_version_1_file_opens_whole():
         assert model.fold_in({"i0000": 5, "i0001": 1}) == pytest.approx(scores["new"], abs=1e-3)
     with zipfile.ZipFile(FIXTURES / "version-1.qviz") as archive:
         manifest = archive.read("manifest.json").decode()
-    assert [name for name in codec.TYPES if f'"type": "{name}"' not in manifest] == []
+    assert {name for name in codec.TYPES if f'"type": "{name}"' not in manifest} == ADDED_IN_VERSION_2
 
 
 @given(st.floats(0, 1, exclude_max=True), st.integers(1, 255), st.booleans())

@@ -8,6 +8,7 @@ from typing import Any
 
 _HOMES = {
     "Dataset": "qviz.dataset",
+    "Edits": "qviz.edits",
     "InputError": "qviz.dataset",
     "read": "qviz.reading",
     "demo": "qviz.reading.demo",
@@ -23,6 +24,7 @@ _HOMES = {
     "project": "qviz.maps.projection",
     "canopies": "qviz.clustering.canopy",
     "corner_index": "qviz.hashing.index",
+    "tags_in_use": "qviz.vocabulary.in_use",
     "tag_tree": "qviz.tags.tree",
     "write_report": "qviz.report.document",
     "save": "qviz.storage.file",

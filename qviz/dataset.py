@@ -13,8 +13,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from qviz.edits import Edits
 from qviz.ids import Ids, among, as_ids, positions
-from qviz.memo import remembered_property
+from qviz.memo import remembered_property, variant
 from qviz.words import counted
 
 Array = NDArray[Any]
@@ -102,6 +103,7 @@ class Dataset:
     name: str = "Ratings"
     simulated: bool = False
     swapped: bool = False  # the items were the source's users, so they may be people
+    edits: Edits = field(default_factory=Edits)  # the user's; no part of the digest, and no fit reads them
     fewest_shown: ClassVar[int] = 1  # ratings that an item needs to be drawn or named in a picture
 
     @classmethod
@@ -197,7 +199,7 @@ class Dataset:
 
     @remembered_property
     def digest(self) -> str:
-        """A hash of the whole content: the key for anything cached or stored."""
+        """A hash of all that was read: the key for anything cached or stored."""
         digest = hashlib.sha256(repr(self.scale).encode())
         for array in (self.user_rows, self.item_rows, self.values, self.times):
             if array is not None:
@@ -252,7 +254,7 @@ class Dataset:
         return sparse.csr_array((entries, self.item_rows, self.user_starts), (self.n_users, self.n_items))
 
     def tag_matrix(self, side: Side) -> tuple[pd.Index, sparse.csr_array]:
-        """The sorted tags, and a 0/1 matrix of tags × rows."""
+        """The sorted tags, and a 0/1 matrix of tags × rows, as they were read. Pictures use `tags_in_use`."""
         return self._tag_matrices[side]
 
     def common_tags(self, side: Side = "items") -> pd.Index:
@@ -273,6 +275,12 @@ class Dataset:
             "items": indicator("items", self.item_tags["item"], self.item_tags["tag"]),
             "users": indicator("users", self.user_tags["user"], self.user_tags["tag"]),
         }
+
+    def with_edits(self, edits: Edits) -> Dataset:
+        """The same data with these edits in place of its own. Its tables and its digest stay as they are."""
+        if not isinstance(edits, Edits):
+            raise InputError(f"edits must be a qviz.Edits, but is {edits!r}.")
+        return self if edits == self.edits else variant(self, edits=edits)
 
     def subset(self, keep: Array) -> Dataset:
         """The ratings that a boolean mask picks. Every user and item keeps its row, rated or not."""

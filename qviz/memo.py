@@ -3,12 +3,15 @@
 A table with weak keys cannot hold them directly: a map refers to its model, and would keep it alive for good. So
 each owner has a private shallow copy, its twin. Results are worked out from the twin and kept on it, and the twin
 goes when the owner does.
+
+A copy with other edits is a `variant`. It has results of its own, but for those that no edit can change.
 """
 
 import copy
 import inspect
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 from weakref import WeakKeyDictionary
@@ -50,11 +53,31 @@ def _recall(function: Callable[..., T], owner: Any, key: tuple[Any, ...], work: 
     return cast(T, slot.result[0])
 
 
+def variant(owner: T, **changes: Any) -> T:
+    """A copy of a frozen dataclass that differs only in the user's edits, and so shares what does not hang on them."""
+    made = replace(cast(Any, owner), **changes)
+    vars(made)["_original"] = _original(owner)
+    return cast(T, made)
+
+
+def _original(owner: Any) -> Any:
+    return vars(owner).get("_original", owner)
+
+
 def remembered(function: Callable[P, T]) -> Callable[P, T]:
     """Keep a function's last few results for its first argument, which must never change.
 
     The other arguments must be hashable, except `progress`, which is no part of the key.
     """
+    return _remembering(function, lambda owner: owner)
+
+
+def remembered_across_edits(function: Callable[P, T]) -> Callable[P, T]:
+    """Like `remembered`, for a result that neither reads its first argument's edits nor hands that argument on."""
+    return _remembering(function, _original)
+
+
+def _remembering(function: Callable[P, T], keeper: Callable[[Any], Any]) -> Callable[P, T]:
     signature = inspect.signature(function)
 
     @wraps(function)
@@ -67,13 +90,13 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
             bound.arguments[first] = twin
             return function(*bound.args, **bound.kwargs)
 
-        return _recall(function, owner, tuple(value for name, value in others if name != "progress"), work)
+        return _recall(function, keeper(owner), tuple(value for name, value in others if name != "progress"), work)
 
     return recall
 
 
 class remembered_property(Generic[T]):
-    """Like `functools.cached_property`, but it leaves nothing on the object."""
+    """Like `functools.cached_property`, but it leaves nothing on the object. It must not read the user's edits."""
 
     def __init__(self, function: Callable[[Any], T]) -> None:
         self.function = function
@@ -82,4 +105,4 @@ class remembered_property(Generic[T]):
     def __get__(self, owner: Any, kind: type | None = None) -> T:
         if owner is None:
             return cast(T, self)
-        return _recall(self.function, owner, (), self.function)
+        return _recall(self.function, _original(owner), (), self.function)

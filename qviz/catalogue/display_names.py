@@ -5,10 +5,10 @@ import pandas as pd
 
 from qviz.catalogue import film_titles
 from qviz.dataset import Array, Dataset
-from qviz.memo import remembered
+from qviz.memo import remembered_across_edits
 
 
-@remembered
+@remembered_across_edits
 def short_names(data: Dataset) -> Array:
     """Each item's name for tight spaces, no two alike."""
     names = data.items["name"]
@@ -17,7 +17,7 @@ def short_names(data: Dataset) -> Array:
     return _told_apart(names)
 
 
-@remembered
+@remembered_across_edits
 def full_names(data: Dataset) -> Array:
     """The items' own names, no two alike."""
     return _told_apart(data.items["name"])

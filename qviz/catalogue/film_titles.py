@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from qviz.dataset import Array, Dataset
-from qviz.memo import remembered
+from qviz.memo import remembered_across_edits
 
 YEAR = r"\s*\((1[5-9]\d\d|20\d\d)\)\s*$"  # 1500 to 2099, so that most other numbers in brackets are no year
 TRAILING_BRACKETS = r"(?:\s*\([^()]*\))+\s*$"  # the year, and any other titles before it
@@ -22,7 +22,7 @@ DECADES_FROM = 5  # years; a shorter period is given by its exact years, since a
 CLASSIC_AGE = 25  # years before the median: about a generation
 
 
-@remembered
+@remembered_across_edits
 def years(data: Dataset) -> Array | None:
     """The year that ends each item's name (NaN where none does), or None unless most names have one."""
     found = data.items["name"].str.extract(YEAR)[0].astype(float).to_numpy()

@@ -19,6 +19,7 @@ from qviz.models.base import Model
 from qviz.numerics.distances import paired
 from qviz.numerics.sampling import sample
 from qviz.progress import Progress, quiet
+from qviz.vocabulary.in_use import tags_in_use
 
 METHODS = {"kmeans": "KMeans", "canopy": "Canopy", "canopy-kmeans": "KMeans from canopies"}
 MOST_CLUSTERS = 60  # canopies from given thresholds; more could not be told apart on a map or in a chart
@@ -96,7 +97,7 @@ def find_clusters(
             "Typical members": ["; ".join(short_names(data)[some]) for some in typical],
         }
     )
-    if len(data.item_tags):
+    if len(tags_in_use(data).names):
         found = (distinctive(tag_contrast(data, some, rows)).head(3) for some in members)
         table["Distinctive tags"] = [", ".join(map("{} {:.0%}".format, top["tag"], top["share"])) for top in found]
     usual = labels if method == "kmeans" and not wanted else find_clusters(model).labels

@@ -8,6 +8,7 @@ import pandas as pd
 from qviz.catalogue import film_titles
 from qviz.catalogue.display_names import short_names
 from qviz.dataset import Array, Dataset, Side
+from qviz.vocabulary.in_use import tags_in_use
 from qviz.words import clipped
 
 LEAST_SHARE = 0.15  # of a group that must carry a tag; a rarer one would misname most of its members
@@ -21,13 +22,16 @@ LONGEST_PART = 24  # letters in one part of a name, so that names fit on the map
 def tag_contrast(data: Dataset, rows: Array, whole: Array, side: Side = "items") -> pd.DataFrame:
     """Tags of some rows against the whole, the most telling first: tag, count, total, share, usual, score, sigmas.
 
-    The score is share · log(share / usual), so a tag must be both common here and rare elsewhere.
+    The score is share · log(share / usual), so a tag must be both common here and rare elsewhere. It is less for a tag
+    that may be a shelf, or that has few of these items' votes.
     """
-    tags, carried = data.tag_matrix(side)
+    in_use = tags_in_use(data, side)
+    tags, carried = in_use.names, in_use.carried
     counts, totals = (carried @ np.bincount(some, minlength=carried.shape[1]) for some in (rows, whole))
     present = np.flatnonzero(counts)
     counts, totals = counts[present], np.maximum(totals, counts)[present]
     share, usual = counts / max(len(rows), 1), np.minimum(totals / max(len(whole), 1), 1)
+    strength = (in_use.weights @ np.bincount(rows, minlength=carried.shape[1]))[present] / counts
     table = pd.DataFrame(
         {
             "tag": tags[present],
@@ -35,7 +39,7 @@ def tag_contrast(data: Dataset, rows: Array, whole: Array, side: Side = "items")
             "total": totals.astype(int),
             "share": share,
             "usual": usual,
-            "score": share * np.log(share / usual),
+            "score": share * np.log(share / usual) * np.sqrt(strength * in_use.standings[present]),
             "sigmas": (share - usual) * np.sqrt(len(rows) / np.maximum(usual * (1 - usual), 1e-9)),
         }
     )
@@ -68,7 +72,7 @@ def _name(data: Dataset, rows: Array, whole: Array) -> str:
     if era and film_titles.are_classics(data, rows, whole):
         dominant = found["tag"][found["share"] > CLASSIC_SHARE]
         words = ["Classics" if dominant.empty else f"Classic {_clipped(dominant.iloc[0])}"]
-    elif found.empty and era and len(data.item_tags):
+    elif found.empty and era and len(tags_in_use(data).names):
         words = ["Mixed"]
     elif found.empty:
         words = list(short_names(data)[rows[:2]])

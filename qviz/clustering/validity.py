@@ -14,7 +14,7 @@ from qviz.clustering.canopy import canopies
 from qviz.clustering.kmeans import assign, kmeans, usual_count
 from qviz.clustering.quality import agreement, silhouettes
 from qviz.dataset import Array, Dataset
-from qviz.memo import remembered
+from qviz.memo import remembered_across_edits
 from qviz.models import fit_model
 from qviz.models.base import Model
 from qviz.models.preferences import biases, preferences
@@ -103,7 +103,7 @@ class Halves:
     lookalikes: Array
 
 
-@remembered
+@remembered_across_edits
 def halves(model: Model, scrambled: bool = False, progress: Progress = quiet) -> Halves:
     """Refit the model on half of the ratings, and place its items by each half. `scrambled` rewires them first."""
     data = rewired(model.data, part(progress, 0, 2, "Scrambling the ratings")) if scrambled else model.data
@@ -159,7 +159,7 @@ def rewired(data: Dataset, progress: Progress = quiet) -> Dataset:
     )
 
 
-@remembered
+@remembered_across_edits
 def validity(model: Model, scrambled: bool = False, progress: Progress = quiet) -> Validity:
     """Run the experiment. `scrambled` runs it on rewired ratings instead, where it should find nothing."""
     if model.settings.model_kind.role == "imported":

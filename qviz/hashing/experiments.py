@@ -16,7 +16,7 @@ from qviz.clustering.validity import FEWEST_ITEMS, MOST_ITEMS, halves
 from qviz.dataset import Array, InputError
 from qviz.hashing.corners import cube_corners
 from qviz.hashing.index import GRIDS, NEIGHBOURS, CornerIndex, corner_index
-from qviz.memo import remembered
+from qviz.memo import remembered, remembered_across_edits
 from qviz.models.base import Model
 from qviz.numerics.distances import neighbours, paired
 from qviz.numerics.parallel import in_blocks
@@ -47,14 +47,14 @@ class Grid:
 AUTOMATIC = Grid()
 
 
-@remembered
+@remembered_across_edits
 def item_index(model: Model, grid: Grid = AUTOMATIC) -> CornerIndex:
     """The index of the model's well rated items. Its row r is the item `well_rated(model.data)[r]`."""
     vectors, metric = model.vectors("items")[well_rated(model.data)], model.settings.metric
     return corner_index(vectors, grid.width, grid.dimensions, shape=grid.shape, grids=grid.grids, metric=metric)
 
 
-@remembered
+@remembered_across_edits
 def recall_curves(model: Model, grid: Grid = AUTOMATIC, progress: Progress = quiet) -> pd.DataFrame:
     """Scheme, Setting, Recall and Scanned, as the width or the number of hyperplanes varies."""
     index = item_index(model, grid)
@@ -87,7 +87,7 @@ def _hyperplanes(index: CornerIndex, tables: int) -> Iterator[tuple[str, str, fl
             break
 
 
-@remembered
+@remembered_across_edits
 def loneliness(model: Model, grid: Grid = AUTOMATIC) -> str:
     """How many items share no corner, here and with the posts' single grid of cubes in the full space."""
     index = item_index(model, grid)
@@ -120,7 +120,7 @@ class CornerTrials:
     shift: float  # how far snapping moves the points' mean, in units of their spread
 
 
-@remembered
+@remembered_across_edits
 def corner_trials(model: Model, width: float, progress: Progress = quiet) -> CornerTrials:
     """Cluster the training vectors and their corners in cubes of this `width`, afresh and from canopies."""
     rows, points = _trial_vectors(model, progress)

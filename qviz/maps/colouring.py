@@ -11,6 +11,7 @@ from qviz.dataset import Array, Dataset, Side
 from qviz.maps.scene import Scene, first_entry
 from qviz.memo import remembered
 from qviz.theme import PALETTE, colour
+from qviz.vocabulary.in_use import tags_in_use
 
 # The colourings, by their names in the menu.
 CLUSTER = "Cluster"
@@ -38,8 +39,8 @@ class Paint:
 
 
 def tag_colour(data: Dataset, tag: str, side: Side = "items") -> str:
-    """The tag's colour, which follows from its place among the commonest tags."""
-    return colour(data.common_tags(side).get_loc(tag))
+    """The tag's colour, which follows from its place among the most telling tags."""
+    return colour(tags_in_use(data, side).telling.get_loc(tag))
 
 
 @remembered
@@ -48,7 +49,7 @@ def attributes(data: Dataset) -> dict[str, tuple[Side, list[str]]]:
     found: dict[str, tuple[Side, list[str]]] = {}
     sides: tuple[Side, ...] = ("items", "users")
     for side in sides:
-        tags = data.common_tags(side)
+        tags = tags_in_use(data, side).telling
         tags = tags[tags.astype("str").str.contains(": ", regex=False)]
         for name, values in tags.groupby(pd.Index([tag.split(": ")[0] for tag in tags])).items():
             if len(values) > 1 and len(found) < MOST_ATTRIBUTES:
@@ -76,7 +77,7 @@ def colourings(data: Dataset, sides: tuple[Side, ...]) -> list[str]:
     """The colourings that mean something for this data."""
     offered = {
         CLUSTER: True,
-        TAG: len(data.tag_matrix(sides[0])[0]) > 0,
+        TAG: len(tags_in_use(data, sides[0]).names) > 0,
         POPULARITY: True,
         MEAN: data.scale.kind == "ratings" and data.scale.high > data.scale.low,
         YEAR: "items" in sides and years(data) is not None,
@@ -89,18 +90,19 @@ def colourings(data: Dataset, sides: tuple[Side, ...]) -> list[str]:
 def paint(scene: Scene, by: str = CLUSTER, tags: tuple[str, ...] = ()) -> Paint:
     """The colours of a scene's entries, `by` one of its `colourings`.
 
-    `tags` are those to show when colouring by tag; by default the commonest.
+    `tags` are those to show when colouring by tag; by default the most telling.
     """
     data, side = scene.data, scene.layout.side
     if by == CLUSTER:
         meaning = "Colours are clusters." if side == "items" else "A user has the colour of the nearest item cluster."
         return Paint(by, meaning, scene.clusters, scene.cluster_names, scene.colours)
     if by == TAG:
-        common = data.common_tags(side)
+        common = tags_in_use(data, side).telling
         tags = tuple(tag for tag in tags if tag in common) or tuple(common[: len(PALETTE)])
-        meaning = "A point with several of these tags has the colour of the rarest."
+        voted = (tags_in_use(data, side).weights.data < 1).any()
+        meaning = f"A point with several of these tags has the colour of the {'most voted' if voted else 'rarest'}."
         return Paint(
-            by, meaning, _rarest(data, side, tags), tags, _own_colours(common.get_indexer(list(tags)).tolist())
+            by, meaning, _leading_tags(data, side, tags), tags, _own_colours(common.get_indexer(list(tags)).tolist())
         )
     if by == POPULARITY:
         counts = np.where(scene.counts > 0, scene.counts, np.nan)
@@ -124,19 +126,22 @@ def mean_ratings(data: Dataset) -> Array:
     return np.asarray(sums / np.where(counts, counts, np.nan))
 
 
-def _rarest(data: Dataset, side: Side, tags: tuple[str, ...]) -> Array:
-    names, carried = data.tag_matrix(side)
-    chosen = carried[names.get_indexer(list(tags))]
-    codes = np.full(data.n_items + data.n_users, -1)
+def _leading_tags(data: Dataset, side: Side, tags: tuple[str, ...]) -> Array:
+    """For each entry, the position in `tags` of the one with most of its votes, or among equals the rarest; or −1."""
+    in_use = tags_in_use(data, side)
+    chosen = in_use.weights[in_use.names.get_indexer(list(tags))]
+    codes, strongest = np.full(data.n_items + data.n_users, -1), np.zeros(data.n_items + data.n_users)
     for code in np.argsort(-np.diff(chosen.indptr), kind="stable"):
-        codes[chosen[[code]].indices + first_entry(data, side)] = code
+        entries, weights = chosen[[code]].indices + first_entry(data, side), chosen[[code]].data
+        wins = weights >= strongest[entries]
+        codes[entries[wins]], strongest[entries[wins]] = code, weights[wins]
     return codes
 
 
 def _attribute(scene: Scene, by: str) -> Paint:
     data = scene.data
     side, tags = attributes(data)[by]
-    codes, meaning = _rarest(data, side, tuple(tags)), "Colour shows the attribute."
+    codes, meaning = _leading_tags(data, side, tuple(tags)), "Colour shows the attribute."
     if side == "users" and "items" in scene.sides:
         codes[: data.n_items] = _audiences(data, by)
         meaning = "An item has the colour of the group that is most over-represented among its raters."

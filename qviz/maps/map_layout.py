@@ -13,7 +13,7 @@ from qviz.catalogue.well_rated import (
 from qviz.dataset import Array, Side
 from qviz.maps.projection import Projection, interpolate, project
 from qviz.maps.trust import Trust
-from qviz.memo import remembered
+from qviz.memo import remembered_across_edits
 from qviz.models.base import Model
 from qviz.numerics.distances import nearest
 from qviz.progress import Progress, quiet
@@ -92,7 +92,7 @@ def _place(vectors: Array, projection: Projection) -> Array:
     return interpolate(vectors, known, points, projection.metric, anchors)
 
 
-@remembered
+@remembered_across_edits
 def map_layout(
     model: Model,
     side: Side = "items",

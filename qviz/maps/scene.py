@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from qviz.catalogue.directory import directory, plain
+from qviz.catalogue.directory import directory
 from qviz.catalogue.display_names import full_names, short_names
 from qviz.catalogue.well_rated import fewest_ratings, rare_note, well_rated
 from qviz.checks import check_choice
@@ -25,6 +25,7 @@ from qviz.models.base import Model
 from qviz.numerics.distances import distances
 from qviz.numerics.sampling import sample
 from qviz.progress import Progress, quiet
+from qviz.vocabulary.in_use import tags_in_use
 
 SIDES: dict[str, tuple[Side, ...]] = {"items": ("items",), "users": ("users",), "both": ("items", "users")}
 DENSITY_BANDWIDTH = 0.25  # of the map's standard deviation; narrower finds chance clumps, and wider only the mean
@@ -116,9 +117,9 @@ class Scene:
         tagged = np.zeros(len(self.points), bool)
         for side in self.sides:
             named.append(directory(self.data, side).search(text) + first_entry(self.data, side))
-            tags, carried = self.data.tag_matrix(side)
-            wanted = np.flatnonzero(plain(tags) == plain([text.strip()])[0])
-            tagged[carried[wanted].indices + first_entry(self.data, side)] = True
+            tags, known = tags_in_use(self.data, side), directory(self.data, f"tags of {side}")
+            wanted = tags.names.get_indexer(known.ids[known.exactly(text)])
+            tagged[tags.carried[wanted].indices + first_entry(self.data, side)] = True
         entries = np.flatnonzero(tagged)
         return np.asarray(
             pd.unique(np.concatenate([*named, entries[np.argsort(-self.counts[entries], kind="stable")]]))

@@ -10,17 +10,20 @@ import pandas as pd
 from qviz.dataset import Array, Dataset, Side
 from qviz.maps.scene import Scene, first_entry
 from qviz.memo import remembered
+from qviz.vocabulary.in_use import tags_in_use
 
 TAGS_LISTED = 8  # for one row; free-form tags can run to hundreds, which would swamp a table
 
 
 @remembered
 def tag_lists(data: Dataset, side: Side) -> Array:
-    """Each row's most used tags, as one text."""
-    tags, carried = data.tag_matrix(side)
-    order = tags.get_indexer(data.common_tags(side))
-    by_row = carried[order].T.tocsr()
-    words = tags.to_numpy(dtype=object)[order][by_row.indices].tolist()
+    """Each row's most telling tags, as one text."""
+    tags = tags_in_use(data, side)
+    order = tags.names.get_indexer(tags.telling)
+    by_row = tags.weights[order].T.tocsr()
+    owners = np.repeat(np.arange(by_row.shape[0]), np.diff(by_row.indptr))
+    strongest = np.lexsort((-by_row.data * np.sqrt(tags.standings[order])[by_row.indices], owners))
+    words = tags.telling.to_numpy(dtype=object)[by_row.indices[strongest]].tolist()
     texts = []
     for start, stop in pairwise(by_row.indptr.tolist()):
         listed = words[start : min(stop, start + TAGS_LISTED)]
@@ -41,7 +44,7 @@ def listing(view: Scene, side: Side, rows: Array) -> pd.DataFrame:
             "Ratings": view.counts[entries],
         }
     )
-    if len(data.tag_matrix(side)[0]):
+    if len(tags_in_use(data, side).names):
         table["Tags"] = tag_lists(data, side)[rows]
     return table.assign(**dict(zip("xyz", view.points[entries].T.round(4), strict=False)))
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,9 @@ from scipy import sparse
 
 from qviz.checks import check_whole
 from qviz.dataset import Array, Dataset, InputError, Side
+from qviz.edits import Edits
 from qviz.ids import Ids, as_ids
-from qviz.memo import remembered_property
+from qviz.memo import remembered_property, variant
 from qviz.models.audience import audience_table
 from qviz.models.embedding import Embedding
 from qviz.models.settings import Settings
@@ -20,6 +21,7 @@ from qviz.models.similar import similar_table
 from qviz.models.tag_matches import filled_from_tags
 from qviz.numerics import kernels
 from qviz.numerics.parallel import in_blocks
+from qviz.vocabulary.in_use import items_with
 
 SCORES_AT_ONCE = 2**20  # floats in one thread's block (4 MB), so that memory does not grow with users × items
 MOST_RECOMMENDATIONS = 100_000_000  # in one call; a table of this many rows already takes gigabytes
@@ -69,8 +71,13 @@ def best_unseen(
             raw[:, ~among] = kernels.BARRED
         kernels.keep_best(raw, columns[block], scores[block])
 
-    in_blocks(choose, len(columns), int(np.clip(SCORES_AT_ONCE // seen.shape[1], 32, 2048)))
+    in_blocks(choose, len(columns), users_at_once(seen.shape[1]))
     return columns, scores
+
+
+def users_at_once(n_items: int) -> int:
+    """How many users one thread scores at a time: enough for a quick matrix product, and few enough to share out."""
+    return int(np.clip(SCORES_AT_ONCE // n_items, 32, 512))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,8 +99,12 @@ class Model:
 
     @property
     def key(self) -> str:
-        """The same for the same data and settings: the key for anything cached."""
-        return f"{self.data.digest} {self.settings}"
+        """The same for the same data, settings and edits: the key for anything cached."""
+        return f"{self.data.digest} {self.settings} {self.data.edits.key}".rstrip()
+
+    def with_edits(self, edits: Edits) -> Self:
+        """The same fit, on its data with these edits in place of its own."""
+        return self if edits == self.data.edits else variant(self, data=self.data.with_edits(edits))
 
     @property
     def parameters(self) -> int:
@@ -258,9 +269,10 @@ class Model:
         """Ratings (n × items) by user row number, where −1 is an unknown user, who has none."""
         return self._ratings_with_newcomer[rows]
 
-    def items_at(self, rows: Array) -> Array:
-        """Factors (n, K) by row number, where −1 is an unknown item."""
-        return _rows_or(self.item_factors, rows, lambda: self.item_factors[self.obscure_items].mean(axis=0))
+    def items_at(self, rows: Array, factors: Array | None = None) -> Array:
+        """Rows (n, K) of `item_factors`, or of other factors of all items, where −1 is an unknown item."""
+        table = self.item_factors if factors is None else factors
+        return _rows_or(table, rows, lambda: table[self.obscure_items].mean(axis=0))
 
     @remembered_property
     def obscure_items(self) -> Array:
@@ -346,7 +358,7 @@ class Model:
         return sparse.csr_array(entries, (1, self.data.n_items))
 
     def _table(self, ids: pd.Index, users: Array, seen: sparse.csr_array, n: int, tag: str | None) -> pd.DataFrame:
-        rows, raw = self.top(users, seen, n, None if tag is None else self.data.tagged(tag))
+        rows, raw = self.top(users, seen, n, None if tag is None else items_with(self.data, tag))
         who, rank = np.nonzero(rows >= 0)
         items = self.data.items.index.take(rows[who, rank])
         return pd.DataFrame(

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from qviz.dataset import Array, Dataset
-from qviz.memo import remembered
+from qviz.memo import remembered_across_edits
 from qviz.models.preferences import liked
 
 PRIOR_LIKES = 5  # imagined for each item and shared with no other, so that one common fan makes no strong tie
@@ -31,7 +31,7 @@ class Likes:
         return np.asarray((self.shared(row) - self.counts[row] * shares) / (spreads[row] * spreads))
 
 
-@remembered
+@remembered_across_edits
 def likes(data: Dataset) -> Likes:
     """The ratings that count as likes."""
     kept = data.subset(liked(data.values, data.scale))

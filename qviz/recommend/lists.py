@@ -13,6 +13,7 @@ from qviz.ids import Ids, as_ids
 from qviz.models.base import MOST_RECOMMENDATIONS, Model
 from qviz.recommend.taste_names import taste_names
 from qviz.recommend.variety import USUAL_VARIETY, VARIETIES, candidates
+from qviz.vocabulary.in_use import items_with
 
 
 def varied_lists(
@@ -44,7 +45,7 @@ def varied_lists(
             million items.
     """
     data = model.data
-    among = None if tag is None else data.tagged(tag)
+    among = None if tag is None else items_with(data, tag)
     if ratings is not None:
         if users is not None:
             raise InputError("Give either users or a newcomer's ratings, not both.")

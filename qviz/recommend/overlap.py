@@ -6,7 +6,7 @@ import numpy as np
 
 from qviz.dataset import Array, Dataset
 from qviz.models.shared_likes import likes
-from qviz.models.tag_matches import tag_profiles
+from qviz.vocabulary.in_use import tags_in_use
 
 MANY_FANS = 50  # with fewer, a percentage would claim a precision that the counts do not have
 MANY_SHARED = 10  # and likewise with fewer people who liked both
@@ -76,7 +76,7 @@ def overlaps(data: Dataset, row: int, neighbours: Array) -> list[Overlap]:
 
 
 def _shared_tags(data: Dataset, row: int, other: int) -> tuple[str, ...]:
-    profiles = tag_profiles(data)
-    both = profiles[[row]].multiply(profiles[[other]]).tocsr()
-    rarest = both.indices[np.argsort(-both.data, kind="stable")[:TAGS_NAMED]]
-    return tuple(data.tag_matrix("items")[0][rarest])
+    tags = tags_in_use(data)
+    both = np.flatnonzero(tags.carried[:, [row, other]].sum(axis=1) == 2)
+    rarest = both[np.argsort(np.diff(tags.carried.indptr)[both], kind="stable")[:TAGS_NAMED]]
+    return tuple(tags.names[rarest])

@@ -15,7 +15,7 @@ from scipy.spatial.distance import squareform
 
 from qviz.catalogue.well_rated import well_rated
 from qviz.dataset import Array, Scale
-from qviz.memo import remembered
+from qviz.memo import remembered_across_edits
 from qviz.models import fit_model
 from qviz.models.base import Model
 from qviz.models.preferences import liked, preferences
@@ -89,7 +89,7 @@ class TasteSpace:
         return Taste(likes[np.argsort(-merit, kind="stable")], len(likes) / total, centre)
 
 
-@remembered
+@remembered_across_edits
 def taste_space(model: Model, progress: Progress = quiet) -> TasteSpace:
     """Where tastes are found: in the model's own vectors if it is a ranking model with operators.
 

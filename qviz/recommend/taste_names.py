@@ -10,6 +10,7 @@ from qviz.catalogue.display_names import short_names
 from qviz.dataset import Array, Dataset
 from qviz.memo import remembered
 from qviz.recommend.taste_groups import Taste
+from qviz.vocabulary.in_use import tags_in_use
 from qviz.words import clipped
 
 TRUE_OF = 0.75  # of a taste's likes, which must carry a tag for it to name them
@@ -37,7 +38,8 @@ class TasteName:
 @remembered
 def _tags(data: Dataset) -> tuple[list[str], sparse.csr_array, Array]:
     """The tags, items × tags, and each tag's share of the ratings."""
-    tags, carried = data.tag_matrix("items")
+    in_use = tags_in_use(data)
+    tags, carried = in_use.names, in_use.carried
     return tags.tolist(), carried.T.tocsr(), carried @ data.item_counts / max(len(data), 1)
 
 

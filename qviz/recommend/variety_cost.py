@@ -8,7 +8,7 @@ import pandas as pd
 from qviz.dataset import Array, InputError
 from qviz.evaluation.metrics import FEWEST_USERS, Estimate, judge_lists, likes_of
 from qviz.evaluation.splits import Split
-from qviz.memo import remembered
+from qviz.memo import remembered_across_edits
 from qviz.models import fit_model
 from qviz.models.base import Model
 from qviz.numerics.sampling import sample
@@ -82,7 +82,7 @@ class VarietyCost:
         )
 
 
-@remembered
+@remembered_across_edits
 def variety_cost(model: Model, n: int, progress: Progress = quiet) -> VarietyCost:
     """Fit the model again without some ratings, and score its lists of n at each variety on those.
 

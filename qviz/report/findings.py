@@ -9,7 +9,7 @@ from qviz.clustering.validity import NOT_REFITTED, UNTESTED, WEAK, validity
 from qviz.dataset import Dataset, InputError
 from qviz.evaluation.comparison import Comparison, Result, compare, contenders
 from qviz.evaluation.splits import Split
-from qviz.memo import remembered
+from qviz.memo import remembered, remembered_across_edits
 from qviz.models import fit_model
 from qviz.models.base import Model
 from qviz.models.settings import Settings
@@ -54,7 +54,7 @@ def taste_clusters(model: Model, progress: Progress = quiet) -> Finding:
     return Finding(headline, f"{lead} {listed}. {test.finding}")
 
 
-@remembered
+@remembered_across_edits
 def _default_model(data: Dataset, progress: Progress = quiet) -> Model:
     return fit_model(data, Settings(), progress)
 
@@ -63,7 +63,7 @@ def _default_model(data: Dataset, progress: Progress = quiet) -> Model:
 def tag_relations(model: Model, progress: Progress = quiet) -> Finding:
     """From the model's own tree, or else from the default model's, which it then names."""
     own = tree_settings(model.settings) == model.settings
-    source = model if own else _default_model(model.data, progress=progress)
+    source = model if own else _default_model(model.data, progress=progress).with_edits(model.data.edits)
     try:
         tree = tag_tree(source)
     except InputError as error:
@@ -81,7 +81,7 @@ def rivals(comparison: Comparison) -> tuple[Result, Result]:
     return model, baseline
 
 
-@remembered
+@remembered_across_edits
 def accuracy(model: Model, progress: Progress = quiet) -> Finding:
     """Whether a model with these settings beats the simplest baseline on held-out ratings."""
     settings, data, split = model.settings, model.data, Split.for_claims(model.data)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from qviz.catalogue.well_rated import fewest_ratings
 from qviz.dataset import Dataset, no_tags
+from qviz.edits import Edits
 from qviz.models.base import Model
 from qviz.tags.tag_sets import FEWEST_PEOPLE
 
@@ -47,13 +48,16 @@ def without_people(model: Model) -> tuple[Model, str]:
     title = finder.blanked(data.name)
     renamed = int((names != data.items["name"])[common].sum())
     raised = fewest_ratings(data) < FEWEST_PEOPLE and not common.all()
-    if safe.all() and not renamed and title == data.name and not raised:
+    named = [edit for edit in data.edits.of("rename tag", "tag item") if finder.blanked(edit.value) != edit.value]
+    edits = Edits(tuple(edit for edit in data.edits if edit not in named))
+    if safe.all() and not named and not renamed and title == data.name and not raised:
         return model, ""  # its pictures show only what is safe, and have been worked out already
     changes = {
         "items": data.items.assign(name=names),
         "item_tags": data.item_tags[data.item_tags["tag"].isin(tags[safe])],
         "user_tags": no_tags("user"),
         "name": title,
+        "edits": edits,
     }
     public = _Public(**{field.name: getattr(data, field.name) for field in fields(data)} | changes)
     taken = []
@@ -61,7 +65,7 @@ def without_people(model: Model) -> tuple[Model, str]:
         taken.append(f"only the {common.sum():,} items with {FEWEST_PEOPLE} or more ratings are drawn and clustered")
     if not safe.all():
         taken.append(f"{np.count_nonzero(~safe):,} of the {len(tags):,} tags are left out")
-    if renamed or title != data.name:
+    if renamed or named or title != data.name:
         taken.append("ids within names are withheld")
     return replace(
         model, data=public

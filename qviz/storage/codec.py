@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from qviz.dataset import Array, Dataset, Scale
+from qviz.edits import Edits
 from qviz.models.base import Constant, Model
 from qviz.models.registry import kinds
 from qviz.models.settings import Settings
@@ -26,6 +27,8 @@ def encode(value: Any, keep: Callable[[Array], str], data: Dataset | None) -> An
     """`keep` stores an array and names it. A Dataset equal to `data` becomes a reference."""
     if isinstance(value, Dataset) and data is not None and value.digest == data.digest:
         return {"type": "the data"}
+    if isinstance(value, Edits):
+        return {"type": "edits", "made": value.as_lists()}
     if isinstance(value, np.ndarray):
         return {"type": "array", "file": keep(value)}
     if isinstance(value, pd.DataFrame):
@@ -47,6 +50,8 @@ def decode(value: Any, fetch: Callable[[str], Array], data: Dataset | None) -> A
         return value
     if value["type"] == "the data":
         return data
+    if value["type"] == "edits":
+        return Edits.from_lists(value["made"])
     if value["type"] == "array":
         return fetch(value["file"])
     if value["type"] == "table":

@@ -13,6 +13,7 @@ from typing import IO, Any
 import numpy as np
 
 from qviz.dataset import Array, Dataset, InputError
+from qviz.edits import Edits
 from qviz.models.base import Model
 from qviz.models.operator_model import CategoricalModel, OperatorModel
 from qviz.reading.limits import MAX_RATINGS
@@ -43,11 +44,12 @@ def save(
 
     Args:
         path: Where to write.
-        data: The data to keep.
+        data: The data to keep. Its edits are saved with it, and so are those of the models.
         model: None, one model or several.
         settings: Anything that JSON can hold; `load_all` gives it back.
     """
     models = () if model is None else (model,) if isinstance(model, Model) else tuple(model)
+    data = data.with_edits(sum((each.data.edits for each in models), data.edits))
     with replacing(path) as stream:
         write(stream, Contents(data, models, settings or {}))
 
@@ -162,6 +164,7 @@ def _check_data(data: Any) -> None:
     _require(data.times is None or data.times.shape == data.values.shape, "times")
     _require("name" in data.items and {"item", "tag"} <= set(data.item_tags), "items")
     _require({"user", "tag"} <= set(data.user_tags), "users")
+    _require(isinstance(data.edits, Edits), "edits")
 
 
 def _check_model(model: Any) -> None:

@@ -10,7 +10,7 @@ import re
 import shutil
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -19,6 +19,7 @@ from typing import Any
 from platformdirs import user_data_path
 
 from qviz.dataset import Dataset, InputError
+from qviz.edits import Edits
 from qviz.models.base import Model
 from qviz.models.settings import Settings
 from qviz.reading import File, Options, Reading
@@ -73,7 +74,7 @@ class Workspace:
         given: Options | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> SavedData:
-        """Save data under a name of its own. Data that is here already keeps its name and its models."""
+        """Save data under a name of its own. Data that is here already keeps its name, its models and its edits."""
         with _lock:
             earlier = self.entry(data.digest)
             if not earlier and self.entry(data.digest, deleted=True):
@@ -87,7 +88,9 @@ class Workspace:
                 entry = replace(entry, given=given.given() if given else {}, resolved=reading.options.given())
             entry = replace(entry, settings=dict(settings or entry.settings), lost=())
             with replacing(self._made(self._folder(data.digest)) / "data.qviz", f"“{name}”") as stream:
-                write(stream, Contents(data, (), {}))
+                write(stream, Contents(data.with_edits(Edits()), (), {}))
+            if data.edits:
+                self.edit(data.digest, lambda edits: edits + data.edits)
             self._record(entry)
             return entry
 
@@ -95,6 +98,26 @@ class Workspace:
         data = load_all(self._folder(digest) / "data.qviz", name="The saved copy of this data").data
         entry = self.entry(digest)
         return replace(data, name=entry.name) if entry and "name" not in entry.lost else data
+
+    def edits(self, digest: str) -> Edits:
+        """The user's edits of a data set. Raises an InputError if their record is damaged."""
+        if not (path := self._folder(digest) / "edits.json").exists():
+            return Edits()
+        try:
+            return Edits.from_lists((read_json(path) or {}).get("edits"))
+        except TypeError as error:
+            raise InputError("The record of your edits is damaged, so this data is shown without them.") from error
+
+    def edit(self, digest: str, change: Callable[[Edits], Edits]) -> None:
+        """Change the saved edits. A damaged record of them is put aside, and not overwritten."""
+        with self._changing():
+            path = self._folder(digest) / "edits.json"
+            try:
+                edits = self.edits(digest)
+            except InputError:
+                path.replace(path.with_suffix(".damaged"))
+                edits = Edits()
+            self._write_json(path, {"edits": change(edits).as_lists()})
 
     def sources(self, entry: SavedData) -> Sources:
         try:

@@ -53,7 +53,8 @@ def tidy_tags(frames: Sequence[pd.DataFrame], owner: str) -> pd.DataFrame:
     """One row for each owner and tag, sorted. Spellings that differ in case merge into the commonest."""
     if not frames:
         return no_tags(owner)
-    tags = pd.concat(frames, ignore_index=True).astype({"owner": "str", "tag": "str"})
+    tags = pd.concat(_marked(frames) if owner == "item" else frames, ignore_index=True)
+    tags = tags.astype({"owner": "str", "tag": "str"})
     spellings = tags["tag"].value_counts().sort_index().sort_values(ascending=False, kind="stable").index
     usual = pd.Series(spellings, spellings).groupby(spellings.str.lower()).transform("first")
     tags["tag"] = usual.array.take(usual.index.get_indexer(tags["tag"]))
@@ -64,7 +65,19 @@ def tidy_tags(frames: Sequence[pd.DataFrame], owner: str) -> pd.DataFrame:
         merged = merged.astype({"votes": "int64"})
     else:
         merged = tags[["owner", "tag"]].drop_duplicates().sort_values(["owner", "tag"], ignore_index=True)
+    if "curated" in tags:
+        merged["curated"] = merged["tag"].isin(tags["tag"][tags["curated"].eq(True)].unique())
     return merged.rename(columns={"owner": owner})
+
+
+def _marked(frames: Sequence[pd.DataFrame]) -> Sequence[pd.DataFrame]:
+    """Where a catalogue's short list of tags meets those that people applied, it is marked, so that it stays whole."""
+    if len(frames) < 2:
+        return frames
+    listed = ["votes" not in frame and frame["tag"].nunique() <= _MOST_VALUES for frame in frames]
+    if all(listed):
+        return frames
+    return [frame.assign(curated=True) if own else frame for frame, own in zip(frames, listed, strict=True)]
 
 
 def _by_row(column: Column, tags: pd.Series) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from qviz.ui import controls, picker, selection
 from qviz.ui.panels import advice_panel
 from qviz.ui.panels.item_list import LIST
 from qviz.ui.widgets import download, show
+from qviz.vocabulary.in_use import items_with
 
 
 def for_a_person(model: Model) -> None:
@@ -33,7 +34,7 @@ def for_a_person(model: Model) -> None:
     if row is None or picker.is_open("only_tag", tagged):
         return
     tag, person = None if tagged is None else str(tags.ids[tagged]), Person.fitted(model, row)
-    among = np.ones(data.n_items, bool) if tag is None else data.tagged(tag)
+    among = np.ones(data.n_items, bool) if tag is None else items_with(data, tag)
     if only:
         among &= np.isin(np.arange(data.n_items), selected)
     variety, cost_place = advice_panel.variety_control()

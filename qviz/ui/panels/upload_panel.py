@@ -3,6 +3,7 @@
 import io
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -121,9 +122,12 @@ def _open_as_given(pending: Attempt) -> Opened:
 
 
 def _show(opened: Opened, pending: Attempt) -> None:
-    """A new reading of the same files takes the earlier one's models along, to be fitted when they are needed."""
+    """A new reading of the same files takes the earlier one's edits along, and its models, to be fitted when needed."""
     workspace, digest, earlier, before = session.workspace(), opened.data.digest, pending.earlier, address.view()
     known = workspace.entry(digest)
+    if earlier and not known:
+        with suppress(InputError):  # the earlier one says that its edits are damaged
+            opened = replace(opened, data=opened.data.with_edits(workspace.edits(earlier.digest) + opened.data.edits))
     session.show(opened)
     name = session.data().name
     if known:

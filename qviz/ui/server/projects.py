@@ -2,11 +2,13 @@
 
 import gc
 import threading
+from collections.abc import Callable
 from dataclasses import replace
 
 from cachetools import LRUCache
 
 from qviz.dataset import Dataset, InputError
+from qviz.edits import Edits
 from qviz.models import fit_model
 from qviz.models.base import Model
 from qviz.models.settings import Settings
@@ -29,6 +31,29 @@ class Project:
         self.trouble = ""  # what went wrong with saving
         self._models: LRUCache[Settings, Model] = LRUCache(MODELS_IN_MEMORY)
         self._lock = threading.Lock()
+
+    def read_edits(self) -> None:
+        """Take up the edits that the workspace has."""
+        try:
+            with self._lock:
+                self._apply(self.workspace.edits(self.data.digest))
+        except InputError as error:
+            self.trouble = str(error)
+
+    def edit(self, change: Callable[[Edits], Edits]) -> None:
+        """Change the user's edits, for every tab. If they cannot be saved, they last as long as the server does."""
+        with self._lock:
+            edits = change(self.data.edits)
+            self._apply(edits)
+            try:
+                self.workspace.edit(self.data.digest, lambda _: edits)
+            except InputError as error:
+                self.trouble = f"Your edits are not saved. {error}"
+
+    def _apply(self, edits: Edits) -> None:
+        self.data = self.data.with_edits(edits)
+        for settings, model in list(self._models.items()):
+            self._models[settings] = model.with_edits(edits)
 
     def listed(self) -> dict[Settings, str]:
         """The default model and all saved ones, each with the user's name for it, if any."""
@@ -77,7 +102,7 @@ class Project:
     def _hold(self, model: Model) -> None:
         if model.settings not in self._models and len(self._models) == MODELS_IN_MEMORY:
             self.jobs.forget_about(self._models.popitem()[1].key)  # their results would keep the model alive
-        self._models[model.settings] = model
+        self._models[model.settings] = model.with_edits(self.data.edits)
 
     def drop(self, settings: Settings) -> None:
         self.jobs.forget(settings)
@@ -115,6 +140,8 @@ def remember(workspace: Workspace, data: Dataset) -> Project:
         project = _open.get((workspace, data.digest))
         if not project or (project.data.name, project.data.notes) != (data.name, data.notes):
             project = _open[workspace, data.digest] = Project(workspace, data)
+    if entry:
+        project.read_edits()
     gc.collect()  # a dropped project is freed only this way, since models and their results refer to each other
     return project
 

@@ -13,7 +13,8 @@ def leaderboard() -> None:
     show(leaderboard_chart(comparison), "leaderboard", numbers=False)
     table(comparison.table, "leaderboard", height="content", placeholder="")
     if comparison.goal == "ranking":
-        show(recall_chart(comparison), "recall")
+        relative = controls.toggle("Magnify the gaps between the models' recall", "recall_gaps")
+        show(recall_chart(comparison, relative=relative), "recall")
     if comparison.goal == "distribution":
         show(calibration_chart(comparison), "calibration")
 

@@ -89,45 +89,56 @@ def leaderboard_chart(comparison: Comparison) -> Chart:
     return Chart(comparison.verdict, caption, picture, comparison.table)
 
 
-def recall_chart(comparison: Comparison) -> Chart:
-    """Each contender's recall as its lists grow longer, with its name at the end of its line."""
+def recall_chart(comparison: Comparison, *, relative: bool = False) -> Chart:
+    """Each contender's recall as its lists grow longer. Good models overlap, so `relative` shows their gaps instead."""
     results = comparison.ranked
     curves = pd.DataFrame({result.name: result.recall_curve for result in results})
     curves.index = pd.RangeIndex(1, len(curves) + 1, name="List length")
-    styles = _line_styles(results)
+    length, best = min(10, len(curves)), curves.columns[0]
+    title = f"A list of {length} from {best} finds on average {curves[best][length]:.0%} of a person's held-out likes"
+    caption = "Every item that the person had not rated was a candidate. Point at the chart to read every line."
+    if not relative:
+        return Chart(title, caption, _named_curves(curves, results, "Held-out likes found (recall)"), curves)
+    results = [result for result in results if not result.impersonal or result is results[0]]
+    gaps = curves[[result.name for result in results]].div(curves[best].where(curves[best] > 0), axis=0).fillna(1) - 1
+    caption = f"At −10%, a model finds a tenth fewer likes than {best}. Short lists give noisy figures. {caption}"
+    return Chart(title, caption, _named_curves(gaps, results, "Likes found, against the leader"), gaps)
+
+
+def _named_curves(curves: pd.DataFrame, results: Sequence[Result], y: str) -> go.Figure:
+    """A line for each result, with its name at its end: a legend of ten colours cannot be matched by eye."""
+    styles, names = _line_styles(results), [clipped(result.name, LONGEST_NAME) for result in results]
     lines = [
         go.Scatter(x=curves.index, y=curves[result.name], name=literal(result.name), mode="lines", line=style)
         for result, style in zip(results, styles, strict=True)
     ]
-    length, best = min(10, len(curves)), curves.columns[0]
-    title = f"A list of {length} from {best} finds on average {curves[best][length]:.0%} of a person's held-out likes"
+    low, high = min(curves.min(axis=None), 0), curves.max(axis=None)
+    room = 0.05 * (high - low) or 0.01
+    low, high = low - room if low else 0, high + room
     plot_height = max(PLOT_HEIGHT, 2 * NAME_HEIGHT * len(results))
-    ends = curves.iloc[-1].to_numpy()
-    top = 1.05 * ends.max() or 1.0
-    names = [clipped(result.name, LONGEST_NAME) for result in results]
     picture = figure(
-        *lines, x="Items recommended", y="Held-out likes found (recall)", height=plot_height + 60, showlegend=False,
+        *lines, x="Items recommended", y=y, height=plot_height + 60, showlegend=False,
         hovermode="x unified", xaxis_range=[0, len(curves)],
-        yaxis={"tickformat": ".0%" if top > 0.1 else ".1%", "hoverformat": ".1%", "range": [0, top]},
+        yaxis={"tickformat": ".1~%", "hoverformat": ".1%", "range": [low, high]},
         margin={"t": 10, "b": 50, "r": LEADER + LETTER_WIDTH * (1 + max(map(width_in_letters, names)))},
     )  # fmt: skip
-    heights = _spread(ends, NAME_HEIGHT * top / plot_height, top)
+    ends = curves.iloc[-1].to_numpy()
+    heights = _spread(ends, NAME_HEIGHT * (high - low) / plot_height, low, high)
     for name, style, end, height in zip(names, styles, ends, heights, strict=True):
         picture.add_annotation(
             x=len(curves), y=end, ax=LEADER, ay=height, ayref="y", xanchor="left", text=literal(name),
             font={"color": style["color"], "weight": 600}, arrowcolor=style["color"], arrowwidth=1, arrowhead=0,
         )  # fmt: skip
-    caption = "Every item that the person had not rated was a candidate. Point at the chart to read every line."
-    return Chart(title, caption, picture, curves)
+    return picture
 
 
-def _spread(heights: Array, gap: float, top: float) -> Array:
-    """Heights in the same order as these and near them, but at least `gap` apart and between 0 and `top`."""
+def _spread(heights: Array, gap: float, low: float, high: float) -> Array:
+    """Heights in the same order as these and near them, but at least `gap` apart and within the bounds."""
     order = np.argsort(-heights, kind="stable")
     steps = gap * np.arange(len(heights))
-    pushed_down = np.minimum.accumulate(np.minimum(heights[order] + steps, top - gap / 2))
+    pushed_down = np.minimum.accumulate(np.minimum(heights[order] + steps, high - gap / 2))
     spread = np.empty(len(heights))
-    spread[order] = np.maximum(pushed_down, steps[-1]) - steps
+    spread[order] = np.maximum(pushed_down, low + steps[-1]) - steps
     return spread
 
 

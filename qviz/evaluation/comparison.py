@@ -107,23 +107,29 @@ class Comparison:
     @property
     def notes(self) -> list[str]:
         """Who was left out and why, and all that there is to say about each submission."""
-        notes = list(self.left_out)
-        for result in self.results:
-            if result.submitted:
-                notes.append(" ".join(filter(None, [f"{result.name}:", *result.notes, self._warning(result)])))
-        return notes
+        submitted = [result for result in self.results if result.submitted]
+        sentences = ([f"{result.name}:", *result.notes, self._head_to_head(result)] for result in submitted)
+        return [*self.left_out, *(" ".join(filter(None, some)) for some in sentences)]
 
-    def _warning(self, result: Result) -> str:
-        """A leak that leaves no other trace still shows as a lead that honest models seldom have."""
-        rival = next((other for other in self.results if not other.submitted and not other.impersonal), None)
-        if result.doubt or rival is None or not self.beats(result, rival):
+    @property
+    def _best_fitted(self) -> Result:
+        return next(result for result in self.results if not result.submitted)
+
+    def _head_to_head(self, result: Result) -> str:
+        """How a submission stands against the best that qviz fitted, which the verdict may pass over."""
+        rival = self._best_fitted
+        if result.doubt:
             return ""
-        if abs(result.main.value - rival.main.value) <= RARE_LEAD[self.goal] * rival.main.value:
-            return ""
-        return (
-            f"Its lead over {rival.name} ({result.main.value:.3f} against {rival.main.value:.3f}) is unusually large. "
-            "Check that it was fitted and tuned on this split's training ratings alone."
+        standing = (
+            "beats" if self.beats(result, rival) else "loses to" if self.beats(rival, result) else "is level with"
         )
+        return f"User by user, it {standing} {rival.name} ({result.main.value:.3f} against {rival.main.value:.3f})."
+
+    def _has_rare_lead(self, result: Result) -> bool:
+        """A leak that leaves no other trace still shows as a lead that honest models seldom have."""
+        rival = self._best_fitted
+        large = abs(result.main.value - rival.main.value) > RARE_LEAD[self.goal] * rival.main.value
+        return large and not rival.impersonal and self.beats(result, rival)
 
     def beats(self, one: Result, other: Result) -> bool:
         """The one rule behind every "beats" and "level": a lead that is beyond chance and not negligible."""
@@ -159,12 +165,9 @@ class Comparison:
     def verdict(self) -> str:
         """Who won, who is level with them, and who is really behind; and then any submission that is in doubt."""
         doubts = [f"{result.name} is not ranked: {result.doubt}." for result in self.results if result.doubt]
-        checks = [f"Check {result.name} for leakage: its lead is unusually large." for result in self._too_good]
+        leaders = [result for result in self.ranked if result.submitted and self._has_rare_lead(result)]
+        checks = [f"Check {result.name} for leakage: its lead is unusually large." for result in leaders]
         return " ".join([self._standing(), *doubts, *checks])
-
-    @property
-    def _too_good(self) -> list[Result]:
-        return [result for result in self.results if result.submitted and self._warning(result)]
 
     def _standing(self) -> str:
         results = self.ranked

@@ -103,8 +103,8 @@ def fit_als(data: Dataset, settings: Settings, progress: Progress) -> Model:
 
 ALS = ModelKind(
     name="als",
-    title="ALS (implicit)",
-    about="It is a matrix factorisation in which every unrated pair counts as a weak no.",
+    title="Implicit ALS",
+    about="It is the implicit library's matrix factorisation, in which every unrated pair counts as a weak no.",
     goals=("ranking",),
     fit=fit_als,
     role="baseline",

@@ -80,6 +80,7 @@ def test_a_models_own_lists_score_as_the_model_does(form):
         assert (mine.scores[name].value, mine.scores[name].margin) == pytest.approx((estimate.value, estimate.margin))
     assert mine.coverage == ours.coverage
     assert "level at the top" in comparison.verdict
+    assert "it is level with PureSVD" in comparison.notes[0]
 
 
 def test_scores_for_every_pair_match_scikit_learn():
@@ -168,6 +169,8 @@ def test_a_dozen_names_stay_apart_and_literal():
     heights = np.sort([label.ay for label in layout.annotations]) / layout.yaxis.range[1] * (layout.height - 60)
     assert np.diff(heights).min() > 16
     assert {"&lt;b&gt;0", "Popularity", "Popularity (yours)"} < {label.text for label in layout.annotations}
+    gaps = recall_chart(comparison, relative=True).table
+    assert (gaps.shape[1], gaps.abs().max(axis=None)) == (12, 0)  # the same lists, and no yardstick
 
 
 def test_the_command_writes_the_split_and_scores_a_file(tmp_path, monkeypatch, capsys):

@@ -62,7 +62,7 @@ def test_two_models_of_one_kind_can_be_told_apart(open_page):
 
 
 def test_expert_settings_reach_the_categorical_model_and_cross_validation(open_page):
-    tab = open_page("models", DATA)
+    tab = open_page("models", DATA, fit_kind="quantum")
     tab.control("toggle", "Predict the chance").set_value(True).run()
     tab.control("selectbox", "Dimension").set_value("Cross-validated").run()
     chosen = model_settings(tab.press("Fit and bring into view").view.model)

@@ -25,7 +25,7 @@ def test_uploaded_lists_join_the_leaderboard_and_survive_a_restart(open_page):
     tab = open_page("models", contenders=OWN["contenders"])
     assert tab.dataframe[0].value["Model"].tolist() == ["*mine*", "Popularity"]
     assert "another goal or split" in tab.go(split="kfold").words
-    assert "With folds" in tab.go(**OWN).problems[0]
+    assert "With folds" in tab.go(**OWN).words
     assert "*mine*" not in tab.press("Yes, erase it").go(models_tab=None, split=None).words
 
 

@@ -64,9 +64,13 @@ def with_submissions(comparison: Comparison) -> Comparison:
 
 def compete(goal: str, split: Split) -> None:
     """The steps that put someone's own model on the leaderboard for this goal and split, and those that are on it."""
-    with problems_here():
+    try:
         check_open_to_others(goal, split)
-        _steps(goal, split)
+    except InputError as error:
+        say(str(error))  # the choice is a valid one for the leaderboard, so this is no alert
+    else:
+        with problems_here():
+            _steps(goal, split)
     store = _store()
     for saved in store.listed():
         with st.container(horizontal=True, vertical_alignment="center", key=saved.stem):

@@ -72,7 +72,7 @@ reading_options = _all(
 )
 goal_option = option("--goal", help="ranking (the default), rating or distribution.")
 model_options = _all(
-    option("--model", help="quantum (the default), nonnegative, semantic, or a baseline."),
+    option("--model", help="hybrid (the default for ranking), quantum, nonnegative, semantic, or a baseline."),
     goal_option,
     option("--seed", type=int),
     option("--dimension", help="A number, or 'cv' to cross-validate. By default it follows from the data."),

@@ -12,7 +12,7 @@ from qviz.progress import Progress, quiet
 
 def fit(
     data: Dataset,
-    model: str = "quantum",
+    model: str = "auto",
     goal: str = "ranking",
     seed: int = 0,
     *,
@@ -29,7 +29,8 @@ def fit(
 
     Args:
         data: The ratings, from `qviz.read`.
-        model: The kind of model, such as "quantum" or "semantic". An unknown name gets a list of the others.
+        model: The kind of model, such as "quantum" or "semantic". By default it is "hybrid" (quantum + neighbours) for
+            ranking, and otherwise "quantum". An unknown name gets a list of the others.
         goal: "ranking" for good lists, "rating" for predicted ratings, "distribution" for each answer's chance.
         seed: The same seed gives the same model.
         dimension: The model's size. None lets it follow from the data, and "cv" cross-validates it.

@@ -8,6 +8,7 @@ from qviz.dataset import Array, Dataset, Scale
 # At the bottom, quarter points and top of the scale. Dislikes lie below an unrated item's 0.
 PREFERENCE = (-0.25, -0.1, 0.35, 0.75, 1.0)
 LIKED_FROM = 0.7  # of the way up the scale: 4 of 5 stars
+COUNT_FLOOR = 0.75  # for the ranking fits: that someone chose an item at all says more than how often they came back
 BIAS_PRIOR = 5  # imagined average ratings in each row, so that one extreme rating does not make an extreme bias
 
 
@@ -17,10 +18,11 @@ def with_entries(matrix: sparse.csr_array, entries: Array) -> sparse.csr_array:
     return sparse.csr_array((entries, matrix.indices, matrix.indptr), matrix.shape)
 
 
-def scaled(matrix: sparse.csr_array, rows: Array, columns: Array) -> sparse.csr_array:
+def scaled(matrix: sparse.csr_array, rows: Array, columns: Array | None = None) -> sparse.csr_array:
     """diag(rows) · matrix · diag(columns)."""
     entries = np.repeat(rows.astype(np.float32), np.diff(matrix.indptr))
-    entries *= columns.astype(np.float32)[matrix.indices]
+    if columns is not None:
+        entries *= columns.astype(np.float32)[matrix.indices]
     entries *= matrix.data
     return with_entries(matrix, entries)
 
@@ -46,8 +48,11 @@ def thumbs(scale: Scale) -> tuple[float, float]:
     return dislike, like
 
 
-def preferences(ratings: sparse.csr_array, scale: Scale) -> sparse.csr_array:
-    """Each rating as evidence for (up to 1) or against (below 0) items like this one."""
+def preferences(ratings: sparse.csr_array, scale: Scale, count_floor: float = 0.0) -> sparse.csr_array:
+    """Each rating as evidence for (up to 1) or against (below 0) items like this one.
+
+    A positive count gets at least `count_floor`.
+    """
     values = ratings.data
     if scale.kind == "ratings" and scale.high > scale.low:
         fine = np.interp(np.linspace(0, 4, 361), range(5), PREFERENCE).astype(np.float32)
@@ -60,6 +65,7 @@ def preferences(ratings: sparse.csr_array, scale: Scale) -> sparse.csr_array:
         lengths = lengths[lengths > 0]
         logs = np.log1p(np.maximum(values, 0))
         strength = logs / np.maximum(np.repeat(np.maximum.reduceat(logs, starts), lengths), 1e-9)
+        strength += count_floor * (1 - strength) * (values > 0)
     return with_entries(ratings, np.where(values < min(scale.low, 0), PREFERENCE[0], strength))
 
 

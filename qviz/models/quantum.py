@@ -12,7 +12,7 @@ from qviz.models.features import Features
 from qviz.models.kind import GOALS, Dimensions, Method, ModelKind, side_dimensions, vector_dimensions
 from qviz.models.operator_model import CategoricalModel, OperatorModel
 from qviz.models.published import LeastSquares, fit_published
-from qviz.models.ranking import Affinity, fit_ranking, most_patterns
+from qviz.models.ranking import Affinity, affordable_side, fit_ranking
 from qviz.models.rating import Posterior, Targets, fit_variational
 from qviz.models.settings import Settings
 from qviz.models.variational import Beliefs, Prior
@@ -28,7 +28,7 @@ def default_dimension(data: Dataset, settings: Settings) -> int:
     if settings.method == "published":
         side = 6 if settings.goal == "ranking" else 2
     elif settings.goal == "ranking":
-        side = math.isqrt(most_patterns(data) + 1)
+        side = affordable_side(data)
     elif settings.goal == "distribution":  # habits of answering take up room, and each answer costs time
         side = 4
     else:

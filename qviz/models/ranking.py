@@ -1,53 +1,45 @@
 """The goal "ranking": every unrated pair counts as a known zero, so all users share one G.
 
-With p the signed preference, n_u the user's number of ratings and μ_i the item's total preference over the
-number of all ratings, the fit explains how each user departs from the crowd,
-
-    A_ui = (p_ui − n_u μ_i) · (n_u + 1)^−0.3 · (n_i + 5)^−0.25,
-
-where the weights stop heavy users and hits from drowning the rest. With the constraints off, ridge least
-squares has a closed form in A's singular vectors, so the fit starts there. That solution is only fixed up to
-a rotation and a scale. The rotation is chosen to bring the users close to valid states, which is what gives
-eigenvectors and axes a meaning; the scale is the largest that keeps every effect, and most users, valid.
-Every user's constrained problem is then solved against those effects.
+With the constraints off, ridge least squares has a closed form in the patterns of `patterns.py`, so the fit starts
+there. That solution is only fixed up to a rotation and a scale. The rotation is chosen to bring the users close to
+valid states, which is what gives eigenvectors and axes a meaning; the scale is the largest that keeps every effect,
+and most users, valid. Every user's constrained problem is then solved against those effects.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import orthogonal_procrustes
 
 from qviz.dataset import Array, Dataset, Scale
-from qviz.models.base import Model, best_unseen
+from qviz.models.base import Model
+from qviz.models.kind import largest_side
 from qviz.models.operator_model import StateRule, model_class
-from qviz.models.preferences import preferences, scaled, with_entries
+from qviz.models.patterns import CROWD_RATINGS, Patterns, find_patterns
+from qviz.models.preferences import COUNT_FLOOR, preferences
 from qviz.models.settings import Settings
+from qviz.models.tag_matches import placed_by_tags
+from qviz.models.validation import Validation, popularity_weights, surest
 from qviz.numerics.parallel import product
-from qviz.numerics.svd import transform, truncated_svd
+from qviz.numerics.svd import transform
 from qviz.operators.feasible import States
 from qviz.operators.solver import RowProblems
 from qviz.operators.space import Space
 from qviz.progress import Progress
 
-# The weights' exponents did best on ratings set aside from MovieLens and Last.fm.
-USER_DAMPING = 0.3
-ITEM_DAMPING = 0.25
-CROWD_RATINGS = 3  # a user starts out as this many of the crowd's ratings
-MOST_PATTERNS = 99  # the free coordinates of a quantum model of dimension 10; more gained little
-TRIAL_PASSES = 5  # of subspace iteration from a random start, without the ratings that choose the ridge
-PASSES = 4  # with all ratings, starting from the trial's result
-RIDGES = (1.0, 0.6, 0.8, 0.9, 1.1, 1.25)  # in units of the first singular value left out; the first is the default
-HIDDEN_SHARE = 0.1  # of the ratings, which choose the ridge; with more, the trial would be less like the real fit
-FEWEST_TRIAL_USERS = 30  # with fewer, a lead's standard error is itself too unsure, so the default ridge stays
-TRIAL_USERS = 1500  # on whom the ridges are compared, which bounds the cost
-TRIAL_SCORES = 2 * 10**7  # users × items scored for each ridge, so that a large catalogue gets fewer users
-TRIAL_LIST = 30  # longer than the lists that are shown, so that more hidden likes count
+USUAL_SIDE = 10  # of the operators: 99 patterns, beyond which dense data gains little
+ROWS_PER_PATTERN = 4  # on the table's shorter side; more patterns would only copy the ratings back
+TRIAL_PASSES = 5  # of subspace iteration from a random start, without the ratings that are set aside
+PASSES = 3  # with all ratings, starting from the trial's result
+NOISES = (1.0, 0.7, 0.85, 1.1, 1.25, 1.5)  # in units of the first singular value left out; the first is the default
+TILTS = (0.0, -0.15, -0.3)  # powers of an item's number of ratings, which multiply its scores; likewise
+WORTH_GROWING = 1.05  # if the weaker half of the patterns multiplies accuracy by this, further ones will add to it
 ROTATIONS = 12  # rounds of projecting onto valid states and turning toward the result
 ROTATION_SAMPLE = 512  # users; several times the coordinates that the rotation has to settle
 ROTATION_RADIUS = 0.8  # the length that users are stretched to; a pure state has nearly 1
-TRIMMED = 0.25  # the share of users whose free solution is left outside the valid states
+TRIMMED = 0.05  # the share of users whose free solution is left outside the valid states
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,129 +48,120 @@ class Affinity(StateRule):
     gram: Array  # (K − 1, K − 1)
     pulls: Array  # (items, K − 1): what a unit of preference for each item adds to b
     crowd: Array  # (K − 1,): what a typical rating adds
+    count_floor: float = 0.0  # see `preferences`; files of version 1 have none
 
     def problems(self, ratings: sparse.csr_array, tags: Array | None = None) -> RowProblems:
         counts = np.diff(ratings.indptr).astype(np.float32)[:, None]
-        linear = product(preferences(ratings, self.scale), self.pulls) - counts * self.crowd
+        linear = product(preferences(ratings, self.scale, self.count_floor), self.pulls) - counts * self.crowd
         return RowProblems(self.gram, (linear / (counts + CROWD_RATINGS))[:, None])
 
 
+def affordable_side(data: Dataset, most: int = USUAL_SIDE) -> int:
+    """The largest side of the operators, up to `most`, whose patterns the data can pay for."""
+    return int(np.clip(math.isqrt(data.shorter_side // ROWS_PER_PATTERN + 1), 2, most))
+
+
+class Search:
+    """Finds the patterns twice: in a trial without some ratings, which choose the settings, and then with them all."""
+
+    def __init__(self, data: Dataset, settings: Settings, progress: Progress) -> None:
+        self.data, self.progress = data, progress
+        self.rng = np.random.default_rng(settings.seed)
+        self.passes = settings.sweeps or PASSES
+        self.validation = Validation.of(data, settings.seed)
+        self.history: list[float] = []
+
+    def trial(self, count: int, start: Patterns | None = None) -> Patterns:
+        """The patterns of the ratings that are not set aside."""
+        rest = self.validation.rest if self.validation else self.data
+        return find_patterns(rest, count, self.rng, TRIAL_PASSES, self._passed, start)
+
+    def final(self, trial: Patterns) -> Patterns:
+        """The patterns of all ratings."""
+        return find_patterns(self.data, len(trial.values), self.rng, self.passes, self._passed, trial)
+
+    def merits(self, trial: Patterns, noise: float, tilts: tuple[float, ...] = (0.0,)) -> Array:
+        """How well the trial's affinities rank each user's likes that were set aside: (tilts, users)."""
+        if self.validation is None:
+            return np.zeros((len(tilts), 0))
+        users, items = trial.factors(noise, self.validation.users)
+        return self.validation.merits(lambda block: users[block] @ items.T, tilts)
+
+    def noise(self, trial: Patterns) -> float:
+        """The level of noise at which the trial ranks best."""
+        return NOISES[surest(np.vstack([self.merits(trial, noise) for noise in NOISES]))]
+
+    def wants_more(self, trial: Patterns, noise: float) -> bool:
+        """Whether even the trial's weaker patterns matter, as they do where there are many niches."""
+        half = len(trial.values) // 2 + 1
+        fewer = replace(trial, users=trial.users[:, :half], values=trial.values[:half], items=trial.items[:, :half])
+        return surest(np.vstack([WORTH_GROWING * self.merits(fewer, noise), self.merits(trial, noise)])) == 1
+
+    def _passed(self, unexplained: float) -> None:
+        self.history.append(unexplained)
+        done = len(self.history)
+        self.progress(1 - 0.85**done, f"Finding patterns of taste, pass {done}")  # their number is not known yet
+
+
 @dataclass(frozen=True)
-class _Patterns:
-    """A's singular triplets, with the weights undone: an affinity is μ_i + Σ_k gain_k · users_uk · items_ik."""
+class Operators:
+    """Effects, with the rule that gives states. An affinity is lowest + span · tr(ρE)."""
 
-    users: Array
-    values: Array
-    items: Array
-    axes: Array  # the right singular vectors themselves
-    item_weights: Array
-    popularity: Array
-
-    def gains(self, ridge: float) -> Array:
-        """Each singular value s, less a ridge of noise² / s. The last one only marks the level of noise."""
-        return np.asarray(np.maximum(self.values - (ridge * self.values[-1]) ** 2 / self.values, 0), np.float32)[:-1]
-
-
-def most_patterns(data: Dataset) -> int:
-    """More patterns than a quarter of the shorter side would only copy the ratings back."""
-    return int(np.clip(data.shorter_side // 4, 3, MOST_PATTERNS))
+    effects: Array
+    rule: Affinity
+    lowest: float
+    span: float
 
 
 def fit_ranking(data: Dataset, settings: Settings, space: Space, progress: Progress) -> Model:
-    """Fit states and effects in `space` to the data's preferences, as the module's docstring describes."""
-    rng = np.random.default_rng(settings.seed)
-    passes = settings.sweeps or PASSES
-    history: list[float] = []
+    """Fit states and effects in `space` to the data's preferences, as the module's docstring describes.
 
-    def each_pass(unexplained: float) -> None:
-        history.append(unexplained)
-        progress(0.75 * len(history) / (TRIAL_PASSES + passes), f"Finding patterns of taste, pass {len(history)}")
-
-    # The first passes run without a tenth of the ratings, which then choose the ridge.
-    liking = preferences(data.matrix(), data.scale)
-    hidden = np.random.default_rng(0).random(len(data), np.float32) < HIDDEN_SHARE
-    shown = liking.copy()
-    shown.data[hidden] = 0
-    shown.eliminate_zeros()
-    trial = _patterns(shown, space.size, rng, TRIAL_PASSES, each_pass, None)
-    ridge = _choose_ridge(trial, shown, with_entries(liking, liking.data.clip(0) * hidden))
-    del shown
-    patterns = _patterns(liking, space.size, rng, passes, each_pass, trial.axes)
+    Unless `settings` give the dimension, the space grows where the data has more patterns than it holds.
+    """
+    search = Search(data, settings, lambda share, doing: progress(0.8 * share, doing))
+    trial = search.trial(space.size)
+    noise = search.noise(trial)
+    side = affordable_side(data, largest_side("ranking"))
+    if settings.dimension is None and side**2 > space.size and search.wants_more(trial, noise):
+        space = Space(side**2 if space.diagonal else side, space.diagonal)
+        trial = search.trial(space.size, trial)
+        noise = search.noise(trial)
+    tilt = TILTS[surest(search.merits(trial, noise, TILTS))]
+    patterns = search.final(trial)
 
     progress(0.8, "Turning the patterns into states and effects")
-    gains = patterns.gains(ridge)
-    if not gains.any():  # every pattern is as weak as the noise, as in a tiny or perfectly regular table
-        gains = patterns.gains(0)
-    roots = np.sqrt(gains)
+    found = operators(data, settings, space, patterns, noise, search.rng, tilt)
+    progress(0.9, "Solving each user's state")
+    users = found.rule.place(data.matrix())
+    history = tuple(search.history)
+    return model_class(settings)(data, settings, space.dimension, users, found.effects, found.rule, history=history)
+
+
+def operators(
+    data: Dataset,
+    settings: Settings,
+    space: Space,
+    patterns: Patterns,
+    noise: float,
+    rng: np.random.Generator,
+    tilt: float = 0.0,
+) -> Operators:
+    """Rotate and scale the patterns into valid effects. An item with no ratings is placed by its tags."""
+    roots = np.sqrt(patterns.gains(noise))
     rotation, stretch = _orientation(patterns.users[data.user_counts > 0, :-1] * roots, space, rng)
-    items = transform(patterns.items[:, :-1] * roots, rotation)
+    items = placed_by_tags(data, transform(patterns.items[:, :-1] * roots, rotation))
     pulls = items * (stretch * patterns.item_weights[:, None] ** 2)
     gram = ((rotation.T * patterns.values[:-1]) @ rotation).astype(np.float32)
-    rule = Affinity(space, bool(settings.model_kind.operators), data.scale, gram, pulls, patterns.popularity @ pulls)
+    constrained, crowd = bool(settings.model_kind.operators), patterns.popularity @ pulls
+    rule = Affinity(space, constrained, data.scale, gram, pulls, crowd, COUNT_FLOOR)
 
     effects = np.outer(patterns.popularity, space.identity)
     effects[:, 1:] = items / stretch
+    effects *= popularity_weights(data, tilt)[:, None]
     spectrum = space.eigenvalues(effects)
-    lowest, highest = min(spectrum.min(), 0), max(spectrum.max(), 0)
-    effects = (effects - lowest * space.identity) / max(highest - lowest, 1e-12)
-
-    progress(0.9, "Solving each user's state")
-    users = rule.place(data.matrix())
-    return model_class(settings)(data, settings, space.dimension, users, effects, rule, history=tuple(history))
-
-
-def _patterns(
-    liking: sparse.csr_array,
-    count: int,
-    rng: np.random.Generator,
-    passes: int,
-    each_pass: Callable[[float], None],
-    start: Array | None,
-) -> _Patterns:
-    by_item = liking.T.tocsr()
-    counts = np.diff(liking.indptr).astype(np.float32)
-    user_weights = (counts + 1) ** -USER_DAMPING
-    item_weights = (np.diff(by_item.indptr).astype(np.float32) + 5) ** -ITEM_DAMPING
-    popularity = by_item.sum(axis=1) / np.float32(max(liking.nnz, 1))
-    weighted = scaled(liking, user_weights, item_weights)
-    by_item = scaled(by_item, item_weights, user_weights)
-    rows, columns = counts * user_weights, popularity * item_weights
-    total = weighted.data @ weighted.data - 2 * rows @ (weighted @ columns) + (rows @ rows) * (columns @ columns)
-    left, values, right = truncated_svd(
-        weighted,
-        by_item,
-        count,
-        rng,
-        passes=passes,
-        minus=(rows, columns),
-        start=start,
-        each_pass=lambda found: each_pass(float(np.sqrt(max(1 - found @ found / max(total, 1e-12), 0)))),
-    )
-    left /= (user_weights * (counts + CROWD_RATINGS))[:, None]
-    values = np.maximum(values, 1e-3 * values[0] + 1e-9)
-    return _Patterns(left, values, right / item_weights[:, None], right, item_weights, popularity)
-
-
-def _choose_ridge(trial: _Patterns, shown: sparse.csr_array, hidden: sparse.csr_array) -> float:
-    """The ridge that ranks the hidden likes best, unless its lead over the default could be chance."""
-    testable = np.flatnonzero(hidden.sum(axis=1) > 0)
-    most = int(np.clip(TRIAL_SCORES // shown.shape[1], 100, TRIAL_USERS))
-    users = testable[:: len(testable) // most + 1]
-    if len(users) < FEWEST_TRIAL_USERS:
-        return RIDGES[0]
-    seen, wanted = shown[users], hidden[users]
-    items = np.column_stack([trial.items[:, :-1], trial.popularity])
-    length = min(TRIAL_LIST, len(items))
-
-    def merit(ridge: float) -> Array:
-        factors = np.insert(trial.users[users, :-1] * trial.gains(ridge), len(items.T) - 1, 1, axis=1)
-        top = best_unseen(lambda block: factors[block] @ items.T, seen, length)[0]
-        found = wanted[np.repeat(np.arange(len(users)), length), top.ravel()].reshape(top.shape) * (top >= 0)
-        return np.asarray(found @ (1 / np.log2(np.arange(length) + 2)) / np.sqrt(wanted.sum(axis=1)))
-
-    leads = np.array([merit(ridge) for ridge in RIDGES])
-    leads -= leads[0].copy()
-    return RIDGES[int(np.argmax(leads.mean(axis=1) - leads.std(axis=1) / np.sqrt(len(users))))]
+    lowest = float(min(spectrum.min(), 0))
+    span = max(float(max(spectrum.max(), 0)) - lowest, 1e-12)
+    return Operators((effects - lowest * space.identity) / span, rule, lowest, span)
 
 
 def _orientation(users: Array, space: Space, rng: np.random.Generator) -> tuple[Array, np.float32]:

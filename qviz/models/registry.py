@@ -8,6 +8,7 @@ from qviz.models.kind import ModelKind
 
 # In the order of the menus and of the charts' colours. They load on first use, since each imports `Settings`.
 _KINDS = (
+    "qviz.models.hybrid:HYBRID",
     "qviz.models.quantum:QUANTUM",
     "qviz.models.quantum:NONNEGATIVE",
     "qviz.models.semantic:SEMANTIC",
@@ -16,6 +17,7 @@ _KINDS = (
     "qviz.models.means:MEANS",
     "qviz.models.puresvd:PURE_SVD",
     "qviz.models.svdpp:SVDPP",
+    "qviz.models.itemknn:ITEM_KNN",
     "qviz.models.ease:EASE",
     "qviz.models.als:ALS",
     "qviz.models.imported:IMPORTED",

@@ -17,8 +17,9 @@ class Settings:
     """A model to fit. Making one checks it.
 
     Args:
-        kind: "quantum", "nonnegative", "semantic", or a baseline: "unconstrained", "popularity", "means", "puresvd",
-            "ease", "als" or "svd++".
+        kind: "hybrid", "quantum", "nonnegative", "semantic", or a baseline: "unconstrained", "popularity", "means",
+            "puresvd", "itemknn", "ease", "als" or "svd++". "auto" becomes "hybrid" where that serves the goal and the
+            method, and otherwise "quantum".
         goal: "ranking" for lists, maps and tag trees; "rating" for values on the data's scale; "distribution" for the
             chance of each answer. Not every kind serves every goal.
         seed: Fixes the fit's random choices, from 0 to 2³² − 1.
@@ -36,7 +37,7 @@ class Settings:
         InputError: If an option is out of range or does not go with the others. The message names it.
     """
 
-    kind: str = "quantum"
+    kind: str = "auto"
     goal: str = "ranking"
     seed: int = 0
     dimension: int | None = None  # None: it follows from the data
@@ -48,6 +49,9 @@ class Settings:
     vectors: str = ""
 
     def __post_init__(self) -> None:
+        if self.kind == "auto":
+            is_usual = (self.goal, self.method) == ("ranking", "default")
+            object.__setattr__(self, "kind", "hybrid" if is_usual else "quantum")
         kind = self.model_kind
         check_choice(f"The goal of a {self.kind} model", self.goal, kind.goals)
         check_choice(f"The method of a {self.kind} model", self.method, kind.methods)

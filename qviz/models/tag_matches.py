@@ -7,9 +7,14 @@ from qviz.dataset import Array, Dataset
 from qviz.memo import remembered
 from qviz.models.preferences import scaled
 from qviz.models.settings import Settings
+from qviz.numerics.parallel import product
 from qviz.numerics.svd import unit_rows
 
 STAND_INS = 20  # rated items for one that is not: enough to even out their quirks, and still of its own kind
+TAG_PRIOR = 3  # imagined items of no direction for each tag, so that a tag on one item does not copy that item
+COLD_LENGTH = (
+    0.25  # the quantile of the rated items' lengths that an unrated one gets, so that it seldom leads a list
+)
 MATCHED_AT_ONCE = 2**22  # pairs of items, so that memory does not grow with unrated × all items
 
 
@@ -57,3 +62,21 @@ def filled_from_tags(data: Dataset, settings: Settings, vectors: Array) -> Array
         rows, weights = stand_ins(data, some)
         filled[some] = unit_rows(np.einsum("ij,ijk->ik", weights, vectors[rows]))
     return filled
+
+
+def placed_by_tags(data: Dataset, vectors: Array) -> Array:
+    """The item vectors, with each item that has tags and no ratings pointing where the items with those tags do.
+
+    A tag that says nothing about taste has items in every direction, which cancel. The length is a little rated item's.
+    """
+    cold, rated = data.cold_items, data.item_counts > 0
+    if not cold.any() or not rated.any():
+        return vectors
+    profiles, directions = tag_profiles(data), unit_rows(vectors[rated])
+    by_tag = profiles[rated].T.tocsr()
+    centres = product(by_tag, directions - directions.mean(axis=0), weighted=False)
+    centres /= np.diff(by_tag.indptr)[:, None] + TAG_PRIOR
+    placed = vectors.copy()
+    length = np.quantile(np.linalg.norm(vectors[rated], axis=1), COLD_LENGTH)
+    placed[cold] = length * unit_rows(product(profiles[cold], centres))
+    return placed

@@ -1,18 +1,21 @@
-"""How a baseline tunes itself: on some training ratings that it sets aside, by the leaderboard's own measure."""
+"""How a ranking model tunes itself: on some training ratings that it sets aside, by the leaderboard's own measure."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from scipy import sparse
 
 from qviz.dataset import Array, Dataset
-from qviz.models.base import best_unseen
+from qviz.models.base import best_unseen, users_at_once
 from qviz.models.preferences import liked
+from qviz.numerics.parallel import in_blocks
 from qviz.numerics.sampling import sample
 
 MOST_USERS = 2000  # whose ratings are set aside; enough to tell neighbouring settings apart, and quick to rank
+MOST_SCORES = 4 * 10**7  # users × items for each setting tried, so that a large catalogue gets fewer users
+FEWEST_USERS = 200  # however large it is
 SHARE = 0.15  # of those users' ratings; with more, the rest would favour the settings of a smaller data set
 FEWEST_LIKES = 50  # set aside; a choice made on fewer is noise, so the first guess stands
 LIST_LENGTH = 20  # between the lengths that are usually scored
@@ -42,17 +45,53 @@ class Validation:
         """A share of some users' ratings set aside, or None if that gives too few likes."""
         able = np.flatnonzero(data.user_counts > 1)
         chosen = np.zeros(data.n_users, bool)
-        chosen[able[sample(len(able), MOST_USERS, seed)]] = True
+        most = int(np.clip(MOST_SCORES // np.count_nonzero(data.item_counts), FEWEST_USERS, MOST_USERS))
+        chosen[able[sample(len(able), most, seed)]] = True
         aside = chosen[data.user_rows] & (np.random.default_rng([seed, 2]).random(len(data)) < SHARE)
         likes = data.subset(aside & liked(data.values, data.scale))
         return cls(data.subset(~aside), likes) if len(likes) >= FEWEST_LIKES else None
 
+    @cached_property
+    def users(self) -> Array:
+        """The rows of the users who have likes set aside."""
+        return np.flatnonzero(self.likes.user_counts)
+
+    @cached_property
+    def ratings(self) -> sparse.csr_array:
+        """The rest of those users' ratings."""
+        return self.rest.matrix()[self.users]
+
     def score(self, scores_of: Callable[[Array, sparse.csr_array], Array]) -> float:
         """The mean nDCG of a trial. `scores_of` takes some users' rows and ratings, and scores every item for them."""
-        users = np.flatnonzero(self.likes.user_counts)
-        ratings = self.rest.matrix()[users]
-        top = best_unseen(lambda block: scores_of(users[block], ratings[block]), ratings, LIST_LENGTH)[0]
-        return float(ndcg(hits_in(top, users, self.likes), self.likes.user_counts[users]).mean())
+        return float(self.merits(lambda block: scores_of(self.users[block], self.ratings[block])).mean())
+
+    def merits(self, scores_of: Callable[[slice], Array], tilts: Sequence[float] = (0.0,)) -> Array:
+        """Each user's nDCG (tilts, users), with the scores multiplied by `popularity_weights` for each of the tilts.
+
+        `scores_of` scores every item for a slice of `users`.
+        """
+        users, ratings = self.users, self.ratings
+        weights = [popularity_weights(self.rest, tilt) for tilt in tilts]
+
+        def rank(block: slice) -> list[Array]:
+            scores, seen = scores_of(block), ratings[block]
+            return [best_unseen((scores * each).__getitem__, seen, LIST_LENGTH)[0] for each in weights]
+
+        tops = np.concatenate(in_blocks(rank, len(users), users_at_once(self.rest.n_items)), axis=1)
+        return np.array([ndcg(hits_in(top, users, self.likes), self.likes.user_counts[users]) for top in tops])
+
+
+def popularity_weights(data: Dataset, tilt: float) -> Array:
+    """Each item's number of ratings, plus one, to this power."""
+    return np.asarray((data.item_counts + 1.0) ** tilt, np.float32)
+
+
+def surest(merits: Array) -> int:
+    """Which row of `merits` (settings, users) leads the first by most, less a standard error."""
+    if not merits.shape[1]:
+        return 0
+    leads = merits - merits[0]
+    return int(np.argmax(leads.mean(axis=1) - leads.std(axis=1) / np.sqrt(merits.shape[1])))
 
 
 def climb(score: Callable[[float], float], start: float, ratio: float, most_steps: int) -> float:

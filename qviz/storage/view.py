@@ -16,7 +16,7 @@ _NUMBERS = {"seed": int, "dimension": int, "sweeps": int, "epsilon": float}
 @dataclass(frozen=True)
 class View:
     data: str  # a Dataset's digest
-    model: str = "quantum,ranking"  # see `model_code`; a link may name a model that does not exist
+    model: str = "hybrid,ranking"  # see `model_code`; a link may name a model that does not exist
     page: str = "overview"
     # Every setting, filter and selection that is not at its default, on whichever page, as text.
     choices: Mapping[str, str] = field(default_factory=dict)

@@ -311,7 +311,7 @@ class Workspace:
 def model_stem(settings: Settings) -> str:
     """The name, less its suffix, of the files of the model with these settings."""
     # Defaults are left out, so that a setting added in a later release does not rename the files.
-    default = asdict(Settings())
+    default = asdict(Settings("quantum"))
     chosen = json.dumps({k: v for k, v in asdict(settings).items() if v != default[k]}, sort_keys=True)
     return f"model-{hashlib.sha256(chosen.encode()).hexdigest()[:16]}"
 

@@ -56,7 +56,7 @@ async def _head_start(app: object) -> AsyncIterator[None]:
     """While the browser is still opening, load or compile what the first picture needs."""
 
     def load() -> None:
-        warm_up("quantum", "ranking")
+        warm_up("hybrid", "ranking")
         import_module("sklearn.cluster")
 
     threading.Thread(target=load, name="qviz-head-start").start()

@@ -55,7 +55,7 @@ def assert_valid(model):
 def test_operators_are_valid_and_predictions_are_their_trace(settings):
     model = fitted(settings)
     assert_valid(model)
-    if isinstance(model, OperatorModel):
+    if isinstance(model, OperatorModel) and settings.kind != "hybrid":  # test_hybrid.py has its formula
         traces = np.einsum("nab,nba->n", model.states[TEST.user_rows], model.effects[TEST.item_rows]).real
         expected = model.offset + model.slope * traces
         expected = expected.clip(1, 5) if model.gives_ratings else traces
@@ -148,7 +148,7 @@ def test_a_fit_reports_progress_and_can_be_stopped(settings):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: qviz.fit(TRAIN, "magic"), "model must be one of 'quantum'"),
+        (lambda: qviz.fit(TRAIN, "magic"), "model must be one of 'hybrid', 'quantum'"),
         (lambda: qviz.fit(TRAIN, goal="profit"), "goal of a quantum model"),
         (lambda: qviz.fit(TRAIN, dimension=500), "from 2 to 16"),
         (lambda: qviz.fit(TRAIN, method="magic"), "method of a quantum model"),

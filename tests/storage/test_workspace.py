@@ -43,8 +43,10 @@ def test_a_version_1_workspace_opens_whole(workspace):
     assert (data.digest, data.describe()) == (entry.digest, "73 ratings, 24 users, 16 items")
     assert [table.role for table in entry.readings] == ["ratings", "items"]
     assert workspace.last_view() == View(entry.digest, model_code(SEMANTIC))
-    assert {model.settings for model in workspace.models(entry.digest)} == {Settings(), SEMANTIC}
-    assert all(len(workspace.model(data, settings).recommend(n=1)) == 24 for settings in (Settings(), SEMANTIC))
+    assert {model.settings for model in workspace.models(entry.digest)} == {Settings("quantum"), SEMANTIC}
+    assert all(
+        len(workspace.model(data, settings).recommend(n=1)) == 24 for settings in (Settings("quantum"), SEMANTIC)
+    )
     assert open_sources(workspace.sources(entry), Options(**entry.given)).data.digest == entry.digest
 
 

@@ -1,0 +1,141 @@
+"""Quantum + neighbours, the default for ranking: operators for the broad tastes, and a regression for what they miss.
+
+Let x be a user's shares of preference and l their affinities, which follow from tr(ρE). The score of item j is
+
+    (l_j + Σ_k (x_k − l_k) · B_kj) · (n_j + 1)^tilt.
+
+Column j of the sparse B is a nonnegative ridge regression of j on its neighbours: the items whose covariance with j
+is largest once the operators' patterns are taken off. There is nothing quantum about B. The ridge and the tilt are
+chosen on ratings set aside.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from qviz.dataset import Array, Dataset
+from qviz.models.base import Model
+from qviz.models.kind import ModelKind, side_dimensions
+from qviz.models.neighbours import NeighbourModel, Neighbours
+from qviz.models.operator_model import OperatorModel
+from qviz.models.patterns import Patterns
+from qviz.models.preferences import scaled
+from qviz.models.ranking import Search, affordable_side, operators
+from qviz.models.settings import Settings
+from qviz.models.validation import Validation, popularity_weights, surest
+from qviz.numerics.pairs import strongest_partners
+from qviz.numerics.parallel import product
+from qviz.operators.space import Space
+from qviz.progress import Progress
+
+NEIGHBOURS = 100  # of each item; twice as many gained under 1% on any of seven data sets
+# These two did best over ratings set aside from the training parts of those data sets.
+ITEM_DAMPING = 0.25  # the regression weighs an item by (n + 1) to minus this power
+SHARPNESS = 1.4  # the power that weights are raised to, keeping their sum: a ridge spreads a sequel's weight too thin
+RIDGES = (6.0, 2.0, 15.0, 40.0)  # in units of the mean weighted variance; the first is the default
+TILTS = (-0.05, 0.05, -0.15)  # powers of an item's number of ratings; likewise
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class HybridModel(NeighbourModel, OperatorModel):
+    """Valid states and effects, which feed maps and tag trees, and neighbours, which only add to the scores."""
+
+    ridge: float
+    tilt: float
+
+
+def fit_hybrid(data: Dataset, settings: Settings, progress: Progress) -> Model:
+    """Fit the operators and the regression on neighbours, as the module's docstring describes."""
+    space = Space(settings.dimension or affordable_side(data))
+    search = Search(data, settings, lambda share, doing: progress(0.4 * share, doing))
+    trial = search.trial(space.size)
+    noise = search.noise(trial)
+    patterns = search.final(trial)
+    ridge, tilt = RIDGES[0], TILTS[0]
+    if search.validation:
+        ridge, tilt = _choose(search.validation, trial, noise, lambda share, doing: progress(0.4 + share / 4, doing))
+    del trial
+    (weights,) = _regressions(data, patterns, noise, [ridge], lambda share, doing: progress(0.65 + share / 5, doing))
+
+    progress(0.85, "Turning the patterns into states and effects")
+    found = operators(data, settings, space, patterns, noise, search.rng)
+    tilts = popularity_weights(data, tilt)
+    affinities = found.span * found.effects + found.lowest * space.identity
+    score_factors = _corrected(affinities, weights) * tilts[:, None]
+    weights.data *= tilts[weights.indices]
+    progress(0.9, "Solving each user's state")
+    return HybridModel(
+        data,
+        settings,
+        space.dimension,
+        found.rule.place(data.matrix()),
+        found.effects,
+        found.rule,
+        history=tuple(search.history),
+        score_factors=score_factors,
+        neighbours=Neighbours.of(weights, patterns.popularity @ weights, data.scale),
+        ridge=ridge,
+        tilt=tilt,
+    )
+
+
+def _regressions(
+    data: Dataset, patterns: Patterns, noise: float, ridges: Sequence[float], progress: Progress
+) -> Iterator[sparse.csr_array]:
+    """B for each of the ridges."""
+    item_weights = popularity_weights(data, -ITEM_DAMPING)
+    weighted = scaled(patterns.liking, patterns.user_weights, item_weights)
+    left, right = (factor * item_weights[:, None] for factor in patterns.explained(noise))
+    partners = strongest_partners(
+        weighted, NEIGHBOURS, (left, right), lambda share: progress(share, "Finding each item's neighbours")
+    )
+    variances = np.bincount(weighted.indices, weighted.data**2, data.n_items)
+    unit = max(variances[data.item_counts > 0].mean(), 1e-9)
+    unexplained = np.maximum(variances - np.einsum("ik,ik->i", left, right), 0)
+    for weights in partners.regress(np.array([unexplained + ridge * unit for ridge in ridges])):
+        sharp = weights**SHARPNESS
+        sharp *= (weights.sum(axis=1) / np.maximum(sharp.sum(axis=1), 1e-30) / item_weights)[:, None]
+        yield partners.matrix(sharp * item_weights[partners.columns])
+
+
+def _corrected(factors: Array, weights: sparse.csr_array) -> Array:
+    """The item factors that give l − lB, from those that give l."""
+    return np.asarray(factors - product(weights.T.tocsr(), factors))
+
+
+def _choose(validation: Validation, trial: Patterns, noise: float, progress: Progress) -> tuple[float, float]:
+    """The ridge and the tilt that rank the likes set aside best."""
+    users, items = trial.factors(noise, validation.users)
+    scale, ratings = validation.rest.scale, validation.ratings
+
+    def merits(weights: sparse.csr_array) -> Array:
+        corrected, neighbours = _corrected(items, weights), Neighbours.of(weights, trial.popularity @ weights, scale)
+        return validation.merits(lambda block: neighbours.add_votes(users[block] @ corrected.T, ratings[block]), TILTS)
+
+    tried = [merits(weights) for weights in _regressions(validation.rest, trial, noise, RIDGES, progress)]
+    ridge, tilt = divmod(surest(np.vstack(tried)), len(TILTS))
+    return RIDGES[ridge], TILTS[tilt]
+
+
+def _floats_per_row(data: Dataset, settings: Settings) -> int:
+    """A few copies of each factor and, for the items alone, of their neighbours."""
+    neighbours = (len(RIDGES) + 6) * NEIGHBOURS * data.n_items // (data.n_users + data.n_items)
+    return 6 * (settings.dimension or affordable_side(data)) ** 2 + neighbours
+
+
+HYBRID = ModelKind(
+    name="hybrid",
+    title="Quantum + neighbours",
+    about=(
+        "The quantum model finds the broad tastes, and an ordinary regression on each item's neighbours adds the "
+        "sequels and niches that it misses."
+    ),
+    goals=("ranking",),
+    fit=fit_hybrid,
+    dimensions=side_dimensions,
+    floats_per_row=_floats_per_row,
+    operators="full",
+    saved_types={"hybrid model": HybridModel, "neighbours": Neighbours},
+)

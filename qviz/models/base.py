@@ -214,7 +214,8 @@ class Model:
             n: The length of the list. It is shorter where too few users are left.
 
         Returns:
-            A table with the columns user and score, best first. Scores are on the scale of `predict`.
+            A table with the columns user and score, best first. For the goal "ranking", a score is how far the item
+                stands out for that user, times how active they are. For other goals it is what `predict` gives.
 
         Raises:
             InputError: If the item is unknown, or `n` is no positive whole number.

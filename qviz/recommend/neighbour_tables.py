@@ -43,7 +43,7 @@ def prospect_table(model: Model, row: int, n: int) -> pd.DataFrame:
         {
             "Rank": np.arange(len(users)) + 1,
             "User": data.users.index[users],
-            "Model score": scores,
+            "Score": scores,
             "Ratings": data.user_counts[users],
             f"Of the {len(similar)} most similar, {like_verb(data)}": liked.sum(axis=1),
             "Such as": ["; ".join(names[own][:NAMED]) for own in liked],

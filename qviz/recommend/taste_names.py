@@ -9,6 +9,7 @@ from scipy import sparse
 from qviz.catalogue.display_names import short_names
 from qviz.dataset import Array, Dataset
 from qviz.memo import remembered
+from qviz.models.preferences import scaled
 from qviz.recommend.taste_groups import Taste
 from qviz.vocabulary.in_use import tags_in_use
 from qviz.words import clipped
@@ -37,10 +38,10 @@ class TasteName:
 
 @remembered
 def _tags(data: Dataset) -> tuple[list[str], sparse.csr_array, Array]:
-    """The tags, items × tags, and each tag's share of the ratings."""
+    """The tags, items × tags holding how well each describes the item, and each tag's share of the ratings."""
     in_use = tags_in_use(data)
-    tags, carried = in_use.names, in_use.carried
-    return tags.tolist(), carried.T.tocsr(), carried @ data.item_counts / max(len(data), 1)
+    aptness = scaled(in_use.weights, in_use.standings, np.ones(data.n_items)).T.tocsr()
+    return in_use.names.tolist(), aptness, in_use.carried @ data.item_counts / max(len(data), 1)
 
 
 def taste_names(data: Dataset, tastes: Sequence[Taste]) -> list[TasteName]:
@@ -63,9 +64,12 @@ def _true_tags(data: Dataset, likes: Array) -> list[tuple[str, int]]:
     tags, by_item, usual = _tags(data)
     if len(likes) < FEWEST_TAGGED or not tags:
         return []
-    found, counts = np.unique(by_item[likes].indices, return_counts=True)
+    own = by_item[likes]
+    found, which, counts = np.unique(own.indices, return_inverse=True, return_counts=True)
+    aptness = np.bincount(which, own.data, len(found)) / counts
     share = counts / len(likes)
     lift = share / np.maximum(usual[found], 1e-9)
     true = np.flatnonzero((share >= TRUE_OF) & (lift >= LEAST_LIFT))
-    best = true[np.argsort(-share[true] * np.log(lift[true]), kind="stable")]
+    merit = share[true] * np.log(lift[true]) * np.sqrt(aptness[true])
+    best = true[np.argsort(-merit, kind="stable")]
     return [(tags[found[at]], int(counts[at])) for at in best]

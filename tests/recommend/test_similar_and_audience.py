@@ -9,9 +9,14 @@ from qviz.clustering.clusters import find_clusters
 from qviz.maps.map_layout import map_layout
 from qviz.recommend.overlap import Overlap, overlaps
 from tests.planted import DEGENERATE
-from tests.recommend.library import LIBRARY, NEW, SERIES, genres
+from tests.recommend.library import GENRES, LIBRARY, NEW, READERS, SERIES, genres
 
 RATINGS = LIBRARY.ratings
+
+
+def share_reading(genre, users):
+    """Of the simulated readers among these users, the share who love this genre. Chance gives a quarter."""
+    return np.mean([GENRES[int(user[1:]) % 4] == genre for user in users if user not in READERS])
 
 
 def test_similar_items_are_of_the_same_series_or_genre(any_kind):
@@ -29,20 +34,26 @@ def test_items_with_one_rating_do_not_crowd_the_neighbours():
     assert genres(model.similar("poetry07")["item"]) == ["poetry"] * 10
 
 
-def test_the_audience_is_the_best_scored_of_those_who_have_not_rated_it(any_kind):
-    others = LIBRARY.users.index.difference(RATINGS.query("item == 'travel20'")["user"])
-    found = any_kind.audience("travel20", 30)
-    assert list(found) == ["user", "score"]
-    assert found["score"].to_numpy() == pytest.approx(any_kind.predict(found["user"], "travel20"), abs=1e-4)
-    assert found["score"].to_numpy() == pytest.approx(np.sort(any_kind.predict(others, "travel20"))[:-31:-1], abs=1e-4)
-    assert sorted(any_kind.audience("travel20", 10**6)["user"]) == list(others)
+def test_the_audience_is_everyone_who_has_not_rated_it_with_its_genres_readers_first(any_kind):
+    found = any_kind.audience("travel20", 10**6)
+    assert (list(found), found["score"].is_monotonic_decreasing) == (["user", "score"], True)
+    assert sorted(found["user"]) == list(LIBRARY.users.index.difference(RATINGS.query("item == 'travel20'")["user"]))
+    if any_kind.gives_ratings:
+        assert found["score"].to_numpy() == pytest.approx(any_kind.predict(found["user"], "travel20"), abs=1e-4)
+    if any_kind.settings.model_kind.role != "yardstick":
+        assert share_reading("travel", found["user"][:30]) > 0.8
+
+
+def test_of_two_people_with_one_taste_the_more_active_is_the_better_prospect():
+    once = pd.DataFrame([("passer-by", "poetry01", 5)], columns=RATINGS.columns)
+    order = qviz.fit(qviz.read(pd.concat([RATINGS, once]), scale=(1, 5, 1))).audience("poetry30", 1000)["user"].tolist()
+    assert order.index("poet") < order.index("passer-by")
 
 
 def test_a_new_item_finds_its_genre_and_its_readers_by_its_tags(any_kind):
     assert genres(any_kind.similar("new-poetry")["item"]) == ["poetry"] * 10
     if any_kind.settings.model_kind.role != "yardstick":
-        readers = any_kind.audience("new-poetry", 30)["user"]
-        assert np.mean([user == "poet" or int(user[1:]) % 4 == 1 for user in readers if user != "mixed"]) > 0.8
+        assert share_reading("poetry", any_kind.audience("new-poetry", 30)["user"]) > 0.8
 
 
 def test_new_items_shape_no_map_and_no_cluster_but_have_a_place_in_both(librarian):

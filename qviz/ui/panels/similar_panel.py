@@ -83,5 +83,8 @@ def _prospects(model: Model, row: int) -> None:
     if found.empty:
         say("There are none: everyone has rated it.")
         return
-    say("People who have not rated it, in the order of the model's score for it.", "caption")
+    order = (
+        "how well it suits them and how active they are" if model.settings.goal == "ranking" else "the model's score"
+    )
+    say(f"People who have not rated it, in the order of {order}.", "caption")
     table(found, "prospects", height=min(320, 40 + 35 * len(found)))

@@ -80,7 +80,7 @@ def _parts(model: Model, data: Dataset, with_users: bool, progress: Progress) ->
         _part("Clusters", lambda: cluster_chart(model), f"Verdict: {test.verdict}. {test.sentence}", table=True),
         _part(
             "Tags",
-            lambda: tree_chart(tree, height=640, width=WIDTH),
+            lambda: tree_chart(tree, height=None, width=WIDTH),
             " ".join([*tree.relations(3), tree_source(model)]),
         )
         if tree

@@ -7,8 +7,8 @@ import pandas as pd
 
 from qviz.dataset import Array, Dataset, InputError
 from qviz.memo import remembered
-from qviz.models.operator_model import OperatorModel
 from qviz.models.modes import favourites, mean_state, modes_of
+from qviz.models.operator_model import OperatorModel
 from qviz.tags import inclusion
 from qviz.tags.tag_sets import FEWEST_PEOPLE, TagSet
 from qviz.tags.tree import compare_tags
@@ -33,7 +33,7 @@ def typical_items(tags: TagSet, row: int) -> Array:
     if tags.side == "users":
         return favourites(model, profiles.operators[row] + mean_state(model), GROUP_FAVOURITES)
     rows = profiles.rows(row)
-    merit = profiles.typicality(row) * np.log1p(model.data.item_counts[rows])
+    merit = profiles.typicality(row) * profiles.weights(row) * np.log1p(model.data.item_counts[rows])
     return np.asarray(rows[np.argsort(-merit, kind="stable")])
 
 
@@ -41,7 +41,8 @@ def spectrum(tags: TagSet, row: int) -> Array:
     """The eigenvalues of the tag's mean effect, or the group's mean state, largest first."""
     model = tags.model
     factors = model.item_factors if tags.side == "items" else model.user_factors
-    return np.sort(model.space.eigenvalues(factors[tags.profiles.rows(row)].mean(axis=0)[None])[0])[::-1]
+    mean = np.average(factors[tags.profiles.rows(row)], axis=0, weights=tags.profiles.weights(row))
+    return np.sort(model.space.eigenvalues(mean[None])[0])[::-1]
 
 
 def admirers(tags: TagSet, row: int, data: Dataset) -> pd.DataFrame:
@@ -66,7 +67,7 @@ def share_drawn(tags: TagSet, row: int) -> float:
 
 
 def carrying_both(tags: TagSet, inner: int, outer: int) -> int:
-    """The number of members that two tags share. It is only shown beside an edge: no edge is made from it."""
+    """The number of members that two tags share. No edge is made from it."""
     return len(np.intersect1d(tags.profiles.rows(inner), tags.profiles.rows(outer)))
 
 

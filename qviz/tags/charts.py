@@ -8,8 +8,8 @@ import plotly.graph_objects as go
 
 from qviz.tags.tree import FIRM, TagTree
 from qviz.tags.tree_exports import inclusion_graph
-from qviz.tags.tree_layout import ROW, Box, label_of, place, width_of
-from qviz.theme import MARK, MUTED, PALE, Chart, colour, faded, figure, literal, paths
+from qviz.tags.tree_layout import EDITED, ROW, Box, box_of, boxed, label_of, marked_name, place, width_of
+from qviz.theme import ACCENT, MARK, MUTED, PALE, Chart, colour, faded, figure, literal, paths
 
 INK = "#111418"  # dark on either theme, since the boxes are always pastel
 MATRIX_NAMES = 24  # up to this many tags are all named on the axes; more names would overlap
@@ -25,18 +25,26 @@ def tree_chart(tree: TagTree, *, height: int | None = 460, width: int = 880, top
     `width` is the least that the figure will get. `top` is the row of the one branch to draw, and `marked` that of
     a tag to outline.
     """
+    marked = box_of(tree, marked)
     boxes = place(tree, top, marked, width, None if height is None else height / ROW - 0.2)
     at = {box.row: box for box in boxes}
     links = [(at[parent], box) for box in boxes if (parent := int(tree.links.parents[box.row])) in at]
-    firm = [link for link in links if tree.confidences[link[1].row] >= FIRM]
-    shaky = [link for link in links if tree.confidences[link[1].row] < FIRM]
-    lines = [_lines([_elbow(*link) for link in firm]), _lines([_elbow(*link) for link in shaky], dash="dot")]
+    yours = [link for link in links if tree.links.yours[link[1].row]]
+    firm = [link for link in links if link not in yours and tree.confidences[link[1].row] >= FIRM]
+    shaky = [link for link in links if link not in yours and tree.confidences[link[1].row] < FIRM]
+    lines = [
+        _lines([_elbow(*link) for link in firm]),
+        _lines([_elbow(*link) for link in shaky], dash="dot"),
+        _lines([_elbow(*link) for link in yours], color=ACCENT, width=2),
+    ]
     caption = "Each tag lies within the one to its left." if links else ""
     if shaky:
         caption += " A dotted line is shaky."
-    if any(box.label.startswith("≈ ") for box in boxes):
-        caption += " ≈ marks equivalent tags."
-    if left_out := len(tree.branch(top)) - len(boxes):
+    if any(map(tree.is_twin, tree.branch(top))):
+        caption += " ≈ joins tags with one audience."
+    if any(tree.is_edited(box.row) for box in boxes):
+        caption += f" {EDITED} and a blue line mark what was edited by hand."
+    if left_out := len(boxed(tree, top)) - len(boxes):
         caption += f" {left_out:,} more do not fit; “+3” counts those under a tag."
     picture = _diagram(tree, boxes, lines, marked, width, height)
     return Chart(tree.summary, " ".join([caption, *tree.notes]).strip(), picture, tree.table, width)
@@ -44,7 +52,7 @@ def tree_chart(tree: TagTree, *, height: int | None = 460, width: int = 880, top
 
 def icicle_chart(tree: TagTree, *, height: int = 460, top: int = -1, marked: int = -1) -> Chart:
     """The tree as nested boxes, or as rings where it is large. `top` and `marked` are as for `tree_chart`."""
-    rows = tree.branch(top)
+    rows, marked = boxed(tree, top), box_of(tree, marked)
     shades = _colours(tree, rows)
     icicle = go.Icicle(
         ids=["all", *map(str, rows)],
@@ -94,13 +102,15 @@ def graph_chart(tree: TagTree, *, height: int = 460, width: int = 880, top: int 
     centre = marked if marked in rows else max(rows, key=lambda row: tree.tags.profiles.distinctness[row])
     steps = nx.single_source_shortest_path_length(whole.to_undirected(as_view=True), centre)
     nearest = sorted(rows, key=lambda row: (steps.get(row, len(rows)), -tree.tags.profiles.similarity[centre, row]))
-    graph = whole.subgraph(nearest[:GRAPH_TAGS])
+    # A link is implied only by tags that are drawn, and a tag is drawn only with its ancestors in this branch.
+    with_ancestors = dict.fromkeys(step for row in nearest for step in tree.path(row)[::-1] if step in rows)
+    graph = inclusion_graph(tree, tuple(sorted({*list(with_ancestors)[:GRAPH_TAGS], centre})))
     at: dict[int, Box] = {}
     line = 0.0
     for layer in nx.topological_generations(graph):
         # Under the mean of its containers, a tag's lines cross few others.
         layer.sort(key=lambda row: np.mean([at[above].left for above in graph.pred[row]] or [rows.index(row)]))
-        labels = [label_of(tree, row).removeprefix("≈ ") for row in layer]
+        labels = [marked_name(tree, row) for row in layer]
         widths = np.array([width_of(label) for label in labels])
         lines = int(np.ceil((widths + 12).sum() / width))
         for part in range(lines):
@@ -116,7 +126,7 @@ def graph_chart(tree: TagTree, *, height: int = 460, width: int = 880, top: int 
             (at[row].left + at[row].width / 2, at[row].middle + edge) for row, edge in ((outer, 0.42), (inner, -0.42))
         ]
 
-    firm = {edge: tree.confidence(edge[1], edge[0]) >= FIRM for edge in graph.edges}
+    firm = {edge: tree.links.yours[edge[1]] or tree.confidence(edge[1], edge[0]) >= FIRM for edge in graph.edges}
     traces = [
         _lines(
             [drop(*edge) for edge in firm if firm[edge] == solid and (marked in edge) == lit],
@@ -181,7 +191,7 @@ def matrix_chart(tree: TagTree, *, height: int = 460, top: int = -1, marked: int
 
 def _colours(tree: TagTree, rows: list[int]) -> list[str]:
     """A branch has the colour that its root has on the map, and a tag with no link is grey."""
-    places = tree.tags.model.data.common_tags(tree.tags.side).get_indexer(tree.names)
+    places = tree.tags.in_use.telling.get_indexer(tree.names)
     roots = {
         root: colour(places[root] if places[root] >= 0 else root) for root in tree.children[-1] if tree.children[root]
     }
@@ -191,6 +201,8 @@ def _colours(tree: TagTree, rows: list[int]) -> list[str]:
 def _hover(tree: TagTree, row: int) -> str:
     text = f"<b>{literal(tree.names[row])}</b> · {tree.tags.profiles.sizes[row]:,} {tree.tags.side}<br>"
     text += literal(tree.status(row))
+    if twins := [tree.names[child] for child in tree.children[row] if tree.is_twin(child)]:
+        text += f"<br>Equivalent: {literal(', '.join(twins))}"
     return text + (f"<br>Confidence {tree.confidences[row]:.0%}" if tree.links.parents[row] >= 0 else "")
 
 

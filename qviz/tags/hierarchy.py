@@ -1,4 +1,7 @@
-"""From inclusion scores to a tree. Tags are row numbers, and entry (s, t) of a matrix is about s within t."""
+"""From inclusion scores to a tree. Tags are row numbers, and entry (s, t) of a matrix is about s within t.
+
+Only the operators' scores can make a link. The items that two tags share can veto one.
+"""
 
 from dataclasses import dataclass
 
@@ -7,24 +10,27 @@ import numpy as np
 from qviz.dataset import Array
 from qviz.tags.profiles import Profiles
 
-# These thresholds are judgements, developed on the planted trees and real data of docs/tags.md. A stricter one gives
-# fewer false links, and loses more true ones.
-CRISP_EPSILON = 0.1  # the default ε where a tag's items all appeal to the same people
-LOOSE_EPSILON = 0.22  # what it rises toward for free-form tags, whose true links score lower
-LEEWAY = 0.015  # how far ε may move to find a gap among the scores: little, so that it stays near its default
-VAGUE_LOYALTY = 0.9  # below this, a tag's own fans care little for over a tenth of its items
-FULL_LOYALTY = 0.985  # from here on a tag is well enough defined to hold any other; a few stray items are allowed
-# The share of its child's distinctness that a parent without full loyalty needs, so that a loose tag cannot hold a
-# much sharper one.
-CLOSE_FIT_DISTINCTNESS = 0.6  # where the child's fans pass even the crisp ε
-LOOSE_FIT_DISTINCTNESS = 0.8  # otherwise, since a weaker score needs a better parent
-LEAST_SIMILARITY = 0.25  # an isolated niche leans a little toward something, and that is no parent
-EVIDENCE = 0.7  # how much a parent's distinctness counts beside its similarity, where no tag is coherent
-WHOLLY = 0.99  # a score that counts as complete inclusion, allowing for a stray fan
-CLEARLY_BROADER = 0.6  # with a reverse score below this, a container is no near-synonym of the tag
-ANCESTOR_SHARE = 1 / 3  # of a parent's needed score, for every ancestor; low, since inclusion fades along a chain
-SAME_BREADTH = 0.15  # in log breadth: tags further apart are parent and child, even if each includes the other
-SAME_AUDIENCE = 0.975  # the similarity of equivalent tags; high, since siblings are often similar too
+# These settings are judgements, developed on the planted trees and real data of docs/tags.md.
+CURATED_EPSILON = 0.15  # the default share of a tag's fans who may be exceptions
+FREE_EPSILON = 0.22  # the same for tags that people chose freely, whose true links score lower
+LITTLE = 0.25  # a share of items too small to give a direction, and a score too small to fit under an ancestor
+RIVAL = 0.9  # of the share of its items in its best container, which a tag must have in any other
+FAR_SHORT = 0.5  # a share of items that falls short of another by this much is plainly the smaller
+NEARLY_ALL = 0.975  # a score that counts as whole inclusion, and the similarity of equivalent tags
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Constraints:
+    """What holds whatever the scores are."""
+
+    bands: Array  # a symmetric mask of the pairs that are steps of one scale
+    rejected: Array  # a mask of the links that the user rejected
+    placed: dict[int, int]  # the parents that the user chose, or −1, the latest last
+
+    @property
+    def barred(self) -> Array:
+        """A mask of the pairs in which the second may be no ancestor of the first."""
+        return np.asarray(self.bands | self.rejected)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,93 +39,129 @@ class Hierarchy:
     within: Array  # a mask of every inclusion that passes; it has no cycles
     equivalent: Array  # a symmetric mask
     withheld: Array  # for a root, the parent that it lost to a clash among the ancestors, or −1
+    yours: Array  # a mask of the tags that the user placed
 
 
-def vague(profiles: Profiles) -> Array:
-    """Tags such as "awesome", which fit around anything: ill matched to their own items, and not very distinct."""
-    if not profiles.real.any():
-        return profiles.real
-    faint = profiles.distinctness < np.median(profiles.distinctness[profiles.real])
-    return np.asarray(profiles.real & faint & (profiles.loyalty < VAGUE_LOYALTY))
+def inside(profiles: Profiles) -> Array:
+    """A mask of the pairs that share enough items to show that the first is the smaller, and cannot hold the second."""
+    return np.asarray((profiles.carrying >= LITTLE) & (profiles.extents > profiles.extents[:, None]))
+
+
+def heights(profiles: Profiles) -> Array:
+    """Each tag's breadth, raised where needed to just above that of the tags `inside` it. Links only run upward."""
+    raised, held = profiles.breadth.astype(float), inside(profiles)
+    for tag in np.argsort(profiles.extents).tolist():
+        raised[tag] = max(raised[tag], np.nextafter(raised[held[:, tag]].max(initial=-np.inf), np.inf))
+    return np.asarray(raised)
 
 
 def eligible(profiles: Profiles) -> Array:
-    """The pairs that may be linked if their score is high enough. Breadth gives the direction."""
-    rank = np.argsort(np.argsort(profiles.breadth, kind="stable"))
-    distinctness, fans = profiles.distinctness, profiles.shared_fans
-    least = np.where(fans >= 1 - CRISP_EPSILON, CLOSE_FIT_DISTINCTNESS, LOOSE_FIT_DISTINCTNESS) * distinctness[:, None]
-    defined = (profiles.loyalty >= FULL_LOYALTY) | (distinctness >= least)
-    related = profiles.similarity > np.where(fans >= WHOLLY, 0, LEAST_SIMILARITY)
-    may_hold = profiles.real & ~vague(profiles)
-    return np.asarray(profiles.real[:, None] & may_hold & defined & related & (rank > rank[:, None]))
+    """The pairs that may be linked if their score is high enough."""
+    rank = np.argsort(np.argsort(heights(profiles), kind="stable"))
+    return np.asarray(np.outer(profiles.real, profiles.real) & (profiles.similarity > 0) & (rank > rank[:, None]))
 
 
-def shortfalls(scores: Array, allowed: Array) -> Array:
-    """For each tag, the smallest ε at which it lies within another."""
-    return np.asarray(1 - np.where(allowed, scores, 0).max(axis=1))
-
-
-def looseness(profiles: Profiles) -> float:
-    """0 where the items of a tag all appeal to the same people, and toward 1 for free-form tags."""
-    return float(1 - np.median(profiles.coherence[profiles.real])) if profiles.real.any() else 0.0
-
-
-def natural_epsilon(profiles: Profiles, needed: Array) -> float:
-    """Looser tags get more slack. ε then moves to the widest gap nearby, so that few edges hang by a thread."""
-    centre = CRISP_EPSILON + (LOOSE_EPSILON - CRISP_EPSILON) * looseness(profiles)
-    candidates = np.sort(np.append(needed[np.abs(needed - centre) < LEEWAY], [centre - LEEWAY, centre + LEEWAY]))
-    widest = np.diff(candidates).argmax()
-    return round(float(candidates[widest : widest + 2].mean()), 2)
-
-
-def matching_epsilon(needed: Array, count: int) -> float:
+def matching_epsilon(scores: Array, allowed: Array, count: int) -> float:
     """The ε at which `count` tags lie within another: a default for measures that have no usual range."""
-    return float(np.clip(np.ceil(100 * np.sort(needed)[count - 1]) / 100, 0.01, 0.99)) if count else 0.01
+    needed = np.sort(1 - np.where(allowed, scores, 0).max(axis=1))
+    return float(np.clip(np.ceil(100 * needed[count - 1]) / 100, 0.01, 0.99)) if count else 0.01
 
 
-def arrange(profiles: Profiles, scores: Array, epsilon: float) -> Hierarchy:
-    """Give each tag its best container, except where that would put some tag under an ancestor that it is alien to."""
-    passing = scores >= 1 - epsilon
-    within = eligible(profiles) & passing
-    equivalent = (
-        passing
-        & passing.T
-        & np.outer(profiles.real, profiles.real)
-        & (profiles.similarity >= SAME_AUDIENCE)
-        & (np.abs(profiles.breadth - profiles.breadth[:, None]) <= SAME_BREADTH)
-        & ~np.eye(len(scores), dtype=bool)
-    )
-    wanted = _best_containers(profiles, scores, within)
-    parents = np.full(len(scores), -1)
-    under = np.eye(len(scores), dtype=bool)
-    _link(wanted, scores, ANCESTOR_SHARE * (1 - epsilon), parents, under)
+def arrange(profiles: Profiles, scores: Array, epsilon: float, constraints: Constraints) -> Hierarchy:
+    """Give each tag its best container, unless that would put its branch under an ancestor that it is alien to."""
+    passing, barred = scores >= 1 - epsilon, constraints.barred
+    within = _borne_out(profiles.carrying, eligible(profiles) & ~barred, passing)
+    equivalent = _equivalent(profiles, passing & ~barred)
+    forest = _Forest(np.maximum(scores, profiles.carrying), barred)
+    wanted = _best_containers(profiles, scores, epsilon, within)
+    # A tag with a bar waits until the other chains are known, so that its bar costs no other tag a link.
+    waiting = np.asarray(barred.any(axis=1))
+    forest.link(np.where(waiting, -1, wanted))
     # A branch that was cut loose gets a second try, but only directly under a root.
-    second = _best_containers(profiles, scores, within & (parents < 0) & (parents < 0)[:, None])
-    _link(second, scores, ANCESTOR_SHARE * (1 - epsilon), parents, under)
-    return Hierarchy(parents, within, equivalent, np.where(parents < 0, wanted, -1))
+    loose = np.asarray(forest.parents < 0)
+    open_to = within & loose[:, None] & (loose | waiting[:, None]) & ~forest.blocked()
+    forest.link(_best_containers(profiles, scores, epsilon, open_to))
+    parents = _without_chains(forest.parents, equivalent)
+    withheld = np.where(parents < 0, wanted, -1)
+    yours = np.zeros(len(parents), bool)
+    for tag, parent in constraints.placed.items():
+        _move(parents, yours, tag, parent)
+    return Hierarchy(parents, within, equivalent, withheld, yours)
 
 
-def _best_containers(profiles: Profiles, scores: Array, within: Array) -> Array:
+def _borne_out(carrying: Array, allowed: Array, passing: Array) -> Array:
+    """Neighbours share an audience too, so a container that has few of a tag's items is vetoed.
+
+    "Few" is beside the tag's other containers, the other broader tags, and what is usual for a link in this data.
+    So where no item has two tags, nothing is vetoed.
+    """
+    within = allowed & passing
+    if not within.any():
+        return within
+    best, best_of_all = (np.where(pairs, carrying, 0).max(axis=1) for pairs in (within, allowed))
+    usual = np.median(best[within.any(axis=1)])
+    needed = np.maximum(RIVAL * best, FAR_SHORT * best_of_all).clip(min=usual - FAR_SHORT)
+    return np.asarray(within & (carrying >= needed[:, None]))
+
+
+def _equivalent(profiles: Profiles, passing: Array) -> Array:
+    """Tags with one audience, unless one has just a part of the other's items."""
+    forward, backward = profiles.carrying, profiles.carrying.T
+    a_part = inside(profiles) & (backward < np.where(forward >= NEARLY_ALL, RIVAL, FAR_SHORT) * forward)
+    alike = passing & (profiles.shared_fans >= NEARLY_ALL) & (profiles.similarity >= NEARLY_ALL) & ~a_part
+    return np.asarray(alike & alike.T & np.outer(profiles.real, profiles.real) & ~np.eye(len(alike), dtype=bool))
+
+
+def _best_containers(profiles: Profiles, scores: Array, epsilon: float, within: Array) -> Array:
     if not within.any():
         return np.full(len(within), -1)
     # Where tags are loose, the most similar container is often a small sibling, so evidence counts for more.
-    merit = np.where(within, profiles.similarity * profiles.distinctness ** (EVIDENCE * looseness(profiles)), -1)
+    looseness = 1 - np.median(profiles.coherence[profiles.real])
+    merit = np.where(within, profiles.similarity * profiles.distinctness**looseness, -1)
     best = merit.argmax(axis=1)
     # A grandparent can be more similar than the parent, so a container that lies plainly between the two comes first.
-    between = within & (scores >= WHOLLY) & (scores.T < CLEARLY_BROADER)
-    between &= profiles.breadth < profiles.breadth[best, None]
+    height = heights(profiles)
+    between = within & (scores >= NEARLY_ALL) & (1 - 2 * epsilon > scores.T) & (height < height[best, None])
     best = np.where(between.any(axis=1), np.where(between, merit, -1).argmax(axis=1), best)
     return np.where(within.any(axis=1), best, -1)
 
 
-def _link(wanted: Array, scores: Array, least: float, parents: Array, under: Array) -> None:
-    """Inclusion up to ε is not transitive. Edges go in from the strongest, so a drifting chain loses its weakest.
+class _Forest:
+    """The links so far. `fit` says how well each tag would lie under each other."""
 
-    This adds to `parents`, and to `under`, the mask of each tag's ancestors and itself.
-    """
-    children = np.flatnonzero(wanted >= 0)
-    for child in children[np.argsort(-scores[children, wanted[children]], kind="stable")]:
-        pairs = np.ix_(under[:, child], under[wanted[child]])
-        if scores[pairs].min() >= least:
-            parents[child] = wanted[child]
-            under[pairs] = True
+    def __init__(self, fit: Array, barred: Array) -> None:
+        self.fit, self.barred = fit, barred
+        self.parents = np.full(len(fit), -1)
+        self.under = np.eye(len(fit), dtype=bool)  # each tag's ancestors, and itself
+
+    def link(self, wanted: Array) -> None:
+        """Inclusion up to ε is not transitive. The strongest links go in first, so a chain loses its weakest."""
+        children = np.flatnonzero(wanted >= 0)
+        for child in children[np.argsort(-self.fit[children, wanted[children]], kind="stable")]:
+            pairs = np.ix_(self.under[:, child], self.under[wanted[child]])
+            if self.fit[pairs].mean(axis=0).min() >= LITTLE and not self.barred[pairs].any():
+                self.parents[child] = wanted[child]
+                self.under[pairs] = True
+
+    def blocked(self) -> Array:
+        """A mask of the pairs in which the second tag, or an ancestor of it, is barred for the first."""
+        return np.asarray(self.barred.astype(np.float32) @ self.under.T.astype(np.float32) > 0)
+
+
+def _without_chains(parents: Array, equivalent: Array) -> Array:
+    """Equivalent tags are one step of the tree, so whatever hangs from one of them hangs from the highest."""
+    is_twin = (parents >= 0) & equivalent[np.arange(len(parents)), parents]
+    parents = parents.copy()
+    while (below_twin := (parents >= 0) & is_twin[parents]).any():
+        parents[below_twin] = parents[parents[below_twin]]
+    return parents
+
+
+def _move(parents: Array, yours: Array, tag: int, parent: int) -> None:
+    """Put a tag under a parent. One from the tag's own branch first takes the tag's place, so that no cycle forms."""
+    above = parent
+    while above not in (-1, tag):
+        above = parents[above]
+    if above == tag:
+        parents[parent], yours[parent] = parents[tag], True
+    parents[tag], yours[tag] = parent, True

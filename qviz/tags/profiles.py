@@ -13,6 +13,7 @@ from qviz.dataset import Array
 from qviz.numerics.parallel import product
 from qviz.numerics.svd import principal_axes, transform, unit_rows
 from qviz.tags.inclusion import fan_matrix
+from qviz.vocabulary.uses import marks
 
 FALSE_DISCOVERIES = 0.05  # the customary rate: the expected share of random tags among those that pass
 CATALOGUE_SAMPLE = 4000  # items that stand for the catalogue, so that the cost does not grow with it
@@ -25,7 +26,7 @@ TINY = 1e-30  # keeps divisions and logarithms finite, and is still within float
 class Profiles:
     """Tags as sets of operators. Two operators are alike when their responses are correlated over the audience."""
 
-    members: sparse.csr_array  # tags × items, 0 or 1
+    members: sparse.csr_array  # tags × items: weights up to 1, which differ only where there are votes
     factors: Array  # (items, K)
     audience: Array  # (users, K), centred
     support: Array  # (items,): how much liking each item received
@@ -37,9 +38,25 @@ class Profiles:
         return np.diff(self.members.indptr)
 
     @cached_property
+    def totals(self) -> Array:
+        """The sum of each tag's weights."""
+        return np.asarray(self.members.sum(axis=1) + TINY)
+
+    @cached_property
     def operators(self) -> Array:
-        """(tags, K): the mean of the factors of each tag's items."""
-        return np.asarray(product(self.members, self.factors) / np.maximum(self.sizes, 1)[:, None], np.float32)
+        """(tags, K): the weighted mean of the factors of each tag's items."""
+        return np.asarray(product(self.members, self.factors) / self.totals[:, None], np.float32)
+
+    @cached_property
+    def extents(self) -> Array:
+        """Each tag's size, with an item counting by the root of its weight: a few votes count, if less than many."""
+        return np.asarray(self.members.sqrt().sum(axis=1) + TINY)
+
+    @cached_property
+    def carrying(self) -> Array:
+        """Tags × tags: entry (s, t) is the share of s's items that carry t too, with items counting as in `extents`."""
+        roots = self.members.sqrt()
+        return np.asarray((roots @ roots.T).toarray() / self.extents[:, None])
 
     @cached_property
     def responses(self) -> Array:
@@ -59,7 +76,7 @@ class Profiles:
     @cached_property
     def coherence(self) -> Array:
         """1 if all of a tag's items appeal to the same people, and near 0 if their appeals cancel out."""
-        return np.asarray(self._strength(self.operators) * self.sizes / (self.members @ self._lengths + TINY))
+        return np.asarray(self._strength(self.operators) * self.totals / (self.members @ self._lengths + TINY))
 
     @cached_property
     def breadth(self) -> Array:
@@ -69,26 +86,15 @@ class Profiles:
         liking that its items received over how far that liking sets users apart. Each alone fails somewhere:
         a parent's items may all be alike, a niche may have many lookalikes, and a hit may be narrow.
         """
-        return self._breadth(self.operators * self.sizes[:, None], np.ones(len(self.factors), np.float32))
-
-    @cached_property
-    def loyalty(self) -> Array:
-        """The share of a tag's items that lie in the half of the catalogue which its fans prefer."""
-        middle = np.median(self._catalogue, axis=1)
-        shares = np.zeros(len(self.sizes))
-        for tag in range(len(shares)):
-            lengths = self._lengths[self.rows(tag)]
-            preferred = self.typicality(tag) > middle[tag]
-            shares[tag] = lengths @ preferred / (lengths.sum() + TINY)
-        return shares
+        return self._breadth(self.operators * self.totals[:, None], np.ones(len(self.factors), np.float32))
 
     @cached_property
     def distinctness(self) -> Array:
         """How far the mean direction of a tag's items lies from that of all items. Random sets score about 1."""
         chosen = self.members[:, self.placed]
-        counts, sums = np.diff(chosen.indptr), product(chosen, self._centred)
+        squares, sums = chosen.multiply(chosen).sum(axis=1), product(chosen, self._centred)
         variance = np.square(self._centred).sum() / len(self._centred)
-        return np.asarray(np.linalg.norm(sums, axis=1) / np.sqrt(np.maximum(counts, 1) * variance + 1e-6))
+        return np.asarray(np.linalg.norm(sums, axis=1) / np.sqrt(squares * variance + 1e-12))
 
     @cached_property
     def chance(self) -> Array:
@@ -99,7 +105,9 @@ class Profiles:
         weights = np.square(principal_axes(self._centred)[0]) + TINY
         weights /= weights.sum()
         second, third = np.sum(weights**2), np.sum(weights**3)
-        left_over = 1 - (self.members @ self.placed.astype(np.float32)) / len(self._centred)
+        chosen = self.members[:, self.placed]
+        effective = np.square(chosen.sum(axis=1)) / (chosen.multiply(chosen).sum(axis=1) + TINY)
+        left_over = 1 - effective / len(self._centred)
         statistic = np.where(left_over > 0, self.distinctness**2 / np.maximum(left_over, 1e-6), 0)
         freedom = second**3 / third**2
         return np.asarray(special.chdtrc(freedom, np.maximum(freedom + (statistic - 1) * second / third, 0)))
@@ -110,7 +118,7 @@ class Profiles:
         from scipy.stats import false_discovery_control
 
         discovered = false_discovery_control(np.nan_to_num(self.chance, nan=1.0)) <= FALSE_DISCOVERIES
-        return np.asarray(discovered & (self.members @ self.placed > 1))
+        return np.asarray(discovered & (marks(self.members) @ self.placed > 1))
 
     @cached_property
     def resamples(self) -> tuple[Array, Array, Array]:
@@ -128,6 +136,10 @@ class Profiles:
     def rows(self, tag: int) -> Array:
         """The rows of the items that carry a tag."""
         return np.asarray(self.members.indices[self.members.indptr[tag] : self.members.indptr[tag + 1]])
+
+    def weights(self, tag: int) -> Array:
+        """The weights of those items."""
+        return np.asarray(self.members.data[self.members.indptr[tag] : self.members.indptr[tag + 1]])
 
     def typicality(self, tag: int) -> Array:
         """For each of a tag's items, the correlation of its responses with the tag's."""

@@ -18,6 +18,8 @@ from qviz.models.settings import Settings
 from qviz.numerics.sampling import sample
 from qviz.numerics.svd import unit_rows
 from qviz.tags.profiles import Profiles
+from qviz.vocabulary.cleaning import usage
+from qviz.vocabulary.in_use import TagsInUse, tags_in_use
 
 MOST_TAGS = 1000  # in one tree; every pair is scored, so the cost is the square of this
 USUAL_TAGS = 150  # taken by default where there are more than that, since such a long tail is mostly rare tags
@@ -33,7 +35,7 @@ class TagSet:
     names: tuple[str, ...]
     profiles: Profiles
     average: Array  # (K,): the mean of the audience, which responses are set against
-    total: int  # the number of tags there are, shown or not
+    in_use: TagsInUse  # all the tags, shown or not
     # Bootstrap scores by measure and pair. They do not depend on ε, so moving it seldom needs new ones.
     resampled: dict[tuple[str, int, int], Array] = field(default_factory=dict)
 
@@ -43,15 +45,25 @@ class TagSet:
         return "users" if self.kind == "attributes" else "items"
 
     @property
+    def total(self) -> int:
+        """The number of tags in use, shown or not."""
+        return len(self.in_use.names)
+
+    @property
+    def members(self) -> str:
+        """What to call those who carry the tags."""
+        return "people" if self.side == "users" else "items"
+
+    @property
     def noun(self) -> str:
         """What to call the tags on screen, in the plural."""
         return "groups" if self.kind == "attributes" else self.kind
 
     def row(self, tag: str) -> int:
-        """A tag's position in `names`. An unknown tag raises an InputError."""
-        if tag not in self.names:
-            raise InputError(f"The tree has no tag {tag!r}; see its parents for those that it has.")
-        return self.names.index(tag)
+        """The position in `names` of a tag, in any of its spellings. One that is not there raises an InputError."""
+        if (name := self.in_use.required(tag)) not in self.names:
+            raise InputError(f"The tree has no tag {tag!r}; see its parents for those that it has, or pass also=.")
+        return self.names.index(name)
 
 
 def with_operators(model: Model) -> OperatorModel:
@@ -86,25 +98,21 @@ def tree_source(model: Model) -> str:
     return f"This tree is that of {Settings().label}, since {model.settings.label} gives none that can be trusted."
 
 
-def tag_set(model: Model, data: Dataset, side: Side = "items", most: int | None = None) -> TagSet:
-    """The tags of `data`, matched to the model's rows by id. With no item tags, clusters stand in for them."""
+def tag_set(
+    model: Model, data: Dataset, side: Side = "items", most: int | None = None, also: tuple[str, ...] = ()
+) -> TagSet:
+    """The tags in use in `data`, matched to the model's rows by id. With no item tags, clusters stand in for them.
+
+    The `most` that say most are taken, and with them those named in `also` and those that the user has kept.
+    """
     model = with_operators(model)
     check_choice("side", side, ("items", "users"))
     if most is not None:
         check_whole("most", most, 2, MOST_TAGS)
-    counts = model.data.counts(side)
-    clustered = side == "items" and data.item_tags.empty
-    names, members = _clusters(model) if clustered else _matched(model.data, data, side)
-    sizes = np.diff(members.indptr)
-    usable = np.count_nonzero(sizes >= (FEWEST_PEOPLE if side == "users" else 1))
-    if not usable:
-        raise InputError(
-            f"No user attribute is shared by {FEWEST_PEOPLE} people with ratings. Add a file of user attributes."
-            if side == "users"
-            else "None of the tagged items has a rating in this model. Check that the item ids are the same."
-        )
-    wanted = min(usable, most or (usable if usable <= MOST_TAGS else USUAL_TAGS))
-    shown = np.sort(np.argsort(-sizes, kind="stable")[:wanted])
+    clustered = side == "items" and data.item_tags.empty and not len(tags_in_use(data).names)
+    in_use = _clusters(model) if clustered else tags_in_use(data, side)
+    members = in_use.weights if clustered else _matched(model.data, data, side, in_use.weights)
+    shown = _shown(in_use, members, side, most, also)
     kind: Literal["tags", "attributes", "clusters"]
     if side == "items":
         kind = "clusters" if clustered else "tags"
@@ -114,30 +122,42 @@ def tag_set(model: Model, data: Dataset, side: Side = "items", most: int | None 
         factors, audience, support = _user_operators(model)
     average = audience.mean(axis=0, dtype=np.float64).astype(np.float32)
     audience = audience[sample(len(audience), MOST_AUDIENCE)] - average
-    placed = counts >= min(PLACED_FROM, fewest_ratings(model.data, side))
-    return TagSet(
-        model,
-        kind,
-        tuple(names[shown]),
-        Profiles(members[shown], factors, audience, support, placed),
-        average,
-        len(names),
-    )
+    placed = model.data.counts(side) >= min(PLACED_FROM, fewest_ratings(model.data, side))
+    profiles = Profiles(members[shown], factors, audience, support, placed)
+    return TagSet(model, kind, tuple(in_use.names[shown]), profiles, average, in_use)
 
 
-def _matched(fitted: Dataset, data: Dataset, side: Side) -> tuple[pd.Index, sparse.csr_array]:
-    names, carried = data.tag_matrix(side)
-    tags, owners = carried.nonzero()
-    rows = fitted.rows(side, data.ids(side))[owners]
-    rated = (rows >= 0) & (fitted.counts(side)[rows] > 0)
-    return names, _indicator(tags[rated], rows[rated], (len(names), len(fitted.ids(side))))
+def _shown(in_use: TagsInUse, members: sparse.csr_array, side: Side, most: int | None, also: tuple[str, ...]) -> Array:
+    """The rows of the tags that the tree is over."""
+    usable = np.diff(members.indptr) >= (FEWEST_PEOPLE if side == "users" else 1)
+    if side == "users" and not usable.any():
+        raise InputError(
+            f"No user attribute is shared by {FEWEST_PEOPLE} people with ratings. Add a file of user attributes."
+        )
+    if not len(in_use.names) and len(in_use.set_aside):
+        raise InputError("Every tag is hidden or set aside. Restore some, or undo an edit.")
+    if not usable.any():
+        raise InputError("None of the tagged items has a rating in this model. Check that the item ids are the same.")
+    wanted = most or (MOST_TAGS if usable.sum() <= MOST_TAGS else USUAL_TAGS)
+    best = np.lexsort((-in_use.standings * usage(members), ~usable))[:wanted]
+    asked = in_use.names.get_indexer([*in_use.kept, *map(in_use.required, also)])
+    rows = np.union1d(best, asked)
+    return np.asarray(rows[usable[rows]])
+
+
+def _matched(fitted: Dataset, data: Dataset, side: Side, weights: sparse.csr_array) -> sparse.csr_array:
+    """The weights over the model's rows. One with no ratings was placed by its tags, so it is no evidence on them."""
+    rows = fitted.rows(side, data.ids(side))
+    rated = np.flatnonzero((rows >= 0) & (fitted.counts(side)[rows] > 0))
+    moved = _indicator(rated, rows[rated], (len(rows), len(fitted.ids(side))))
+    return sparse.csr_array(weights @ moved).sorted_indices()
 
 
 def _indicator(tags: Array, rows: Array, shape: tuple[int, int]) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(tags), np.float32), (tags.astype(np.int32), rows.astype(np.int32))), shape)
 
 
-def _clusters(model: Model) -> tuple[pd.Index, sparse.csr_array]:
+def _clusters(model: Model) -> TagsInUse:
     """The clusters of one partition hardly contain each other, so a coarser or finer one joins the default."""
     usual = find_clusters(model)
     count = len(usual.names)
@@ -153,7 +173,8 @@ def _clusters(model: Model) -> tuple[pd.Index, sparse.csr_array]:
             found.setdefault(rows.tobytes(), (f"{name} ({len(rows):,} items)" if taken else name, rows))
     names, members = zip(*found.values(), strict=True)
     tags = np.repeat(np.arange(len(names)), [len(rows) for rows in members])
-    return pd.Index(names), _indicator(tags, np.concatenate(members), (len(names), model.data.n_items))
+    carried = _indicator(tags, np.concatenate(members), (len(names), model.data.n_items))
+    return TagsInUse(pd.Index(names), carried, np.ones(len(names)))
 
 
 def _item_operators(model: OperatorModel) -> tuple[Array, Array, Array]:

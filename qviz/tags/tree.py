@@ -1,5 +1,6 @@
 """The tree of a model's tags, and what it says in words."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,9 +13,11 @@ from qviz.memo import remembered
 from qviz.models.base import Model
 from qviz.progress import Progress, quiet
 from qviz.tags import hierarchy, inclusion
-from qviz.tags.hierarchy import Hierarchy
+from qviz.tags.constraints import constraints
+from qviz.tags.hierarchy import Constraints, Hierarchy
 from qviz.tags.inclusion import MEASURES
 from qviz.tags.tag_sets import FEWEST_PEOPLE, TagSet, caveat, tag_set
+from qviz.words import counted
 
 FIRM = 0.8  # the bootstrap confidence below which an edge is shaky: it fails in over one resample in five
 
@@ -27,6 +30,7 @@ class Comparisons:
     measure: str
     scores: Array  # (s, t): how far s lies within t
     epsilon: float  # the default
+    constraints: Constraints
 
     def tree(self, epsilon: float | None = None) -> "TagTree":
         """The tree whose links need a score of 1 − `epsilon`; None takes the default ε."""
@@ -110,9 +114,35 @@ class TagTree:
 
     def confidence(self, inner: int, outer: int) -> float:
         """The share of resamples in which the inclusion passes, and points the same way."""
-        breadths = self.tags.profiles.resamples[1]
-        directed = (breadths[outer] > breadths[inner]) | self.links.equivalent[inner, outer]
+        profiles = self.tags.profiles
+        heights = profiles.resamples[1][[inner, outer]] + self._raised[[inner, outer], None]
+        directed = (heights[1] > heights[0]) | self.links.equivalent[inner, outer] | self._inside[inner, outer]
+        directed &= ~self._inside[outer, inner] | self.links.equivalent[inner, outer]
         return float(np.mean(directed & (self.comparisons.resampled(inner, outer) >= 1 - self.epsilon)))
+
+    @cached_property
+    def _inside(self) -> Array:
+        return hierarchy.inside(self.tags.profiles)
+
+    @cached_property
+    def _raised(self) -> Array:
+        return np.asarray(hierarchy.heights(self.tags.profiles) - self.tags.profiles.breadth)
+
+    def is_twin(self, row: int) -> bool:
+        """Whether a tag is equivalent to its parent, and so is drawn as one with it."""
+        parent = self.links.parents[row]
+        stands_alone = self.links.yours[row] or self.children[row]
+        return bool(parent >= 0 and self.links.equivalent[row, parent] and not stands_alone)
+
+    def holds(self, inner: int, outer: int) -> bool:
+        """Whether one tag lies within another, by the data or by the user's edit."""
+        links = self.links
+        return bool(links.within[inner, outer] or links.equivalent[inner, outer] or links.parents[inner] == outer)
+
+    def is_edited(self, row: int) -> bool:
+        """Whether the user has changed a tag or its place."""
+        rejected = self.comparisons.constraints.rejected[row].any()
+        return bool(self.links.yours[row] or rejected or self.names[row] in self.tags.in_use.edited)
 
     @cached_property
     def confidences(self) -> Array:
@@ -124,30 +154,67 @@ class TagTree:
     def status(self, row: int) -> str:
         """Why a tag is where it is."""
         parent = self.links.parents[row]
-        members = "people" if self.tags.side == "users" else "items"
+        if self.links.yours[row]:
+            return f"Within {self.names[parent]}, by your edit" if parent >= 0 else "A root, by your edit"
         if not self.tags.profiles.real[row]:
-            return f"Cannot be told from a random set of {members}"
+            return f"Cannot be told from a random set of {self.tags.members}"
         if parent >= 0:
             return f"{'Equivalent to' if self.links.equivalent[row, parent] else 'Within'} {self.names[parent]}"
+        if len(rejected := np.flatnonzero(self.comparisons.constraints.rejected[row])):
+            return f"A root: you rejected {self.names[rejected[0]]}"
         if self.links.withheld[row] >= 0:
             return f"A root: near {self.names[self.links.withheld[row]]}, but its branch does not fit there"
-        return "Too vague to be a parent" if self.vague[row] else "A root: no convincing parent"
+        return "A root: no convincing parent"
+
+    def verdict(self, row: int) -> str:
+        """A tag's place in one line, with how firm it is."""
+        status = self.status(row)
+        line = f"{self.names[row]}: {status[0].lower()}{status[1:]}"
+        if self.links.parents[row] < 0 or self.links.yours[row]:
+            return line
+        return f"{line} ({'firm' if self.confidences[row] >= FIRM else 'shaky'}, {self.confidences[row]:.0%})"
+
+    def direction(self, inner: int, outer: int) -> str:
+        """Says so if shared items, and not breadth, decided which way round a link is; otherwise empty."""
+        profiles, (s, t) = self.tags.profiles, (self.names[inner], self.names[outer])
+        if profiles.breadth[outer] > profiles.breadth[inner] or not self.links.within[inner, outer]:
+            return ""
+        if not self._inside[inner, outer]:
+            return f"By breadth {s} is the wider, but shared {self.tags.members} put a still wider tag inside {t}."
+        forward, backward = profiles.carrying[[inner, outer], [outer, inner]]
+        return (
+            f"By breadth {s} is the wider, but shared {self.tags.members} veto that direction: "
+            f"{forward:.0%} of {s} is in {t}, against {backward:.0%} the other way round."
+        )
 
     def obstacle(self, inner: int, outer: int) -> str:
         """Why one tag is not within another."""
-        profiles, score = self.tags.profiles, self.scores[inner, outer]
+        profiles, score, fixed = self.tags.profiles, self.scores[inner, outer], self.comparisons.constraints
+        s, t, members = self.names[inner], self.names[outer], self.tags.members
+        if fixed.rejected[inner, outer]:
+            return "You rejected this link."
+        if fixed.bands[inner, outer]:
+            return "They are steps of one scale, and those are never nested."
         if score < 1 - self.epsilon:
             return f"The score is {score:.1%}, and a link needs {1 - self.epsilon:.0%}."
         if not profiles.real[[inner, outer]].all():
             return "One of the two cannot be told from a random set."
-        if profiles.breadth[outer] <= profiles.breadth[inner]:
-            return f"{self.names[outer]} is the narrower of the two."
-        return f"{self.names[outer]} is too vague, or too little like it, to hold {self.names[inner]}."
+        if self._inside[outer, inner]:
+            return f"Shared {members} veto this direction: {profiles.carrying[outer, inner]:.0%} of {t} is in {s}."
+        if not hierarchy.eligible(profiles)[inner, outer]:
+            return f"{t} is the narrower of the two, or nothing like it."
+        share = profiles.carrying[inner, outer]
+        return f"They have an audience in common, but shared {members} veto the link: {share:.0%} of {s} is in {t}."
 
-    @cached_property
-    def vague(self) -> Array:
-        """A mask of the tags that are too vague to be parents."""
-        return hierarchy.vague(self.tags.profiles)
+    @property
+    def merged(self) -> dict[str, str]:
+        """Each spelling, synonym or former name, with the tag that stands for it, whether that is shown or not."""
+        return dict(self.tags.in_use.merged)
+
+    @property
+    def set_aside(self) -> pd.DataFrame:
+        """The shelves, filler and hidden tags, the most used first, with their "Items" and the "Reason"."""
+        return self.tags.in_use.set_aside.copy()
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -163,6 +230,7 @@ class TagTree:
                 "Reverse": np.where(parents >= 0, self.scores[parents, rows].astype(float).round(4), np.nan),
                 "Confidence": self.confidences,
                 "Place": [self.status(row) for row in rows],
+                "Edited": [self.is_edited(row) for row in rows],
             }
         )
         return frame.iloc[self.branch()].reset_index(drop=True)
@@ -175,7 +243,7 @@ class TagTree:
         linked = np.count_nonzero(self.links.parents >= 0)
         if total == 1:
             return f"There is only one {noun[:-1]}, so there is nothing to order"
-        if np.count_nonzero(self.tags.profiles.real) < 2:
+        if np.count_nonzero(self.tags.profiles.real) < 2 and not linked:
             return f"The {total:,} {noun} are too alike to order"
         if not linked:
             return f"None of the {total:,} {noun} lies within another"
@@ -191,13 +259,18 @@ class TagTree:
             notes.append("The data has no tags, so this tree is over clusters that the model found.")
         if tags.kind == "attributes":
             notes.append("A link is about the groups' tastes, not about who belongs to them.")
-        if len(self.names) < tags.total:
-            largest = f"most people (at least {FEWEST_PEOPLE})" if tags.side == "users" else "most rated items"
-            notes.append(f"Of {tags.total:,} {tags.noun}, these are the {len(self.names):,} with the {largest}.")
+        if len(self.names) < tags.total and tags.side == "users":
+            notes.append(
+                f"Of {tags.total:,} groups, these are the {len(self.names):,} with the most people "
+                f"(at least {FEWEST_PEOPLE})."
+            )
+        elif len(self.names) < tags.total:
+            notes.append(f"Of {tags.total:,} {tags.noun}, these {len(self.names):,} say most about the rated items.")
+        if aside := len(tags.in_use.set_aside):
+            notes.append(f"{counted(aside, 'tag')} {'is' if aside == 1 else 'are'} set aside as filler, or hidden.")
         if unreal := np.count_nonzero(~tags.profiles.real):
-            members = "people" if tags.side == "users" else "items"
             verb = "gets" if unreal == 1 else "get"
-            notes.append(f"{unreal:,} cannot be told from a random set of {members}, and so {verb} no link.")
+            notes.append(f"{unreal:,} cannot be told from a random set of {tags.members}, and so {verb} no link.")
         return notes
 
     def sentence(self, inner: int, outer: int) -> str:
@@ -219,6 +292,7 @@ class TagTree:
     def strongest(self) -> list[int]:
         """The tags that have a parent, the most telling edges first: firm, one-sided, and between distinct tags."""
         children = np.flatnonzero(self.links.parents >= 0)
+        children = children[self.links.within[children, self.links.parents[children]]]  # the data's own word
         parents, profiles = self.links.parents[children], self.tags.profiles
         lopsided = (self.scores[children, parents] - self.scores[parents, children]).clip(0.01)
         distinct = np.minimum(profiles.distinctness[children], profiles.distinctness[parents])
@@ -242,7 +316,8 @@ class TagTree:
 def _tree(comparisons: Comparisons, epsilon: float) -> TagTree:
     if not isinstance(epsilon, int | float | np.floating) or not 0 <= epsilon < 1:
         raise InputError(f"epsilon must be at least 0 and below 1, but is {epsilon!r}.")
-    return TagTree(comparisons, epsilon, hierarchy.arrange(comparisons.tags.profiles, comparisons.scores, epsilon))
+    links = hierarchy.arrange(comparisons.tags.profiles, comparisons.scores, epsilon, comparisons.constraints)
+    return TagTree(comparisons, epsilon, links)
 
 
 @remembered
@@ -252,22 +327,22 @@ def compare_tags(
     side: Side = "items",
     most: int | None = None,
     measure: str = "fans",
+    also: tuple[str, ...] = (),
     progress: Progress = quiet,
 ) -> Comparisons:
-    """Score every pair of tags, and choose the default ε. The arguments are those of `tag_tree`."""
+    """Score every pair of tags. The arguments are those of `tag_tree`."""
     check_choice("measure", measure, MEASURES)
     if measure == "fans":
-        tags = tag_set(model, data, side, most)
-        scores = tags.profiles.shared_fans
-        needed = hierarchy.shortfalls(scores, hierarchy.eligible(tags.profiles))
-        return Comparisons(tags, measure, scores, hierarchy.natural_epsilon(tags.profiles, needed))
-    usual = compare_tags(model, data, side, most)
+        tags = tag_set(model, data, side, most, also)
+        epsilon = hierarchy.FREE_EPSILON if tags.in_use.free else hierarchy.CURATED_EPSILON
+        return Comparisons(tags, measure, tags.profiles.shared_fans, epsilon, constraints(tags))
+    usual = compare_tags(model, data, side, most, also=also)
     tags, space = usual.tags, usual.tags.model.space
     sharp = inclusion.sharpened(tags.profiles.operators, tags.average, space)
     scores = inclusion.operator_matrix(measure, sharp, space, progress)
-    needed = hierarchy.shortfalls(scores, hierarchy.eligible(tags.profiles))
     count = int(usual.tree().links.within.any(axis=1).sum())
-    return Comparisons(tags, measure, scores, hierarchy.matching_epsilon(needed, count))
+    epsilon = hierarchy.matching_epsilon(scores, hierarchy.eligible(tags.profiles), count)
+    return Comparisons(tags, measure, scores, epsilon, usual.constraints)
 
 
 def tag_tree(
@@ -278,23 +353,27 @@ def tag_tree(
     measure: str = "fans",
     epsilon: float | None = None,
     most: int | None = None,
+    also: Iterable[str] = (),
 ) -> TagTree:
     """Find which tags lie within which, from the model's states and effects.
 
     Args:
         model: A quantum or nonnegative model, best fitted for the goal "ranking".
-        data: Supplies the tags, matched to the model by id; by default the model's own data. Where it has no item tags,
-            the model's clusters stand in for them.
+        data: Supplies the tags and the user's edits, matched to the model by id; by default the model's own data. Where
+            it has no item tags, the model's clusters stand in for them.
         side: "items" orders the items' tags, and "users" the user attributes that at least ten people share.
         measure: How inclusion is scored: "fans", "lowner", "worst" or "overlap".
         epsilon: A tag lies within a broader one when its score is at least 1 − epsilon. From 0 to below 1; by default
-            it comes from the data.
-        most: How many tags, those with the most rated items first. By default all of up to 1,000, and otherwise 150.
+            0.15 for a curated list and 0.22 for free tags, and for the other measures whatever links as many tags.
+        most: How many tags, those that say most first. By default all of up to 1,000, and otherwise 150.
+        also: Tags to take in besides, in any of their spellings.
 
     Returns:
-        The tree, with its `parents`, `ancestors`, `table` and `relations`.
+        The tree, with its `parents`, `ancestors`, `table`, `relations`, `merged` and `set_aside`.
 
     Raises:
         InputError: If the model has no operators, no tag is usable, or an option is out of range.
     """
-    return compare_tags(model, model.data if data is None else data, side, most, measure).tree(epsilon)
+    added = (also,) if isinstance(also, str) else tuple(also)
+    data = model.data if data is None else data.with_edits(data.edits or model.data.edits)
+    return compare_tags(model, data, side, most, measure, added).tree(epsilon)

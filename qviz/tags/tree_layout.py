@@ -13,6 +13,8 @@ GAP = 16  # pixels between a parent and its children, where the connecting lines
 LETTER = 6.3  # pixels; an estimate, since only the browser can measure text
 PADDING = 12  # pixels in a box beside its name, which also absorb that estimate's error
 LONGEST = 32  # letters; a longer name is cut, since it would widen its whole column
+TWINS_NAMED = 2  # equivalent tags in one box; its hover text has the rest
+EDITED = "✎"  # marks what the user has changed
 EXTRA_TRIES = 50  # tags tried after the first that does not fit; each try packs the whole tree again
 BETWEEN_BRANCHES = 0.3  # rows: enough to tell branches apart, at little cost in height
 BETWEEN_COLUMNS = 18  # pixels; over GAP, so that a column does not read as children of the one before
@@ -28,14 +30,28 @@ class Box:
 
 
 def label_of(tree: TagTree, row: int, hidden: int = 0) -> str:
-    """A tag's text in its box: "≈" if it is equivalent to its parent, and the number of `hidden` tags under it."""
-    label = clipped(tree.names[row], LONGEST)
-    parent = tree.links.parents[row]
-    if parent >= 0 and tree.links.equivalent[row, parent]:
-        label = f"≈ {label}"
-    if hidden:
-        label += f" +{hidden}"
-    return label
+    """A tag's text in its box: with its equivalents, a mark if it is edited, and the number `hidden` under it."""
+    twins = [child for child in tree.children[row] if tree.is_twin(child)]
+    label = " ≈ ".join(clipped(tree.names[each], LONGEST) for each in [row, *twins[:TWINS_NAMED]])
+    if len(twins) > TWINS_NAMED:
+        label += " ≈ …"
+    return f"{marked_name(tree, row, label)} +{hidden}" if hidden else marked_name(tree, row, label)
+
+
+def marked_name(tree: TagTree, row: int, name: str = "") -> str:
+    """A tag's name, or this text for it, marked if the user has edited the tag."""
+    name = name or clipped(tree.names[row], LONGEST)
+    return f"{EDITED} {name}" if tree.is_edited(row) else name
+
+
+def boxed(tree: TagTree, top: int) -> list[int]:
+    """The tags of a branch that have boxes of their own."""
+    return [row for row in tree.branch(top) if row == top or not tree.is_twin(row)]
+
+
+def box_of(tree: TagTree, row: int) -> int:
+    """The tag whose box shows this one; −1 stays −1."""
+    return int(tree.links.parents[row]) if row >= 0 and tree.is_twin(row) else row
 
 
 def width_of(label: str) -> float:
@@ -45,7 +61,7 @@ def width_of(label: str) -> float:
 
 def place(tree: TagTree, top: int, wanted: int, width: int, rows: float | None) -> list[Box]:
     """The branch under `top` (−1 for all), with as many tags as fit into `rows`, and always the tag `wanted`."""
-    everything = tree.branch(top)
+    everything = boxed(tree, top)
     if rows is None:
         rows = max(len(_leaves(tree, set(everything), root)) for root in _roots(tree, top)) + 1
         while _width(boxes := _pack(tree, top, set(everything), rows)) > width and rows < 2 * len(everything):
@@ -71,14 +87,11 @@ def place(tree: TagTree, top: int, wanted: int, width: int, rows: float | None) 
 
 
 def _by_importance(tree: TagTree, rows: list[int], wanted: int) -> list[int]:
-    """Distinct tags with a link come first, each after its ancestors. The levels cost width, so deep ones wait."""
+    """Edited tags come first and then distinct ones with a link, each after its ancestors. Deep ones wait."""
     linked = np.array([tree.links.parents[row] >= 0 or bool(tree.children[row]) for row in rows])
-    merit = (
-        (tree.tags.profiles.distinctness * tree.tags.profiles.loyalty**3)[rows]
-        * [0.95 ** len(tree.path(row)) for row in rows]
-        * (0.4 + 0.6 * linked)
-    )
-    ranked = [wanted, *(rows[index] for index in np.argsort(-merit, kind="stable"))]
+    edited = np.array([tree.is_edited(row) for row in rows])
+    merit = tree.tags.profiles.distinctness[rows] * [0.95 ** len(tree.path(row)) for row in rows] * (0.4 + 0.6 * linked)
+    ranked = [wanted, *(rows[index] for index in np.lexsort((-merit, ~edited)))]
     inside = set(rows)
     paths_from_root = (tree.path(row)[::-1] for row in ranked if row in inside)
     return list(dict.fromkeys(step for path in paths_from_root for step in path if step in inside))
@@ -100,7 +113,8 @@ def _branch(tree: TagTree, root: int, kept: set[int]) -> list[Box]:
     """Siblings share a left edge. Each leaf has a row, and a parent lies midway along its children."""
     rows = [row for row in tree.branch(root) if row in kept]
     below = {row: [child for child in tree.children[row] if child in kept] for row in rows}
-    hidden = {row: sum(len(tree.branch(child)) for child in tree.children[row] if child not in kept) for row in rows}
+    left_out = {row: [c for c in tree.children[row] if c not in kept and not tree.is_twin(c)] for row in rows}
+    hidden = {row: sum(len(tree.branch(child)) for child in left_out[row]) for row in rows}
     labels = {row: label_of(tree, row, hidden[row]) for row in rows}
     middles = {row: float(number) for number, row in enumerate(_leaves(tree, kept, root))}
     for row in reversed(rows):

@@ -8,12 +8,14 @@ from scipy import sparse
 
 from qviz.dataset import Array, Dataset
 from qviz.vocabulary import filler, spellings
-from qviz.vocabulary.raters import Raters
+from qviz.vocabulary.raters import TINY, Raters
 from qviz.vocabulary.tag_pairs import TagPairs
 from qviz.vocabulary.uses import TagUses, pooled
 
-DOUBT = 5  # merit counts to the power 1 + DOUBT × the share of filler; more loses broad subjects such as "pop"
+SURE = 2 / 3  # the quantile of merit, over all uses, from which only its use ranks a tag
+DOUBT = 5  # times the odds of filler is the power to which a lesser merit counts; more loses broad subjects like "pop"
 REPEATED = 0.7  # the correlation over items from which a tag says little beyond another
+NO_NARROWER = 0.87  # the likeness of raters from which a compound is no kind of its part; true kinds are near 0.8
 REPEAT_STANDING = 0.1  # what is left of such a tag's standing
 
 
@@ -26,6 +28,7 @@ class Cleaned:
     heads: Array  # the row of the tag that stands for each
     standings: Array  # from 0 to 1: how much of its use counts when the most telling tags are chosen
     reasons: Array  # why its head is set aside, or ""
+    free: bool  # whether people chose the tags freely
 
 
 def clean(data: Dataset) -> Cleaned:
@@ -37,7 +40,7 @@ def clean(data: Dataset) -> Cleaned:
         reasons = np.full(len(heads), "", object)
         if len(rows := filler.suspects(strengths)):
             reasons = filler.judge_suspects(strengths, rows, Raters.of(data, uses.lengths))
-        return Cleaned(uses.names, uses.strengths, heads, np.ones(len(heads)), reasons[heads])
+        return Cleaned(uses.names, uses.strengths, heads, np.ones(len(heads)), reasons[heads], free=False)
     raters = Raters.of(data, uses.lengths)
     words, pairs = filler.Words.of(uses, raters), TagPairs.of(strengths, raters, uses.curated)
     heads = spellings.find_heads(uses, heads, pairs, words.empty)
@@ -45,7 +48,7 @@ def clean(data: Dataset) -> Cleaned:
     found = filler.judge_free(uses, heads, strengths, raters, words, pairs)
     standings = _standings(found, strengths)
     standings[_repeats(uses, heads, pairs, found, standings * usage(strengths))] *= REPEAT_STANDING
-    return Cleaned(uses.names, uses.strengths, heads, standings[heads], found.reasons[heads])
+    return Cleaned(uses.names, uses.strengths, heads, standings[heads], found.reasons[heads], free=True)
 
 
 def usage(strengths: sparse.csr_array) -> Array:
@@ -55,16 +58,21 @@ def usage(strengths: sparse.csr_array) -> Array:
 
 def _standings(found: filler.Verdicts, strengths: sparse.csr_array) -> Array:
     """The more filler there is, the likelier a much used tag of middling merit is filler too."""
-    filler_share = np.average(found.reasons != "", weights=np.diff(strengths.indptr))
-    return np.asarray(found.merits ** (1 + DOUBT * filler_share))
+    sizes, kept = np.diff(strengths.indptr), found.reasons == ""
+    if not sizes[kept].any():
+        return np.ones(len(sizes))
+    power = np.clip(DOUBT * sizes[~kept].sum() / sizes[kept].sum(), 1, 2 * DOUBT)
+    sure = np.quantile(found.merits, SURE, weights=usage(strengths) * kept, method="inverted_cdf")
+    return np.asarray(np.minimum(found.merits / max(sure, TINY), 1) ** power)
 
 
 def _repeats(uses: TagUses, heads: Array, pairs: TagPairs, found: filler.Verdicts, worth: Array) -> Array:
     """The rows of tags that say little beyond a better one with the same raters, such as "mystery-crime"."""
     rows = pairs.rows
-    repeating = pairs.correlation >= REPEATED
+    repeating = (pairs.correlation >= REPEATED) & (pairs.likeness >= spellings.SAME_RATERS)
     longer, shorter = pairs.extensions(uses, heads)
-    repeating[longer, shorter] |= (pairs.carrying[longer, shorter] >= spellings.CONTAINED) & ~found.leads[rows[longer]]
+    contained = (pairs.carrying[longer, shorter] >= spellings.CONTAINED) & ~found.leads[rows[longer]]
+    repeating[longer, shorter] |= contained & (pairs.likeness[longer, shorter] >= NO_NARROWER)
     better = worth[heads[rows]] > worth[heads[rows], None]
-    repeats = (repeating & better & (pairs.likeness >= spellings.SAME_RATERS)).any(axis=1)
+    repeats = (repeating & better).any(axis=1)
     return np.asarray(rows[repeats & ~uses.curated[rows]])

@@ -33,6 +33,7 @@ class TagsInUse:
     names: pd.Index  # sorted
     weights: sparse.csr_array  # tags × rows, above 0 and up to 1; all 1 where there are no votes
     standings: Array  # from 0 to 1: how surely each tag says something of its own; all 1 in a curated list
+    free: bool = False  # whether people chose the tags freely
     merged: dict[str, str] = field(default_factory=dict)  # a spelling, synonym or former name -> the tag in use
     # Indexed by tag, the most used first, with the columns "Items" and "Reason".
     set_aside: pd.DataFrame = field(default_factory=lambda: pd.DataFrame({"Items": [], "Reason": []}))
@@ -54,6 +55,15 @@ class TagsInUse:
     def standing_for(self, name: str) -> str | None:
         """The tag in use that has this name or spelling; None if it is unknown or set aside."""
         return name if name in self.names else self.merged.get(name)
+
+    def required(self, name: str) -> str:
+        """Like `standing_for`, but it raises an InputError that says why there is none."""
+        if (found := self.standing_for(name)) is not None:
+            return found
+        if name in self.set_aside.index:
+            reason = self.set_aside["Reason"][name]
+            raise InputError(f"The tag {name!r} is set aside. {reason}. The edit restore_tag brings it back.")
+        raise InputError(f"There is no tag {name!r} in use.")
 
     def spellings(self, tag: str) -> list[str]:
         """The names that were merged into a tag, the most used first."""
@@ -112,6 +122,7 @@ def _edited(data: Dataset, edits: Edits) -> TagsInUse:
         names,
         weights[rows],
         replay.standings[rows],
+        cleaned.free,
         {name: present[row] for name, row in spelt if present[row] not in ("", name)},
         pd.DataFrame({"Items": sizes[aside], "Reason": replay.reasons[aside]}, pd.Index(labels[aside], name="Tag")),
         frozenset(filter(None, present[list(replay.touched)])),

@@ -114,7 +114,9 @@ def _are_spellings(pairs: TagPairs, tag: int, other: int, names: list[Name]) -> 
     fitting = (same_raters and overlap >= OVERLAPPING) or (likeness >= SIMILAR_RATERS and overlap >= CONTAINED)
     if fitting and (_are_initials(names[short], names[long]) or _lacks_a_joining_word(names[short], names[long])):
         return True
-    adds_nothing = correlation >= SIMILAR_ITEMS or pairs.carrying[short, long] >= CONTAINED
+    # One word that starts another may well be a wider subject, as "metal" is beside "metalcore".
+    needed = CONTAINED if len(names[short].every) == 1 else OVERLAPPING
+    adds_nothing = correlation >= SIMILAR_ITEMS or pairs.carrying[short, long] >= needed
     return bool(same_raters and adds_nothing) and _is_clipped(names[short], names[long])
 
 

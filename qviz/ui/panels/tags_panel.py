@@ -10,34 +10,33 @@ from qviz.tags import cards
 from qviz.tags.card_charts import edge_chart, spectrum_chart
 from qviz.tags.tree import FIRM, TagTree
 from qviz.ui import picker, waiting, widgets
-from qviz.words import counted
+from qviz.words import counted, listed
+
+SPELLINGS_LISTED = 8  # on a card; the tab Merged has them all
 
 
-def edge_card(tree: TagTree, inner: int) -> None:
-    """The evidence on whether one tag lies within another."""
-    tags, parent = tree.tags, int(tree.links.parents[inner])
-    others = [row for row in tree.scores[inner].argsort()[::-1].tolist() if row not in (inner, parent)]
-    choices = [parent, *others] if parent >= 0 else others
-    if not choices or not tags.profiles.real[inner]:
-        widgets.say(f"{tree.names[inner]} has no link. {tree.status(inner)}.")
+def edge_card(tree: TagTree, row: int) -> None:
+    """The evidence on whether a tag lies within another, or the other within it."""
+    tags, parent = tree.tags, int(tree.links.parents[row])
+    linked = [parent, *tree.children[row]] if parent >= 0 else tree.children[row]
+    choices = [*linked, *(other for other in tree.scores[row].argsort()[::-1].tolist() if other not in (row, *linked))]
+    if not choices or not (linked or tags.profiles.real[row]):
+        widgets.say(f"{tree.names[row]} has no link. {tree.status(row)}.")
         return
     picture, words = st.columns([3, 2], gap="medium")
     with words:
-        names = Directory.of_tags([tree.names[row] for row in choices])
+        names = Directory.of_tags([tree.names[other] for other in choices])
         if (place := picker.pick("Compare with", "compare_with", names, 0, width="stretch")) is None:
             return
-        outer = choices[place]
+        other = choices[place]
+        is_below = row in tree.path(other) or (tree.holds(other, row) and not tree.holds(row, other))
+        inner, outer = (other, row) if is_below else (row, other)
         s, t = tree.names[inner], tree.names[outer]
-        if tree.links.within[inner, outer] or tree.links.equivalent[inner, outer]:
-            confidence = tree.confidence(inner, outer)
-            widgets.say(f"{'Firm' if confidence >= FIRM else 'Shaky'}: confidence {confidence:.0%}", "title")
-            widgets.say("That is how often the link holds when the items and people are drawn again at random.")
-        else:
-            widgets.say("Not linked", "title")
-            widgets.say(tree.obstacle(inner, outer))
+        _standing(tree, inner, outer)
         both, size = cards.carrying_both(tags, inner, outer), int(tags.profiles.sizes[inner])
         widgets.say(
-            f"Also in {t}: {both:,} of the {counted(size, tags.side)} in {s}. The tree does not use this count."
+            f"Also in {t}: {both:,} of the {counted(size, tags.side)} in {s}. "
+            f"Shared {tags.members} can veto a link, but never make one."
         )
         if tags.side == "items":
             widgets.say("The hardest case", "title")
@@ -51,6 +50,23 @@ def edge_card(tree: TagTree, inner: int) -> None:
         widgets.show(edge_chart(tree, inner, outer), "tag-link")
 
 
+def _standing(tree: TagTree, inner: int, outer: int) -> None:
+    s, t = tree.names[inner], tree.names[outer]
+    by_the_data = tree.links.within[inner, outer] or tree.links.equivalent[inner, outer]
+    if tree.links.parents[inner] == outer and tree.links.yours[inner]:
+        widgets.say(f"{s} within {t}: your edit", "title")
+        widgets.say("The data agrees." if by_the_data else f"The data has no such link. {tree.obstacle(inner, outer)}")
+    elif by_the_data:
+        confidence = tree.confidence(inner, outer)
+        widgets.say(f"{'Firm' if confidence >= FIRM else 'Shaky'}: confidence {confidence:.0%}", "title")
+        widgets.say(f"That is how often {s} lies within {t} when the items and people are drawn again at random.")
+        if direction := tree.direction(inner, outer):
+            widgets.say(direction)
+    else:
+        widgets.say("Linked only through other tags" if outer in tree.path(inner) else "Not linked", "title")
+        widgets.say(tree.obstacle(inner, outer))
+
+
 def tag_card(tree: TagTree, row: int) -> None:
     """One tag's items and admirers."""
     tags, name = tree.tags, tree.names[row]
@@ -59,6 +75,8 @@ def tag_card(tree: TagTree, row: int) -> None:
     with words:
         widgets.say(f"{name}: {counted(int(tags.profiles.sizes[row]), tags.side)}", "title")
         widgets.say(f"{tree.status(row)}.")
+        if spellings := tags.in_use.spellings(name):
+            widgets.say(f"It also stands for {listed(spellings, SPELLINGS_LISTED)}.")
         examples = "; ".join(data.names("items")[items[: cards.LISTED]])
         widgets.say(f"{'Typical' if tags.side == 'items' else 'Favoured more than by others'}: {examples}.")
         if tags.side == "items":

@@ -32,7 +32,7 @@ LEAST_SHARE = 0.08  # of the likes; a smaller group is an exception to a person'
 FEWEST_LIKES = 3  # in a taste, since two can be alike by chance
 TELLING_SHARE = 0.2  # of a short history; this much is a taste even if it is a single like
 MOST_GROUPED = 500  # likes; the cost is the square of this, and the rest join the nearest group
-TYPICAL_ENOUGH = 0.5  # of how alike a taste's own likes are, which an item must reach to be of that taste
+TYPICAL_ENOUGH = 0.75  # of how alike a taste's own likes are, which an item must reach to be of that taste
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class Taste:
 @dataclass(frozen=True, eq=False)
 class TasteSpace:
     vectors: Array  # (items, d), of unit length
-    related: float  # the mean cosine from which two groups are one taste
+    usual: float  # the cosine between neighbours in this catalogue
     fame: Array  # of each item: what makes it an example that people recognise
 
     def tastes(self, likes: Array) -> list[Taste]:
@@ -66,7 +66,8 @@ class TasteSpace:
         centres = np.array([taste.centre for taste in tastes])
         cohesion = np.maximum((centres**2).sum(axis=1), 1e-12)
         cosines = self.vectors[items] @ centres.T
-        close = cosines >= np.maximum(self.related, TYPICAL_ENOUGH * cohesion)
+        # A single like is fully like itself, so no more is asked than of neighbours.
+        close = cosines >= np.maximum(RELATED * self.usual, TYPICAL_ENOUGH * np.minimum(cohesion, self.usual))
         return np.where(close.any(axis=1), np.where(close, cosines / np.sqrt(cohesion), -1).argmax(axis=1), -1)
 
     def _labels(self, likes: Array) -> Array:
@@ -75,7 +76,7 @@ class TasteSpace:
         grouped = sample(len(likes), MOST_GROUPED)
         vectors = self.vectors[likes[grouped]]
         apart = squareform((1 - vectors @ vectors.T).clip(0), checks=False)
-        found = fcluster(linkage(apart, "average"), 1 - self.related, "distance") - 1
+        found = fcluster(linkage(apart, "average"), 1 - RELATED * self.usual, "distance") - 1
         if len(grouped) == len(likes):
             return np.asarray(found)
         groups = [self._taste(likes[grouped][found == label], len(likes)) for label in range(found.max() + 1)]
@@ -103,7 +104,7 @@ def taste_space(model: Model, progress: Progress = quiet) -> TasteSpace:
     count = int(np.clip(len(known) // (2 * NEIGHBOUR), 1, NEIGHBOUR))
     apart = nearest(known[some], known, count, own=some)[1] if len(known) > 1 else np.zeros((1, 1))
     usual = 1 - np.median(apart[:, -1]) ** 2 / 2
-    return TasteSpace(vectors, RELATED * float(usual), np.log1p(data.item_counts))
+    return TasteSpace(vectors, float(usual), np.log1p(data.item_counts))
 
 
 def liked_rows(ratings: sparse.csr_array, scale: Scale) -> list[Array]:

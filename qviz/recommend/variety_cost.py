@@ -53,10 +53,11 @@ class VarietyCost:
         if variety == "none":
             covered = "" if np.isnan(own.covered) else f", and they cover {own.covered:.0%} of people's tastes"
             return f"The model's own order. In such lists {own.repeated:.0%} of the items repeat a series{covered}."
-        cost = "No clear cost in accuracy"
-        if own.ndcg.differs_from(plain.ndcg) and plain.ndcg.value:
-            change = own.ndcg.value / plain.ndcg.value - 1
-            cost = f"{'Costs' if change < 0 else 'Gains'} {abs(change):.0%} in accuracy"
+        change = own.ndcg.value / plain.ndcg.value - 1 if plain.ndcg.value else 0
+        size = f"{abs(change):.0%}" if abs(change) >= 0.01 else "under 1%"
+        cost = f"{'Gains' if change > 0 else 'Costs'} {size} in accuracy on held-out ratings"
+        if not own.ndcg.differs_from(plain.ndcg):
+            cost += ", which is within chance"
         gains = [
             f"{what} from {before:.0%} to {after:.0%}"
             for what, before, after in (
@@ -65,7 +66,7 @@ class VarietyCost:
             )
             if f"{before:.0%}" != f"{after:.0%}"
         ]
-        return ". ".join([f"{cost} on held-out ratings", *gains]) + "."
+        return ". ".join([cost, *gains]) + "."
 
     @property
     def table(self) -> pd.DataFrame:

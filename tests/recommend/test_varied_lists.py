@@ -43,7 +43,7 @@ def test_a_newcomers_tastes_are_their_likes_and_never_their_dislikes(any_kind):
 
 def test_a_very_long_history_is_grouped_in_full():
     kinds = np.arange(2 * MOST_GROUPED) % 4 > 0
-    space = TasteSpace(np.eye(2)[kinds.astype(int)], 0.3, np.ones(len(kinds)))
+    space = TasteSpace(np.eye(2)[kinds.astype(int)], 1, np.ones(len(kinds)))
     assert [taste.share for taste in space.tastes(np.arange(len(kinds)))] == [0.75, 0.25]
 
 

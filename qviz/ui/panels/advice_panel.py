@@ -19,7 +19,7 @@ from qviz.recommend.variety import USUAL_VARIETY, VARIETIES
 from qviz.recommend.variety_cost import variety_cost
 from qviz.theme import ACCENT
 from qviz.ui import controls, waiting
-from qviz.ui.panels.item_list import COLD_MARK, Line, item_list, list_map
+from qviz.ui.panels.item_list import COLD_MARK, SCORE_COLUMN, Line, item_list, list_map
 from qviz.ui.widgets import say, show, table
 from qviz.words import clipped, counted
 
@@ -145,6 +145,6 @@ def details(model: Model, person: Person, advice: Advice, key: str) -> None:
         say(f"History ({person.ratings.nnz:,})", "title")
         table(history(model, person), f"{key}-history", height=min(285, 40 + 35 * person.ratings.nnz))
     with controls.drawer("The recommendations and tastes as tables", f"{key}_table")[1]:
-        table(advice.table, f"{key}-recommendations")
+        table(advice.table, f"{key}-recommendations", column_config={"Model score": SCORE_COLUMN})
         if advice.tastes:
             table(taste_table(model.data, advice), f"{key}-tastes")

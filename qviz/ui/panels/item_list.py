@@ -13,6 +13,7 @@ from qviz.ui.widgets import show
 
 LIST = 8  # items with their notes are then about as tall as the map beside them
 COLD_MARK = "no ratings yet"
+SCORE_COLUMN = st.column_config.NumberColumn(format="%.3g")  # some models' scores are all under a thousandth
 STYLES = """<style>
 ol.qviz-list { list-style: none; margin: 0; padding: 0 !important; }
 .qviz-list li { margin: 0; padding: 0.28rem 0; border-bottom: 1px solid #8a919c33; line-height: 1.3; }

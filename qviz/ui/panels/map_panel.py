@@ -24,6 +24,7 @@ from qviz.words import counted
 
 LISTED = 200  # matches in the table; beyond that, a longer search is quicker than scrolling
 ROW_HEIGHT = 27  # pixels; tighter than Streamlit's rows, so that a table fits beside the map
+TABLE_WIDTH = 211  # pixels in the narrowest column that a table gets; with more room, it grows
 CARD = ("map_item", "map_user", "card_of")  # the choices that say which card is open
 
 
@@ -76,7 +77,9 @@ def _heading(text: str, close: str, on_close: Callable[[], None]) -> None:
         st.button(close, on_click=on_close, type="tertiary", icon=":material/close:")
 
 
-def _clickable(table: pd.DataFrame, key: str, on_row: Callable[[int], None], most: int = 12) -> None:
+def _clickable(
+    table: pd.DataFrame, key: str, on_row: Callable[[int], None], most: int = 12, last_width: int = 56
+) -> None:
     def clicked() -> None:
         for row, _ in st.session_state[key].selection.cells[:1]:
             on_row(row)
@@ -84,9 +87,7 @@ def _clickable(table: pd.DataFrame, key: str, on_row: Callable[[int], None], mos
 
     # A fresh key after each click lets the same row be clicked again.
     key = f"{key} {st.session_state.get('map_clicks', 0)}"
-    # These fit the narrowest column that the table gets. With more room, both grow.
-    widths = {column: {"width": 56} for column in table.columns[1:]}
-    widths[table.columns[0]] = {"width": 155 if len(widths) == 1 else 145}
+    widths = {table.columns[0]: {"width": TABLE_WIDTH - last_width}, table.columns[1]: {"width": last_width}}
     height = ROW_HEIGHT * min(len(table), most) + 38
     options = {"height": height, "row_height": ROW_HEIGHT, "column_config": widths, "hide_index": True}
     st.dataframe(table, key=key, on_select=clicked, selection_mode="single-cell", **options)  # type: ignore[call-overload]
@@ -112,11 +113,10 @@ def card(view: Scene, entry: int, model: str, second: bool) -> None:
         table = pd.DataFrame({"True neighbours": view.names[near]})
         found = overlaps(data, row, near) if side == "items" and len(data) else []
         if found and found[0].fans:
-            table["Its fans"] = [overlap.among_fans for overlap in found]
-            table["Everyone"] = [percent(overlap.usual) for overlap in found]
+            table["Its fans / all"] = [f"{overlap.among_fans} / {percent(overlap.usual)}" for overlap in found]
         else:
             table["Distance"] = apart.round(2)
-        _clickable(table, f"neighbours {entry}", lambda at: open_card(view, near[at], second))
+        _clickable(table, f"neighbours {entry}", lambda at: open_card(view, near[at], second), last_width=92)
         if found:
             say(f"{view.short_names[near[0]]}: {found[0].sentence}.", "caption")
         say(f"The nearest in the full space of {model or 'the model'}, joined to it on its map.", "caption")

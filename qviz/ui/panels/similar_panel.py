@@ -15,7 +15,7 @@ from qviz.models.shared_likes import likes
 from qviz.recommend.neighbour_tables import neighbour_table, prospect_table
 from qviz.recommend.overlap import like_verb
 from qviz.ui import controls, picker
-from qviz.ui.panels.item_list import COLD_MARK, LIST, Line, item_list, list_map
+from qviz.ui.panels.item_list import COLD_MARK, LIST, SCORE_COLUMN, Line, item_list, list_map
 from qviz.ui.widgets import say, table
 from qviz.words import counted
 
@@ -46,7 +46,7 @@ def similar_items(model: Model) -> None:
             ]
         )
         say(
-            "Each number is a similarity, from 0 for unrelated items to 1 for those that are always liked together.",
+            "Each number is a similarity, from 0 for unrelated items to 1 for the most alike.",
             "caption",
         )
     with right:
@@ -87,4 +87,4 @@ def _prospects(model: Model, row: int) -> None:
         "how well it suits them and how active they are" if model.settings.goal == "ranking" else "the model's score"
     )
     say(f"People who have not rated it, in the order of {order}.", "caption")
-    table(found, "prospects", height=min(320, 40 + 35 * len(found)))
+    table(found, "prospects", column_config={"Score": SCORE_COLUMN}, height=min(320, 40 + 35 * len(found)))

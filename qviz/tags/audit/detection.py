@@ -75,7 +75,7 @@ def detect(signs: Signs, kind: Kind, progress: Progress) -> tuple[Pairs, Array]:
 def _examples(signs: Signs, error: Error, progress: Progress) -> tuple[Array, Array, Array]:
     """The features of suspects in spoilt copies, whether each is a planted error, and how many it stands for."""
     rng, pairs = np.random.default_rng(0), signs.pairs
-    wanted = int(np.ceil(ERRORS_WANTED / (error.share_to_learn * len(pairs))))
+    wanted = int(np.ceil(ERRORS_WANTED / (error.share_to_learn * np.count_nonzero(pairs.weights))))
     copies = max(1, min(wanted, MOST_COPIES, CELLS_COPIED // signs.expected.size))
     parts = []
     for number in range(copies):
@@ -95,23 +95,8 @@ def _log_odds(features: Array, planted: Array, weights: Array, asked: Array) -> 
     import os
 
     from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+    from sklearn.preprocessing import StandardScaler
 
-    mode = os.environ.get("MODE", "lin")
-    w = weights if "w" in mode else None
-    shift = 0 if w is not None else np.log(weights[planted].mean() / weights[~planted].mean())
-    out = []
-    if "lin" in mode:
-        out.append(
-            make_pipeline(StandardScaler(), LogisticRegression(solver="newton-cholesky"))
-            .fit(features, planted, logisticregression__sample_weight=w)
-            .decision_function(asked)
-        )
-    if "quad" in mode:
-        out.append(
-            make_pipeline(StandardScaler(), PolynomialFeatures(2), LogisticRegression(C=0.03, solver="newton-cholesky"))
-            .fit(features, planted, logisticregression__sample_weight=w)
-            .decision_function(asked)
-        )
-    return np.mean(out, axis=0) + shift
+    scaler = StandardScaler().fit(features)
+    regression = LogisticRegression(solver="newton-cholesky").fit(scaler.transform(features), planted, weights)
+    return np.asarray(regression.decision_function(scaler.transform(asked)))

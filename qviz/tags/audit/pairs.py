@@ -8,6 +8,7 @@ from scipy import sparse
 
 from qviz.dataset import Array
 
+FAINTEST = 0.4  # what a tag counts for on an item however few its votes; that it is there at all says much
 HIDDEN_SHARE = 0.1  # of the pairs; enough errors to learn from, and the rest still look like the catalogue
 SWAPPED_SHARE = 0.02  # of the pairs; catalogues lack far more tags than they get wrong
 
@@ -26,9 +27,10 @@ class Pairs:
 
     @cached_property
     def matrix(self) -> sparse.csr_array:
-        """Items × tags, 0 or 1."""
+        """Items × tags: 1 for a tag of full weight, and down to FAINTEST for a stray."""
         cells = (self.items.astype(np.int32), self.tags.astype(np.int32))
-        return sparse.csr_array((np.ones(len(self), np.float32), cells), self.shape)
+        amounts = FAINTEST + (1 - FAINTEST) * np.sqrt(self.weights)
+        return sparse.csr_array((amounts.astype(np.float32), cells), self.shape)
 
     @cached_property
     def cells(self) -> Array:
@@ -46,7 +48,7 @@ class Pairs:
 
 def hide(pairs: Pairs, rng: np.random.Generator, share: float = HIDDEN_SHARE) -> tuple[Pairs, Pairs]:
     """The pairs without a random share of them, and those that were hidden."""
-    hidden = rng.random(len(pairs)) < share
+    hidden = _drawn(pairs, rng, share)
     return pairs.subset(~hidden), pairs.subset(hidden)
 
 
@@ -55,7 +57,7 @@ def swap(pairs: Pairs, rng: np.random.Generator, share: float = SWAPPED_SHARE) -
 
     Half of the wrong tags are drawn by their use and half evenly, so that neither common nor rare ones stand out.
     """
-    chosen = np.flatnonzero((rng.random(len(pairs)) < share) & (pairs.weights > 0))
+    chosen = np.flatnonzero(_drawn(pairs, rng, share))
     by_use, evenly = rng.choice(pairs.tags, len(chosen)), rng.integers(pairs.shape[1], size=len(chosen))
     wrong = replace(pairs.subset(chosen), tags=np.where(rng.random(len(chosen)) < 0.5, by_use, evenly))
     distinct = np.unique(wrong.cells, return_index=True)[1]
@@ -63,3 +65,8 @@ def swap(pairs: Pairs, rng: np.random.Generator, share: float = SWAPPED_SHARE) -
     tags = pairs.tags.copy()
     tags[chosen[usable]] = wrong.tags[usable]
     return replace(pairs, tags=tags), wrong.subset(usable)
+
+
+def _drawn(pairs: Pairs, rng: np.random.Generator, share: float) -> Array:
+    """A mask of a random share of the pairs in use. An error in a stray would change no picture."""
+    return np.asarray((rng.random(len(pairs)) < share) & (pairs.weights > 0))

@@ -45,7 +45,7 @@ class Signs:
         )
         by_vector, by_both = _on_vectors(carried, likeness.vectors), _on_tags_too(matrix, carried, likeness.vectors)
         expected = (by_vector + by_both + near + shared) / 4
-        return cls(pairs, likeness, shares, (by_vector, by_both), (near, shared), expected, expected * (1 - carried))
+        return cls(pairs, likeness, shares, (by_vector, by_both), (near, shared), expected, expected * (carried == 0))
 
     def features(self, asked: Pairs) -> Array:
         """A row of numbers for each of some pairs, whether or not they are among the catalogue's."""
@@ -70,7 +70,7 @@ class Signs:
             np.log1p(self.likeness.ratings[items]),
             np.log(asked.weights),
         ]
-        return np.column_stack(columns)
+        return np.column_stack(columns).astype(np.float64)
 
 
 def follow_ratings(pairs: Pairs, likeness: Likeness) -> bool:

@@ -1,0 +1,83 @@
+"""Each finding's evidence, as counts that anyone can check. The score weighs more than these."""
+
+import numpy as np
+import pandas as pd
+
+from qviz.dataset import Array
+from qviz.tags.audit.findings import COLUMNS, Audit
+from qviz.vocabulary.uses import marks
+from qviz.words import counted
+
+EXAMPLES = 2  # similar items that are named; more make the sentence too long to read
+LISTED = 6  # of the item's tags, those with most weight
+FEWEST_WITH_TAG = 5  # other items must carry a tag, for their share to be worth quoting
+TELLING = 2  # times more or less often than overall; a tag whose items differ by less is not cited
+MOSTLY = 0.5  # of the similar items have a tag, for it to be named as the one that the item may need
+
+
+def with_evidence(audit: Audit, found: pd.DataFrame) -> pd.DataFrame:
+    """Some of an audit's findings, with each item's name and present tags, and the evidence in words."""
+    witness = _Witness(audit)
+    cases = list(zip(found["row"], found["column"], found["kind"] == "missing", strict=True))
+    return found[COLUMNS].assign(
+        name=witness.item_names[found["row"].to_numpy()],
+        tags=[witness.tags_of(row) for row, _, _ in cases],
+        evidence=[witness.explain(*case) for case in cases],
+    )
+
+
+class _Witness:
+    def __init__(self, audit: Audit) -> None:
+        scope = audit.scope
+        self.neighbours, self.amounts = audit.likeness.neighbours, scope.pairs.matrix
+        self.tag_names = scope.names.to_numpy(object)
+        known_names = scope.data.items["name"].reindex(scope.ids)
+        self.item_names = known_names.fillna(scope.ids.to_series()).to_numpy(object)
+        carried = marks(self.amounts)
+        self.carried, self.together = carried.astype(bool).toarray(), (carried.T @ carried).toarray().astype(int)
+        self.tagged = np.count_nonzero(np.diff(carried.indptr))
+
+    def tags_of(self, row: int) -> str:
+        own = slice(*self.amounts.indptr[row : row + 2])
+        names = self.tag_names[self.amounts.indices[own][np.argsort(-self.amounts.data[own], kind="stable")]]
+        more = f" and {len(names) - LISTED:,} more" if len(names) > LISTED else ""
+        return ", ".join(names[:LISTED]) + more
+
+    def explain(self, row: int, tag: int, missing: bool) -> str:
+        own = slice(*self.neighbours.indptr[row : row + 2])
+        similar = self.neighbours.indices[own][np.argsort(-self.neighbours.data[own], kind="stable")]
+        sentences = [self._similar_items(similar, tag, missing), self._other_tags(row, tag, missing)]
+        if not missing:
+            sentences.append(self._alternative(row, similar))
+        return " ".join(filter(None, sentences))
+
+    def _similar_items(self, similar: Array, tag: int, missing: bool) -> str:
+        if not len(similar):
+            return "It has no ratings, so only its other tags speak."
+        having = self.carried[similar, tag]
+        count = f"{having.sum() or 'None'} of the {len(similar)} most similar items"
+        count += " has it" if having.sum() == 1 else " have it"
+        examples = " and ".join(f"“{name}”" for name in self.item_names[similar[having == missing][:EXAMPLES]])
+        if not examples:
+            return f"{count}."
+        return f"{count}, such as {examples}." if missing else f"{count}; it is not on {examples}."
+
+    def _other_tags(self, row: int, tag: int, missing: bool) -> str:
+        """The item's tag that speaks most for the finding. The item itself is left out of the counts."""
+        others = np.flatnonzero(self.carried[row])
+        sizes, both = self.together[others, others] - 1, self.together[others, tag] - (not missing)
+        overall = self.together[tag, tag] / self.tagged
+        shares = (both + overall) / (sizes + 1)  # so that a large count beats a small one
+        lifts = shares / overall if missing else overall / shares
+        lifts[(sizes < FEWEST_WITH_TAG) | (others == tag)] = 0
+        if lifts.max(initial=0) < TELLING:
+            return ""
+        best = lifts.argmax()
+        among = f"{counted(int(sizes[best]), 'other item')} tagged “{self.tag_names[others[best]]}”"
+        return f"It is on {f'{both[best]:,}' if both[best] else 'none'} of the {among}."
+
+    def _alternative(self, row: int, similar: Array) -> str:
+        counts = np.where(self.carried[row], 0, self.carried[similar].sum(axis=0))
+        if counts.max() <= MOSTLY * len(similar):
+            return ""
+        return f"{counts.max()} of the similar items have “{self.tag_names[counts.argmax()]}”, which this one lacks."

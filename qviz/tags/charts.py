@@ -42,7 +42,7 @@ def tree_chart(tree: TagTree, *, height: int | None = 460, width: int = 880, top
         caption += " A dotted line is shaky."
     if any(map(tree.is_twin, tree.branch(top))):
         caption += " ≈ joins tags with one audience."
-    if any(tree.is_edited(box.row) for box in boxes):
+    if any(tree.edited[box.row] for box in boxes):
         caption += f" {EDITED} and a blue line mark what was edited by hand."
     if left_out := len(boxed(tree, top)) - len(boxes):
         caption += f" {left_out:,} more do not fit; “+3” counts those under a tag."
@@ -201,7 +201,7 @@ def _colours(tree: TagTree, rows: list[int]) -> list[str]:
 def _hover(tree: TagTree, row: int) -> str:
     text = f"<b>{literal(tree.names[row])}</b> · {tree.tags.profiles.sizes[row]:,} {tree.tags.side}<br>"
     text += literal(tree.status(row))
-    if twins := [tree.names[child] for child in tree.children[row] if tree.is_twin(child)]:
+    if twins := [tree.names[child] for child in tree.twins[row]]:
         text += f"<br>Equivalent: {literal(', '.join(twins))}"
     return text + (f"<br>Confidence {tree.confidences[row]:.0%}" if tree.links.parents[row] >= 0 else "")
 

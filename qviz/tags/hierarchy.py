@@ -13,7 +13,7 @@ from qviz.tags.profiles import Profiles
 # These settings are judgements, developed on the planted trees and real data of docs/tags.md.
 CURATED_EPSILON = 0.15  # the default share of a tag's fans who may be exceptions
 FREE_EPSILON = 0.22  # the same for tags that people chose freely, whose true links score lower
-LITTLE = 0.25  # a share of items too small to give a direction, and a score too small to fit under an ancestor
+LITTLE = 0.25  # an overlap or a lead in size too small to give a direction, and a score too low for an ancestor
 RIVAL = 0.9  # of the share of its items in its best container, which a tag must have in any other
 FAR_SHORT = 0.5  # a share of items that falls short of another by this much is plainly the smaller
 NEARLY_ALL = 0.975  # a score that counts as whole inclusion, and the similarity of equivalent tags
@@ -95,7 +95,9 @@ def _borne_out(carrying: Array, allowed: Array, passing: Array) -> Array:
     "Few" is beside the tag's other containers, the other broader tags, and what is usual for a link in this data.
     So where no item has two tags, nothing is vetoed.
     """
-    within = allowed & passing
+    # Two tags of about one size that share some items, but not most, lie side by side.
+    side_by_side = (carrying >= LITTLE) & (carrying < FAR_SHORT) & ((1 - LITTLE) * carrying < carrying.T)
+    within = allowed & passing & ~side_by_side
     if not within.any():
         return within
     best, best_of_all = (np.where(pairs, carrying, 0).max(axis=1) for pairs in (within, allowed))
@@ -142,6 +144,15 @@ class _Forest:
             if self.fit[pairs].mean(axis=0).min() >= LITTLE and not self.barred[pairs].any():
                 self.parents[child] = wanted[child]
                 self.under[pairs] = True
+        self._cut_strays()
+
+    def _cut_strays(self) -> None:
+        """A branch may fit as a whole while a part of it does not. The highest such tag is cut loose with its own."""
+        for tag in np.argsort(self.under.sum(axis=1), kind="stable").tolist():
+            above = self.under[self.parents[tag]].copy()
+            if self.parents[tag] >= 0 and self.fit[tag, above].min() < LITTLE:
+                self.under[np.ix_(self.under[:, tag], above)] = False
+                self.parents[tag] = -1
 
     def blocked(self) -> Array:
         """A mask of the pairs in which the second tag, or an ancestor of it, is barred for the first."""

@@ -128,21 +128,28 @@ class TagTree:
     def _raised(self) -> Array:
         return np.asarray(hierarchy.heights(self.tags.profiles) - self.tags.profiles.breadth)
 
+    @cached_property
+    def twins(self) -> dict[int, list[int]]:
+        """For each tag, its equivalent children, which are drawn as one with it."""
+        links = self.links
+        alone = [row for row in range(len(self.names)) if not links.yours[row] and not self.children[row]]
+        joined = {row for row in alone if links.parents[row] >= 0 and links.equivalent[row, links.parents[row]]}
+        return {row: [child for child in children if child in joined] for row, children in self.children.items()}
+
     def is_twin(self, row: int) -> bool:
-        """Whether a tag is equivalent to its parent, and so is drawn as one with it."""
-        parent = self.links.parents[row]
-        stands_alone = self.links.yours[row] or self.children[row]
-        return bool(parent >= 0 and self.links.equivalent[row, parent] and not stands_alone)
+        """Whether a tag is among its parent's `twins`."""
+        return row in self.twins[int(self.links.parents[row])]
 
     def holds(self, inner: int, outer: int) -> bool:
         """Whether one tag lies within another, by the data or by the user's edit."""
         links = self.links
         return bool(links.within[inner, outer] or links.equivalent[inner, outer] or links.parents[inner] == outer)
 
-    def is_edited(self, row: int) -> bool:
-        """Whether the user has changed a tag or its place."""
-        rejected = self.comparisons.constraints.rejected[row].any()
-        return bool(self.links.yours[row] or rejected or self.names[row] in self.tags.in_use.edited)
+    @cached_property
+    def edited(self) -> Array:
+        """A mask of the tags that the user has changed, or whose place they have."""
+        changed = [name in self.tags.in_use.edited for name in self.names]
+        return np.asarray(self.links.yours | self.comparisons.constraints.rejected.any(axis=1) | changed)
 
     @cached_property
     def confidences(self) -> Array:
@@ -230,7 +237,7 @@ class TagTree:
                 "Reverse": np.where(parents >= 0, self.scores[parents, rows].astype(float).round(4), np.nan),
                 "Confidence": self.confidences,
                 "Place": [self.status(row) for row in rows],
-                "Edited": [self.is_edited(row) for row in rows],
+                "Edited": self.edited,
             }
         )
         return frame.iloc[self.branch()].reset_index(drop=True)

@@ -67,7 +67,7 @@ def to_graphml(tree: TagTree) -> bytes:
     for row, name in enumerate(tree.names):
         # Gephi would take an attribute named "size" for the size to draw.
         count = {tree.tags.members: int(tree.tags.profiles.sizes[row])}
-        graph.add_node(row, label=_NOT_XML.sub(" ", name), edited=tree.is_edited(row), **count)
+        graph.add_node(row, label=_NOT_XML.sub(" ", name), edited=bool(tree.edited[row]), **count)
     own = {(parent, row) for row, parent in enumerate(tree.links.parents.tolist()) if parent >= 0}
     for outer, inner in sorted(own | set(inclusion_graph(tree).edges)):
         graph.add_edge(outer, inner, inclusion=float(tree.scores[inner, outer]), tree=(outer, inner) in own)

@@ -2,6 +2,7 @@
 
 from bisect import bisect
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Box:
 
 def label_of(tree: TagTree, row: int, hidden: int = 0) -> str:
     """A tag's text in its box: with its equivalents, a mark if it is edited, and the number `hidden` under it."""
-    twins = [child for child in tree.children[row] if tree.is_twin(child)]
+    twins = tree.twins[row]
     label = " ≈ ".join(clipped(tree.names[each], LONGEST) for each in [row, *twins[:TWINS_NAMED]])
     if len(twins) > TWINS_NAMED:
         label += " ≈ …"
@@ -41,7 +42,7 @@ def label_of(tree: TagTree, row: int, hidden: int = 0) -> str:
 def marked_name(tree: TagTree, row: int, name: str = "") -> str:
     """A tag's name, or this text for it, marked if the user has edited the tag."""
     name = name or clipped(tree.names[row], LONGEST)
-    return f"{EDITED} {name}" if tree.is_edited(row) else name
+    return f"{EDITED} {name}" if tree.edited[row] else name
 
 
 def boxed(tree: TagTree, top: int) -> list[int]:
@@ -54,6 +55,7 @@ def box_of(tree: TagTree, row: int) -> int:
     return int(tree.links.parents[row]) if row >= 0 and tree.is_twin(row) else row
 
 
+@lru_cache(4096)  # packing asks for each label's many times over
 def width_of(label: str) -> float:
     """The width in pixels of a box with this label."""
     return PADDING + LETTER * width_in_letters(label)
@@ -89,9 +91,8 @@ def place(tree: TagTree, top: int, wanted: int, width: int, rows: float | None) 
 def _by_importance(tree: TagTree, rows: list[int], wanted: int) -> list[int]:
     """Edited tags come first and then distinct ones with a link, each after its ancestors. Deep ones wait."""
     linked = np.array([tree.links.parents[row] >= 0 or bool(tree.children[row]) for row in rows])
-    edited = np.array([tree.is_edited(row) for row in rows])
     merit = tree.tags.profiles.distinctness[rows] * [0.95 ** len(tree.path(row)) for row in rows] * (0.4 + 0.6 * linked)
-    ranked = [wanted, *(rows[index] for index in np.lexsort((-merit, ~edited)))]
+    ranked = [wanted, *(rows[index] for index in np.lexsort((-merit, ~tree.edited[rows])))]
     inside = set(rows)
     paths_from_root = (tree.path(row)[::-1] for row in ranked if row in inside)
     return list(dict.fromkeys(step for path in paths_from_root for step in path if step in inside))
@@ -113,7 +114,7 @@ def _branch(tree: TagTree, root: int, kept: set[int]) -> list[Box]:
     """Siblings share a left edge. Each leaf has a row, and a parent lies midway along its children."""
     rows = [row for row in tree.branch(root) if row in kept]
     below = {row: [child for child in tree.children[row] if child in kept] for row in rows}
-    left_out = {row: [c for c in tree.children[row] if c not in kept and not tree.is_twin(c)] for row in rows}
+    left_out = {row: [c for c in tree.children[row] if c not in kept and c not in tree.twins[row]] for row in rows}
     hidden = {row: sum(len(tree.branch(child)) for child in left_out[row]) for row in rows}
     labels = {row: label_of(tree, row, hidden[row]) for row in rows}
     middles = {row: float(number) for number, row in enumerate(_leaves(tree, kept, root))}

@@ -59,8 +59,6 @@ def usage(strengths: sparse.csr_array) -> Array:
 def _standings(found: filler.Verdicts, strengths: sparse.csr_array) -> Array:
     """The more filler there is, the likelier a much used tag of middling merit is filler too."""
     sizes, kept = np.diff(strengths.indptr), found.reasons == ""
-    if not sizes[kept].any():
-        return np.ones(len(sizes))
     power = np.clip(DOUBT * sizes[~kept].sum() / sizes[kept].sum(), 1, 2 * DOUBT)
     sure = np.quantile(found.merits, SURE, weights=usage(strengths) * kept, method="inverted_cdf")
     return np.asarray(np.minimum(found.merits / max(sure, TINY), 1) ** power)

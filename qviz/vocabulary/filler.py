@@ -98,7 +98,7 @@ def judge_free(
     merits = focus * rest
     merits = np.maximum(merits, _merit_of_kinds(merits, uses, heads, words, pairs))
     at_most = np.maximum(merits, np.cbrt(own.high * spoken.high**2) * rest)
-    leads = uses.voted & (prominence >= LEADING) & ~everywhere
+    leads = uses.voted & (prominence >= LEADING)
     at_most[leads] = np.maximum(at_most, own.high)[leads]
     signs = {
         UNFOCUSED: own.high,
@@ -108,7 +108,9 @@ def judge_free(
     }
     reasons = np.array(list(signs), object)[np.argmin(list(signs.values()), axis=0)]
     reasons[everywhere] = ON_EVERYTHING
-    aside = (at_most < LEAST_MERIT) & (sizes > 0) & ~uses.curated
+    aside = ((at_most < LEAST_MERIT) | everywhere) & (sizes > 0) & ~uses.curated
+    if aside[sizes > 0].all():  # then there is no subject to tell filler from
+        aside[:] = False
     return Verdicts(np.where(uses.curated, 1, merits.clip(max=1)), np.where(aside, reasons, ""), leads)
 
 
@@ -202,7 +204,7 @@ def _agreement(uses: TagUses, having: sparse.csr_array, raters: Raters) -> Array
 def _company(merits: Array, sizes: Array, heads: Array, pairs: TagPairs, best: Array) -> Array:
     """The most that another tag vouches for each: its merit times their correlation, with room for chance."""
     compared = heads[pairs.rows]
-    vouched = np.where(compared != compared[:, None], pairs.correlation * merits[compared].astype(np.float32), 0)
+    vouched = np.where(compared != compared[:, None], pairs.together * merits[compared].astype(np.float32), 0)
     most, shares = np.zeros(len(heads)), np.ones(len(heads))
     np.maximum.at(most, compared, vouched.max(axis=1))
     if (standard := np.quantile(most[best], BEST)) >= FAINTEST:

@@ -12,9 +12,7 @@ from qviz.edits import Edit, Edits
 from qviz.memo import remembered_across_edits
 from qviz.vocabulary.cleaning import clean, usage
 from qviz.vocabulary.editing import Replay
-from qviz.vocabulary.uses import cell_rows, marks, pooled, with_values
-
-STRAY = 0.15  # of a tag's usual strength; with less, a few people's votes do not make it one of the item's tags
+from qviz.vocabulary.uses import marks, pooled, without_strays
 
 
 @dataclass(frozen=True)
@@ -102,7 +100,7 @@ def _edited(data: Dataset, edits: Edits) -> TagsInUse:
     invented = sparse.csr_array((len(heads) - len(cleaned.names), data.n_items), dtype=np.float32)
     strengths = pooled(sparse.vstack([cleaned.strengths, invented], format="csr"), heads)
     sizes = np.diff(strengths.indptr)
-    weights = _with_item_edits(_without_strays(strengths), replay, data)
+    weights = _with_item_edits(without_strays(strengths), replay, data)
     in_use = (np.diff(weights.indptr) > 0) & (replay.reasons == "")
     rows = np.flatnonzero(in_use)
     names, order = pd.Index(labels[rows], dtype="str").sort_values(return_indexer=True)
@@ -130,15 +128,6 @@ def _edited(data: Dataset, edits: Edits) -> TagsInUse:
         tuple(links),
         tuple(replay.idle),
     )
-
-
-def _without_strays(strengths: sparse.csr_array) -> sparse.csr_array:
-    """Each tag is held to its own usual strength, so that one which never leads still has its best items."""
-    usual = with_values(strengths, np.square(strengths.data)).sum(axis=1) / strengths.sum(axis=1).clip(1e-12)
-    kept = with_values(strengths.copy(), strengths.data * (strengths.data >= STRAY * usual[cell_rows(strengths)]))
-    kept.eliminate_zeros()
-    kept.sort_indices()
-    return kept
 
 
 def _with_item_edits(weights: sparse.csr_array, replay: Replay, data: Dataset) -> sparse.csr_array:

@@ -159,7 +159,7 @@ def _takes_from(letters: str, words: tuple[str, ...]) -> bool:
         return not words and not letters
     return any(
         _is_within(letters[:taken], words[0]) and _takes_from(letters[taken:], words[1:])
-        for taken in range(1, min(len(letters), len(words[0])) + 1)
+        for taken in range(1 if _can_shorten(words[0]) else len(words[0]), min(len(letters), len(words[0])) + 1)
     )
 
 
@@ -169,11 +169,20 @@ def _is_within(part: str, word: str) -> bool:
 
 
 def _is_clipped(short: Name, long: Name) -> bool:
-    """Whether it has the starts of the same words, perhaps with their last letters, as "non-fic" and "vamps" do."""
-    return len(short.every) == len(long.every) and all(
-        word.startswith(part) or (word.startswith(part[:-1]) and word.endswith(part[-1]) and len(part) > SHORTEST_STEM)
-        for part, word in zip(short.every, long.every, strict=True)
-    )
+    """Whether it has the starts of the same words, as "non-fic" does."""
+    return len(short.every) == len(long.every) and all(map(_is_start, short.every, long.every))
+
+
+def _is_start(part: str, word: str) -> bool:
+    """A longer part may keep the word's last letter too, as "vamps" does."""
+    if part == word or not _can_shorten(part):
+        return part == word
+    return word.startswith(part) or (len(part) > SHORTEST_STEM and word.startswith(part[:-1]) and word[-1] == part[-1])
+
+
+def _can_shorten(word: str) -> bool:
+    """A number is another once it is cut, and so may a very short word be, such as a Roman numeral."""
+    return word.isalpha() and len(word) >= SHORTEST_STEM - 1
 
 
 def _lacks_a_joining_word(short: Name, long: Name) -> bool:

@@ -8,7 +8,7 @@ from scipy import sparse
 from qviz.dataset import Array
 from qviz.numerics.sampling import sample
 from qviz.vocabulary.raters import Raters
-from qviz.vocabulary.uses import TagUses, marks, with_values
+from qviz.vocabulary.uses import TagUses, marks, with_values, without_strays
 
 MOST_COMPARED = 2000  # tags; every pair is compared, and rarer tags have too few items to tell much
 MOST_PRODUCTS = 60_000_000  # pairs of tags on one item that are counted; a sample of the items stands in for more
@@ -24,6 +24,7 @@ class TagPairs:
     at_most: Array  # the likeness, were it not for noise
     carrying: Array  # (s, t): the share of s's items that carry t
     correlation: Array  # over the tagged items
+    together: Array  # the same with stray votes counted, which show a minor tag beside its subject
 
     @classmethod
     def of(cls, strengths: sparse.csr_array, raters: Raters, first: Array) -> "TagPairs":
@@ -32,17 +33,11 @@ class TagPairs:
         totals = strengths.sum(axis=1)
         rows = np.lexsort((-totals, ~(first & (totals > 0))))[:count]
         chosen = strengths[rows]
-        likeness, at_most = raters.likeness(with_values(chosen, np.sqrt(chosen.data)))
-        lengths = np.bincount(chosen.indices)
-        items = np.flatnonzero(lengths)
-        items = items[sample(len(items), int(len(items) * MOST_PRODUCTS / np.square(lengths).sum()) + 1)]
-        carried = marks(chosen[:, items])
-        sizes = np.diff(carried.indptr).astype(np.float32)
-        shared = (carried @ carried.T).toarray()
-        shares = sizes / np.float32(len(items))
-        spread = np.sqrt(sizes * (1 - shares) + IMAGINED_ITEMS)
-        correlation = (shared - np.outer(sizes, shares)) / np.outer(spread, spread)
-        return cls(rows, likeness, at_most, shared / (sizes[:, None] + IMAGINED_ITEMS), correlation)
+        firm = without_strays(chosen)
+        likeness, at_most = raters.likeness(with_values(firm, np.sqrt(firm.data)))
+        carrying, correlation = _overlaps(firm)
+        together = correlation if firm.nnz == chosen.nnz else _overlaps(chosen)[1]
+        return cls(rows, likeness, at_most, carrying, correlation, together)
 
     def extensions(self, uses: TagUses, heads: Array) -> tuple[Array, Array]:
         """Pairs of positions in `rows`: a head, and a spelling of another tag, all of whose words it has and more."""
@@ -53,3 +48,16 @@ class TagPairs:
         extends = (shared.data == lengths[shorter]) & (lengths[longer] > lengths[shorter])
         extends &= (own_heads == self.rows)[longer] & (own_heads[longer] != own_heads[shorter])
         return longer[extends], shorter[extends]
+
+
+def _overlaps(strengths: sparse.csr_array) -> tuple[Array, Array]:
+    """For each pair of rows, the share of the first's items that carry the second, and their correlation."""
+    lengths = np.bincount(strengths.indices)
+    items = np.flatnonzero(lengths)
+    items = items[sample(len(items), int(len(items) * MOST_PRODUCTS / np.square(lengths).sum()) + 1)]
+    carried = marks(strengths[:, items])
+    sizes = np.diff(carried.indptr).astype(np.float32)
+    shared = (carried @ carried.T).toarray()
+    shares = sizes / np.float32(len(items))
+    spread = np.sqrt(sizes * (1 - shares) + IMAGINED_ITEMS)
+    return shared / (sizes[:, None] + IMAGINED_ITEMS), (shared - np.outer(sizes, shares)) / np.outer(spread, spread)

@@ -14,6 +14,7 @@ SHORTEST_STEM = 4  # letters; shorter words differ by a letter too often by chan
 EVERYWHERE = 0.8  # a tag on a larger share of the tagged items hardly tells one from another
 FEWEST_VOTES = 3  # on an item's leading tag; with fewer, its votes hardly rank its tags
 VOTED_SHARE = 0.25  # of the (item, tag) pairs must be on such items, for the votes to judge tags by
+STRAY = 0.15  # of a tag's usual strength; with less, a few people's votes do not make it one of the item's tags
 TAIL_SHARE = 0.25  # of the tags are on one or two items where people tag freely; real sets have over a half
 FEWEST_FOR_TAIL = 100  # tags; a short list has rare entries by chance
 COMMON_FROM = 3  # items: a tag outside that tail
@@ -143,6 +144,15 @@ def column_maxima(matrix: sparse.csr_array) -> Array:
     maxima = np.zeros(matrix.shape[1], np.float32)
     np.maximum.at(maxima, matrix.indices, matrix.data)
     return maxima
+
+
+def without_strays(strengths: sparse.csr_array) -> sparse.csr_array:
+    """Less the weakest cells. A tag is held to its own usual strength, so even a minor one keeps its best items."""
+    usual = with_values(strengths, np.square(strengths.data)).sum(axis=1) / strengths.sum(axis=1).clip(1e-12)
+    kept = with_values(strengths.copy(), strengths.data * (strengths.data >= STRAY * usual[cell_rows(strengths)]))
+    kept.eliminate_zeros()
+    kept.sort_indices()
+    return kept
 
 
 def pooled(strengths: sparse.csr_array, heads: Array) -> sparse.csr_array:

@@ -1,4 +1,4 @@
-"""Known answers for tag trees: planted hierarchies, and model-labelled pairs of Last.fm tags."""
+"""Known answers for tag trees: planted hierarchies, planted free tags, and model-labelled pairs of Last.fm tags."""
 
 from dataclasses import replace
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+import qviz
 from qviz.dataset import Dataset, Scale
 
 # The number of roots, then the children of each tag at each level; a pair is a range to draw from.
@@ -130,6 +131,52 @@ FALSE_UNSEEN = pairs("""
     alternative: rnb, rap, country, house
     jazz: trip-hop, rap, techno
 """)
+
+
+SUBJECTS = {  # each with its other spellings, and its kinds
+    "Krimi": (["Krimis"], ["Spionage", "Polizei Krimi", "Gerichtsdrama"]),
+    "Science Fiction": (["science-fiction", "SF"], ["Raumfahrt", "Cyberpunk", "Zeitreise"]),
+    "Liebesroman": (["Liebesromane"], ["Hochzeit", "Regency", "Erotik"]),
+    "история": (["истории"], ["античность", "средневековье", "война"]),
+    "料理": ([], ["和食", "お菓子", "パン"]),
+}
+SYNONYM = ("Kochen", "料理")
+FILLER = {"gelesen": 0.9, "im Regal": 0.5, "Hörbuch": 0.3, "積読": 0.25, "любимое": 0.15}  # with their shares of items
+
+
+def applied(votes=True, tail=True, seed=0, users=900, leaf_items=30):
+    """Ratings, with tags as people apply them in several languages, and each subject's true parent.
+
+    Filler is on random items, and the commonest has the most votes. A subject has other spellings with fewer votes,
+    and stray votes on other items. With `tail`, there are hundreds of tags that were used once.
+    """
+    rng = np.random.default_rng(seed)
+    truth = dict.fromkeys(SUBJECTS) | {kind: subject for subject, (_, kinds) in SUBJECTS.items() for kind in kinds}
+    leaves = [tag for tag in truth if truth[tag]]
+    leaf_of = np.repeat(np.arange(len(leaves)), leaf_items)
+    homes = rng.choice(len(leaves), users)[:, None]
+    chance = 0.01 + 0.06 * (homes // 3 == leaf_of // 3) + 0.25 * (homes == leaf_of)
+    who, what = np.nonzero(rng.random(chance.shape) < chance)
+    rows = []
+    for item, leaf in enumerate(leaves[number] for number in leaf_of):
+        subject, fame = truth[leaf], rng.lognormal(4, 0.5)
+        offers = [(subject, 0.95, 1), (leaf, 0.9, 0.5), *((name, 0.4, 0.2) for name in SUBJECTS[subject][0])]
+        offers += [(SYNONYM[0], 0.95, 0.6)] if subject == SYNONYM[1] else []
+        offers += [(name, share, 5 if share > 0.8 else 0.1) for name, share in FILLER.items()]
+        offers += [(rng.choice(list(SUBJECTS)), 0.3 if votes else 0.03, 0.02)]
+        offers += [("".join(rng.choice(list("abcdefghiklmnoprstu"), 7)), 0.7, 0.02)] if tail else []
+        rows += [(item, tag, 1 + rng.poisson(fame * part)) for tag, share, part in offers if rng.random() < share]
+    tags = pd.DataFrame(rows, columns=["item", "tag", "votes"]).drop_duplicates(["item", "tag"])
+    ratings = pd.DataFrame({"user": [f"u{user}" for user in who], "item": what})
+    return qviz.read(ratings, item_tags=tags if votes else tags[["item", "tag"]]), truth
+
+
+def nested(tree, pairs):
+    """For each pair of two tags that are both in the tree, whether the second is an ancestor of the first."""
+    merged = tree.merged
+    named = [tuple(merged.get(tag, tag) for tag in pair) for pair in pairs]
+    present = [(child, parent) for child, parent in named if child != parent and {child, parent} <= tree.parents.keys()]
+    return [parent in tree.ancestors(child) for child, parent in present]
 
 
 def recovered(tree, truth):

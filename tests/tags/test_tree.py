@@ -16,7 +16,7 @@ from qviz.tags import cards, inclusion
 from qviz.tags import charts as charts
 from qviz.tags.profiles import Profiles
 from qviz.tags.tree_exports import inclusion_graph, to_graphml, to_json
-from qviz.tags.tree_layout import place
+from qviz.tags.tree_layout import boxed, place
 from tests.tags import answers
 from tests.tags.answers import edges, recovered, shuffled
 
@@ -166,7 +166,7 @@ def test_the_graph_is_the_transitive_reduction(dishes):
 def test_boxes_never_overlap(dishes, rows):
     tree = qviz.tag_tree(dishes)
     boxes = place(tree, -1, tree.tags.row("Danish"), 700, rows)
-    assert tree.tags.row("Danish") in [box.row for box in boxes] and (rows or len(boxes) == len(tree.names))
+    assert tree.tags.row("Danish") in [box.row for box in boxes] and (rows or len(boxes) == len(boxed(tree, -1)))
     for index, a in enumerate(boxes):
         for b in boxes[:index]:
             assert abs(a.middle - b.middle) > 0.84 or a.left + a.width <= b.left or b.left + b.width <= a.left

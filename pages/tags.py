@@ -14,7 +14,7 @@ from qviz.tags.tag_sets import MOST_TAGS, USUAL_TAGS, tree_settings, tree_source
 from qviz.tags.tree import Comparisons, compare_tags
 from qviz.tags.tree_exports import to_graphml, to_json
 from qviz.ui import address, controls, picker, waiting, widgets
-from qviz.ui.panels import edits_panel, tag_editor, tags_panel
+from qviz.ui.panels import audit_panel, edits_panel, tag_editor, tags_panel
 
 HEIGHT = 460  # pixels; with the controls above it, the tree fits a laptop's screen
 SIDES: dict[Side, str] = {"items": "Items", "users": "People"}
@@ -43,7 +43,10 @@ with bar:
     side: Side = "items"
     if len(data.user_tags):
         side = controls.segments("Tags of", "tag_side", SIDES, format_func=SIDES.get, resets=("epsilon", *FOUND))
-    view = controls.segments("View", "tag_view", ["Tree", "Nested", "Graph", "Matrix"])
+    view = controls.segments("View", "tag_view", ["Tree", "Nested", "Graph", "Matrix", "Audit"])
+if view == "Audit":
+    audit_panel.show(in_view, side)
+    st.stop()
 with controls.drawer("Method and settings", "tag_method")[1]:
     st.markdown(DEFINITIONS)
     setting: dict[str, Any] = {"width": 240, "resets": ("epsilon",)}

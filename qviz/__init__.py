@@ -26,7 +26,7 @@ _HOMES = {
     "corner_index": "qviz.hashing.index",
     "tags_in_use": "qviz.vocabulary.in_use",
     "tag_tree": "qviz.tags.tree",
-    "audit_tags": "qviz.tags.audit.findings",
+    "audit_tags": "qviz.tags.audit.auditing",
     "write_report": "qviz.report.document",
     "save": "qviz.storage.file",
     "load": "qviz.storage.file",

@@ -292,6 +292,21 @@ def recommend(users: tuple[str, ...], n: int, tag: str | None, variety: str | No
     _emit(table.assign(name=model.data.items["name"].reindex(table["item"]).array), options["out"])
 
 
+@commands.command("audit")
+@option("--out", type=OUT, help="The CSV file to write; by default the table is printed.")
+@model_options
+@reading_options
+def audit_tags(**options: Any) -> None:
+    """List tags that are probably missing or wrong."""
+    from qviz.tags.audit.auditing import audit
+    from qviz.tags.audit.reasons import with_evidence
+
+    model = _model(_read(options), options)
+    result = audit(model, model.data)
+    click.echo(f"Note: {result.obstacle or result.scope.describe()}", err=True)
+    _emit(with_evidence(result, result.unsettled(model.data)), options["out"])
+
+
 @commands.command()
 @option("--out", type=OUT, default="report.html", show_default=True)
 @option("--with-users", is_flag=True, help="Add a map of the users, with their ids.")

@@ -14,7 +14,7 @@ from scipy.special import expit
 
 from qviz.dataset import Array
 from qviz.progress import Progress
-from qviz.tags.audit.pairs import HIDDEN_SHARE, SWAPPED_SHARE, Pairs, hide, swap
+from qviz.tags.audit.planting import HIDDEN_SHARE, SWAPPED_SHARE, Pairs, hide, swap
 from qviz.tags.audit.signs import Signs
 
 Kind = Literal["missing", "doubtful"]
@@ -92,7 +92,6 @@ def _examples(signs: Signs, error: Error, progress: Progress) -> tuple[Array, Ar
 
 
 def _log_odds(features: Array, planted: Array, weights: Array, asked: Array) -> Array:
-    import os
 
     from sklearn.linear_model import LogisticRegression
     from sklearn.preprocessing import StandardScaler

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from qviz.progress import Progress, part, quiet
+from qviz.tags.audit.auditing import Audit
 from qviz.tags.audit.detection import ERRORS, Kind, detect
-from qviz.tags.audit.findings import Audit
 from qviz.tags.audit.signs import Signs
 
 CHECKED: dict[Kind, int] = {"missing": 100, "doubtful": 50}  # about as many as someone goes through at a sitting
@@ -14,9 +14,8 @@ SEED = 1  # not that of the errors from which the audit learns
 FEWEST_PLANTED = 10  # errors; a share of fewer would be mostly luck
 PLANTING: dict[Kind, str] = {"missing": "hidden", "doubtful": "swapped for wrong ones"}
 CAVEAT = (
-    "That shows how well the audit finds random errors, which are the kind that it learns from. It is not the share of "
-    "this list that is right: your catalogue may have fewer errors, or subtler ones, and a mistake that is made on all "
-    "similar items cannot be seen. Real errors that turned up in the test counted as misses."
+    "The tests below plant random errors in a copy of your tags. They do not tell how much of these lists is right: "
+    "your catalogue may have fewer errors, or subtler ones, and a mistake made on all similar items cannot be seen."
 )
 
 

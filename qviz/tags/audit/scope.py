@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from qviz.dataset import Array, Dataset
-from qviz.tags.audit.pairs import Pairs
+from qviz.tags.audit.planting import Pairs
 from qviz.vocabulary.in_use import tags_in_use
+from qviz.words import counted
 
 ITEM_EDITS = ("tag item", "untag item")
 FEWEST_ITEMS = 5  # that carry a tag; fewer do not show what it means
@@ -44,6 +45,11 @@ class Scope:
         spellings[respelt] = data.tag_matrix("items")[0].to_numpy(object)[written[respelt]]
         kept = (pairs.weights > 0) | ~pairs.among(settled(data, ids, names))
         return cls(data, ids, names, pairs.subset(kept), spellings[kept])
+
+    def describe(self) -> str:
+        """How much of the catalogue is covered."""
+        tags, items = counted(len(tags_in_use(self.data).names), "tag"), counted(self.data.n_items, "item")
+        return f"The audit covers {len(self.names):,} of the {tags} in use, on {len(self.ids):,} of the {items}."
 
 
 def settled(data: Dataset, ids: pd.Index, names: pd.Index) -> Pairs:

@@ -13,7 +13,7 @@ from qviz.dataset import Array
 from qviz.numerics.parallel import product
 from qviz.numerics.svd import gram, transform
 from qviz.tags.audit.likeness import Likeness
-from qviz.tags.audit.pairs import Pairs
+from qviz.tags.audit.planting import Pairs
 
 VECTOR_RIDGE = 2.0  # in squared lengths of a vector: as if two more items lay along every axis, with no tags
 TAG_RIDGE = 30.0  # in items: two tags must meet about this often before one says much about the other

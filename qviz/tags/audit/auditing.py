@@ -11,7 +11,7 @@ from qviz.models.base import Model
 from qviz.progress import Progress, part, quiet
 from qviz.tags.audit.detection import Kind, detect
 from qviz.tags.audit.likeness import Likeness, likeness
-from qviz.tags.audit.pairs import Pairs
+from qviz.tags.audit.planting import Pairs
 from qviz.tags.audit.scope import FEWEST_ITEMS, Scope, settled
 from qviz.tags.audit.signs import Signs, follow_ratings
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from qviz.dataset import Array
-from qviz.tags.audit.findings import COLUMNS, Audit
+from qviz.tags.audit.auditing import COLUMNS, Audit
 from qviz.vocabulary.uses import marks
 from qviz.words import counted
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 import qviz
 from qviz.dataset import Dataset, Scale
@@ -27,6 +28,13 @@ def timed(call, repeats=3):
         result = call()
         times.append(time.perf_counter() - started)
     return result, min(times)
+
+
+def on_best_threads(fit, repeats=3):
+    """`timed` for a peer that takes a number of threads: one, or one for each core."""
+    with threadpool_limits(1, "blas"):
+        runs = [timed(lambda threads=threads: fit(threads), repeats) for threads in sorted({1, os.cpu_count()})]
+    return min(runs, key=lambda run: run[1])
 
 
 def print_table(rows, header):
@@ -51,6 +59,19 @@ def ml_100k_folds():
 def ml_1m_split():
     pairs = pd.read_csv(DATASETS / "ml-1m/ratings.dat", sep=":", header=None, usecols=[0, 2])
     return _split(qviz.read(DATASETS / "ml-1m"), pairs[np.random.default_rng(0).random(len(pairs)) >= 0.9])
+
+
+def gowalla_split():
+    train, test = (pd.read_csv(DATASETS / f"gowalla/{part}.csv.gz") for part in ("train", "test"))
+    return _split(qviz.read(pd.concat([train, test])), test)
+
+
+def pairs_split(name):
+    """The distinct pairs, with their values and the tags ignored. A random fifth is held out."""
+    data = ratings_only(qviz.read(DATASETS / name))
+    data = replace(data, values=np.ones(len(data)), scale=Scale("counts", 1, 1))
+    train = np.random.default_rng(0).random(len(data)) < 0.8
+    return data.subset(train), data.subset(~train)
 
 
 def ratings_only(data):

@@ -1,27 +1,30 @@
-"""Accuracy and speed against the peers, in one run: python benchmarks/models.py
+"""Predicted ratings and chances, against the peers, in one run: python benchmarks/models.py
 
 qviz runs with its defaults. Each peer that can use threads gets its best count. Times are warm, and leave out
 the peers' conversion of the data to their own formats.
 """
 
-import os
-
 import cmfrec
 import numpy as np
 import pandas as pd
 import surprise
-from common import DATASETS, machine, ml_1m_split, ml_100k_folds, print_table, ratings_only, timed, very_sparse
-from implicit.cpu.als import AlternatingLeastSquares
+from common import (
+    DATASETS,
+    machine,
+    ml_1m_split,
+    ml_100k_folds,
+    on_best_threads,
+    print_table,
+    ratings_only,
+    timed,
+    very_sparse,
+)
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 import qviz
 from qviz.evaluation import metrics
 from qviz.evaluation.splits import Split
-from qviz.models.base import best_unseen
-from qviz.models.preferences import liked, preferences
 
-THREADS = sorted({1, os.cpu_count()})
 SURPRISE = {
     "SVD": lambda: surprise.SVD(random_state=0),
     "SVD, tuned": lambda: surprise.SVD(n_factors=100, n_epochs=50, lr_all=0.007, reg_all=0.07, random_state=0),
@@ -37,20 +40,11 @@ def rmse(predictions, test):
     return metrics.rating_errors(np.clip(predictions, test.scale.low, test.scale.high), test)["RMSE"].value
 
 
-def ndcg(scores_of, train, test):
-    relevant = test.subset(liked(test.values, test.scale))
-    users = np.flatnonzero(relevant.user_counts)
-    top = best_unseen(lambda block: scores_of(users[block]), train.matrix()[users], 10)[0]
-    return metrics.judge_lists(top, users, relevant, 10).ndcg.value
-
-
-def ours(kind, goal, tags=True, **options):
+def ours(kind, tags=True, **options):
     def run(train, test):
         train = train if tags else ratings_only(train)
-        model, seconds = timed(lambda: qviz.fit(train, kind, goal, **options))
-        if goal == "rating":
-            return rmse(model.predict_rows(test.user_rows, test.item_rows), test), seconds
-        return metrics.ranking_scores(model, test, 10).ndcg.value, seconds
+        model, seconds = timed(lambda: qviz.fit(train, kind, "rating", **options))
+        return rmse(model.predict_rows(test.user_rows, test.item_rows), test), seconds
 
     return run
 
@@ -71,11 +65,6 @@ def with_surprise(name, shuffled=False):
     return run
 
 
-def on_best_threads(fit):
-    with threadpool_limits(1, "blas"):
-        return min((timed(lambda threads=threads: fit(threads)) for threads in THREADS), key=lambda run: run[1])
-
-
 def with_cmfrec(train, test):
     ratings = sparse.coo_matrix(train.matrix())
     model, seconds = on_best_threads(
@@ -84,41 +73,6 @@ def with_cmfrec(train, test):
         )
     )
     return rmse(np.nan_to_num(model.predict(test.user_rows, test.item_rows), nan=train.values.mean()), test), seconds
-
-
-def with_implicit(train, test):
-    """The best of a small grid, picked on the test ratings themselves, which flatters the peer."""
-
-    def fit(threads, floor, alpha, regularization):
-        confidence = sparse.csr_matrix(train.matrix((train.values - floor).clip(0)), copy=True)
-        confidence.eliminate_zeros()
-        model = AlternatingLeastSquares(64, regularization, alpha, num_threads=threads, random_state=0)
-        model.fit(confidence, show_progress=False)
-        return model
-
-    def score(model):
-        return ndcg(lambda users: model.user_factors[users] @ model.item_factors.T, train, test)
-
-    grid = [(floor, alpha, ridge) for floor in (0, 2) for alpha in (0.4, 0.8, 1.5) for ridge in (20, 35, 60)]
-    with threadpool_limits(1, "blas"):
-        best = max(grid, key=lambda settings: score(fit(THREADS[-1], *settings)))
-    model, seconds = on_best_threads(lambda threads: fit(threads, *best))
-    return score(model), seconds
-
-
-def with_ease(train, test):
-    """The best of a small grid of inputs and penalties, again picked on the test ratings."""
-
-    def fit(ratings, penalty):
-        inverse = np.linalg.inv(ratings.T @ ratings + penalty * np.eye(train.n_items, dtype=np.float32))
-        return np.eye(train.n_items, dtype=np.float32) - inverse / np.diag(inverse)
-
-    def run(ratings, penalty):
-        weights, seconds = timed(lambda: fit(ratings, penalty), 1)
-        return ndcg(lambda users: ratings[users] @ weights, train, test), seconds
-
-    inputs = train.matrix(train.values / 5), train.matrix(train.values >= 4), preferences(train.matrix(), train.scale)
-    return max(run(ratings.toarray(), penalty) for ratings in inputs for penalty in (150, 300, 600))
 
 
 def league(metric, contenders, folds, split):
@@ -136,48 +90,30 @@ def main():
     print(machine())
     folds, split = ml_100k_folds(), ml_1m_split()
     rating = {
-        "Quantum": ours("quantum", "rating"),
-        "Quantum, without tags and attributes": ours("quantum", "rating", tags=False),
-        "Nonnegative": ours("nonnegative", "rating"),
-        "Unconstrained": ours("unconstrained", "rating"),
-        "Quantum, Algorithm 1 as published": ours("quantum", "rating", method="published"),
+        "Quantum": ours("quantum"),
+        "Quantum, without tags and attributes": ours("quantum", tags=False),
+        "Nonnegative": ours("nonnegative"),
+        "Unconstrained": ours("unconstrained"),
+        "Quantum, Algorithm 1 as published": ours("quantum", method="published"),
         "Surprise SVD": with_surprise("SVD"),
         "Surprise SVD, tuned": with_surprise("SVD, tuned"),
         "cmfrec, k = 16": with_cmfrec,
     }
-    ranking = {
-        "Quantum": ours("quantum", "ranking"),
-        "Nonnegative": ours("nonnegative", "ranking"),
-        "Unconstrained": ours("unconstrained", "ranking"),
-        "Quantum, Algorithm 1 as published": ours("quantum", "ranking", method="published"),
-        "Semantic vectors": ours("semantic", "ranking"),
-        "PureSVD": ours("puresvd", "ranking"),
-        "Popularity": ours("popularity", "ranking"),
-        "implicit ALS, 64 factors, tuned": with_implicit,
-        "EASE, tuned": with_ease,
-    }
-    rating, ranking = league("RMSE", rating, folds, split), league("nDCG@10", ranking, folds, split)
+    rating = league("RMSE", rating, folds, split)
 
     _, target, peer = rating["cmfrec, k = 16"]
-    runs = ((sweeps, *ours("quantum", "rating", sweeps=sweeps)(*split)) for sweeps in range(1, 20))
+    runs = ((sweeps, *ours("quantum", sweeps=sweeps)(*split)) for sweeps in range(1, 20))
     sweeps, _, seconds = next(run for run in runs if run[1] <= target)
     own = split[0].ratings.query("user == '1'").set_index("item")["rating"].to_dict()
-    models = {goal: qviz.fit(split[0], goal=goal) for goal in ("ranking", "rating")}
+    model = qviz.fit(split[0], goal="rating")
     chances = qviz.evaluate(qviz.read(DATASETS / "ml-100k"), ["quantum"], goal="distribution", split="kfold").results
     print_table(
         [
             ("Rating fit against Surprise SVD", f"{rating['Surprise SVD'][2] / rating['Quantum'][2]:.1f}× as fast"),
             (f"Reaching cmfrec's RMSE ({sweeps} sweeps)", f"{peer / seconds:.1f}× as fast"),
             (
-                "Ranking fit against implicit ALS",
-                f"{ranking['implicit ALS, 64 factors, tuned'][2] / ranking['Quantum'][2]:.1f}× as fast",
-            ),
-            *(
-                (
-                    f"Fold in a user and rank the catalogue ({goal})",
-                    f"{1000 * timed(lambda m=model: m.recommend_new(own), 20)[1]:.1f} ms",
-                )
-                for goal, model in models.items()
+                "Fold in a user and rank the catalogue",
+                f"{1000 * timed(lambda: model.recommend_new(own), 20)[1]:.1f} ms",
             ),
             ("Categorical fit", f"{timed(lambda: qviz.fit(split[0], goal='distribution'))[1]:.1f} s"),
         ],
@@ -191,7 +127,7 @@ def main():
         parts = next(Split().parts(data))
         peers = {peer: with_surprise(peer, shuffled=True)(*parts)[0] for peer in SURPRISE}
         best = min(peers, key=peers.get)
-        rows.append((name, f"{ours('quantum', 'rating')(*parts)[0]:.4f}", f"{peers[best]:.4f} ({best})"))
+        rows.append((name, f"{ours('quantum')(*parts)[0]:.4f}", f"{peers[best]:.4f} ({best})"))
     print_table(rows, ["RMSE, a random 20% held out", "Quantum", "The best of five from Surprise"])
 
 

@@ -19,7 +19,7 @@ from qviz.dataset import Array, Dataset, Scale
 from qviz.memo import remembered_property
 from qviz.models.base import SCORES_AT_ONCE, Model
 from qviz.models.kind import ModelKind, no_dimensions
-from qviz.models.preferences import preferences
+from qviz.models.preferences import CHOICES, preferences
 from qviz.models.puresvd import fit_puresvd
 from qviz.models.settings import Settings
 from qviz.models.validation import Validation, climb
@@ -52,13 +52,13 @@ class Scorer:
         self.side = _side(data, fitted.scale, fitted.by_users)
         self.transposed = self.side.T.tocsr()
         self.rated = np.flatnonzero(data.item_counts)
-        mean = preferences(data.matrix(), fitted.scale).mean(axis=0)
+        mean = preferences(data.matrix(), fitted.scale, CHOICES).mean(axis=0)
         self.average = sparse.csr_array(mean[None], dtype=np.float32)
         self.leverages = self._leverages() if fitted.by_users else 1 - fitted.ridge * np.diag(fitted.inverse)
 
     def scores(self, ratings: sparse.csr_array) -> Array:
         """Scores (users, items). Someone with no ratings gets those of the average user."""
-        scores = self._scores(preferences(ratings, self.fitted.scale))
+        scores = self._scores(preferences(ratings, self.fitted.scale, CHOICES))
         if (new := np.diff(ratings.indptr) == 0).any():
             scores[new] = self._scores(self.average)
         return scores
@@ -128,7 +128,7 @@ def _has_fewer_users(data: Dataset) -> bool:
 
 def _side(data: Dataset, scale: Scale, by_users: bool) -> sparse.csr_array:
     """The preferences, with a row for each user or else for each item that has a rating."""
-    liking = preferences(data.matrix(), scale)
+    liking = preferences(data.matrix(), scale, CHOICES)
     return liking[data.user_counts > 0] if by_users else liking.T.tocsr()[data.item_counts > 0]
 
 

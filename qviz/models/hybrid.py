@@ -25,15 +25,18 @@ from qviz.models.preferences import scaled
 from qviz.models.ranking import Search, affordable_side, operators
 from qviz.models.settings import Settings
 from qviz.models.validation import Validation, popularity_weights, surest
-from qviz.numerics.pairs import strongest_partners
+from qviz.numerics.partners import strongest_partners
 from qviz.numerics.parallel import product
 from qviz.operators.space import Space
 from qviz.progress import Progress
 
-NEIGHBOURS = 100  # of each item; twice as many gained under 1% on any of seven data sets
-# These two did best over ratings set aside from the training parts of those data sets.
+NEIGHBOURS = 96  # of each item; twice as many gained under 1% on any of seven data sets
+TRIAL_NEIGHBOURS = 48  # the settings that suit them are the same, at a third of the cost
+# These three did best over ratings set aside from the training parts of those data sets.
+USER_DAMPING = 0.22  # see `patterns.py`; a regression has more use for heavy users than the patterns alone do
 ITEM_DAMPING = 0.25  # the regression weighs an item by (n + 1) to minus this power
-SHARPNESS = 1.4  # the power that weights are raised to, keeping their sum: a ridge spreads a sequel's weight too thin
+SHARPNESS = 1.25  # the power that weights are raised to, keeping their sum: a ridge spreads a sequel's weight too thin
+NOISES = (1.0, 0.8, 1.25)  # see `Search.noise`; the neighbours make up for a rough choice
 RIDGES = (6.0, 2.0, 15.0, 40.0)  # in units of the mean weighted variance; the first is the default
 TILTS = (-0.05, 0.05, -0.15)  # powers of an item's number of ratings; likewise
 
@@ -49,17 +52,20 @@ class HybridModel(NeighbourModel, OperatorModel):
 def fit_hybrid(data: Dataset, settings: Settings, progress: Progress) -> Model:
     """Fit the operators and the regression on neighbours, as the module's docstring describes."""
     space = Space(settings.dimension or affordable_side(data))
-    search = Search(data, settings, lambda share, doing: progress(0.4 * share, doing))
+    search = Search(data, settings, USER_DAMPING, lambda share, doing: progress(0.4 * share, doing))
     trial = search.trial(space.size)
-    noise = search.noise(trial)
+    noise = search.noise(trial, NOISES)
     patterns = search.final(trial)
     ridge, tilt = RIDGES[0], TILTS[0]
     if search.validation:
         ridge, tilt = _choose(search.validation, trial, noise, lambda share, doing: progress(0.4 + share / 4, doing))
     del trial
-    (weights,) = _regressions(data, patterns, noise, [ridge], lambda share, doing: progress(0.65 + share / 5, doing))
+    (weights,) = _regressions(
+        data, patterns, noise, NEIGHBOURS, [ridge], lambda share, doing: progress(0.65 + share / 5, doing)
+    )
 
     progress(0.85, "Turning the patterns into states and effects")
+    # No user is trimmed to a valid state: those furthest out are the niches, whose lists would suffer.
     found = operators(data, settings, space, patterns, noise, search.rng)
     tilts = popularity_weights(data, tilt)
     affinities = found.span * found.effects + found.lowest * space.identity
@@ -82,14 +88,14 @@ def fit_hybrid(data: Dataset, settings: Settings, progress: Progress) -> Model:
 
 
 def _regressions(
-    data: Dataset, patterns: Patterns, noise: float, ridges: Sequence[float], progress: Progress
+    data: Dataset, patterns: Patterns, noise: float, most: int, ridges: Sequence[float], progress: Progress
 ) -> Iterator[sparse.csr_array]:
-    """B for each of the ridges."""
+    """B for each of the ridges, with at most this many neighbours for an item."""
     item_weights = popularity_weights(data, -ITEM_DAMPING)
     weighted = scaled(patterns.liking, patterns.user_weights, item_weights)
     left, right = (factor * item_weights[:, None] for factor in patterns.explained(noise))
     partners = strongest_partners(
-        weighted, NEIGHBOURS, (left, right), lambda share: progress(share, "Finding each item's neighbours")
+        weighted, most, (left, right), lambda share: progress(share, "Finding each item's neighbours")
     )
     variances = np.bincount(weighted.indices, weighted.data**2, data.n_items)
     unit = max(variances[data.item_counts > 0].mean(), 1e-9)
@@ -114,14 +120,16 @@ def _choose(validation: Validation, trial: Patterns, noise: float, progress: Pro
         corrected, neighbours = _corrected(items, weights), Neighbours.of(weights, trial.popularity @ weights, scale)
         return validation.merits(lambda block: neighbours.add_votes(users[block] @ corrected.T, ratings[block]), TILTS)
 
-    tried = [merits(weights) for weights in _regressions(validation.rest, trial, noise, RIDGES, progress)]
+    tried = [
+        merits(weights) for weights in _regressions(validation.rest, trial, noise, TRIAL_NEIGHBOURS, RIDGES, progress)
+    ]
     ridge, tilt = divmod(surest(np.vstack(tried)), len(TILTS))
     return RIDGES[ridge], TILTS[tilt]
 
 
 def _floats_per_row(data: Dataset, settings: Settings) -> int:
     """A few copies of each factor and, for the items alone, of their neighbours."""
-    neighbours = (len(RIDGES) + 6) * NEIGHBOURS * data.n_items // (data.n_users + data.n_items)
+    neighbours = 8 * NEIGHBOURS * data.n_items // (data.n_users + data.n_items)
     return 6 * (settings.dimension or affordable_side(data)) ** 2 + neighbours
 
 

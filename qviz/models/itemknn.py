@@ -14,11 +14,11 @@ from qviz.dataset import Array, Dataset
 from qviz.models.base import Model
 from qviz.models.kind import ModelKind, no_dimensions
 from qviz.models.neighbours import NeighbourModel, Neighbours
-from qviz.models.preferences import COUNT_FLOOR, preferences, scaled
+from qviz.models.preferences import CHOICES, preferences, scaled
 from qviz.models.puresvd import fit_puresvd
 from qviz.models.settings import Settings
 from qviz.models.validation import Validation, popularity_weights, surest
-from qviz.numerics.pairs import strongest_partners
+from qviz.numerics.partners import strongest_partners
 from qviz.progress import Progress
 
 NEIGHBOURS = 100  # of each item: the usual choice
@@ -28,7 +28,7 @@ TILTS = (0.0, -0.15, 0.15, 0.3)  # powers of the scored item's number of ratings
 
 def _cosines(data: Dataset, progress: Progress) -> tuple[sparse.csr_array, Array]:
     """Items × items, with each column's neighbours, and each item's share of all preference."""
-    liking = preferences(data.matrix(), data.scale, COUNT_FLOOR)
+    liking = preferences(data.matrix(), data.scale, CHOICES)
     lengths = np.sqrt(np.bincount(liking.indices, liking.data**2, data.n_items) + SHRINKAGE)
     unit_columns = scaled(liking, np.ones(data.n_users), 1 / lengths)
     partners = strongest_partners(unit_columns, NEIGHBOURS, None, lambda share: progress(share, "Finding neighbours"))

@@ -9,8 +9,8 @@ from qviz.dataset import Array, Scale
 from qviz.memo import remembered_property
 from qviz.models.base import SCORES_AT_ONCE, Model
 from qviz.models.patterns import CROWD_RATINGS
-from qviz.models.preferences import COUNT_FLOOR, preferences, scaled
-from qviz.numerics.pairs import add_product
+from qviz.models.preferences import CHOICES, Curve, preferences, scaled
+from qviz.numerics.partners import add_product
 from qviz.numerics.parallel import in_blocks
 
 PAIRS_AT_ONCE = 4096  # predicted by one thread; each brings its user's ratings along
@@ -25,7 +25,7 @@ class Neighbours:
     weights: Array
     crowd: Array  # (items,): what one typical rating adds
     scale: Scale
-    count_floor: float  # see `preferences`
+    curve: Curve
 
     def __post_init__(self) -> None:
         # A saved file can hold anything, and the kernels check no bounds.
@@ -35,7 +35,7 @@ class Neighbours:
 
     @classmethod
     def of(cls, matrix: sparse.csr_array, crowd: Array, scale: Scale) -> "Neighbours":
-        return cls(matrix.indptr, matrix.indices, matrix.data, crowd.astype(np.float32), scale, COUNT_FLOOR)
+        return cls(matrix.indptr, matrix.indices, matrix.data, crowd.astype(np.float32), scale, CHOICES)
 
     @remembered_property
     def matrix(self) -> sparse.csr_array:
@@ -62,7 +62,7 @@ class Neighbours:
     def _shares(self, ratings: sparse.csr_array) -> sparse.csr_array:
         """Each preference over the user's number of ratings, with those of the crowd that they start out with."""
         totals = np.diff(ratings.indptr) + CROWD_RATINGS
-        return scaled(preferences(ratings, self.scale, self.count_floor), 1 / totals)
+        return scaled(preferences(ratings, self.scale, self.curve), 1 / totals)
 
 
 def _crowd_share(ratings: sparse.csr_array) -> Array:

@@ -3,10 +3,11 @@
 With p the signed preference, n_u and n_i the user's and the item's number of ratings, and μ_i the item's total
 preference over the number of all ratings, the patterns are the leading singular vectors of
 
-    A_ui = (p_ui − n_u μ_i) · (n_u + 1)^−0.2 · (n_i + 10)^−0.5.
+    A_ui = (p_ui − n_u μ_i) · (n_u + 1)^−damping · (n_i + 10)^−0.45.
 
-That is how each user departs from the crowd, in units of the item's own noise. A small, close community then stands
-out as much as a large one, while the 10 keeps an item with a rater or two from becoming a pattern by itself.
+That is how each user departs from the crowd, nearly in units of the item's own noise. A small, close community then stands
+out as much as a large one, while the 10 keeps an item with a rater or two from becoming a pattern by itself. The
+damping stops heavy users from drowning the rest.
 """
 
 from collections.abc import Callable
@@ -16,12 +17,11 @@ import numpy as np
 from scipy import sparse
 
 from qviz.dataset import Array, Dataset
-from qviz.models.preferences import COUNT_FLOOR, preferences, scaled
+from qviz.models.preferences import CHOICES, preferences, scaled
 from qviz.numerics.svd import truncated_svd
 
-# These three did best over ratings set aside from the training parts of seven data sets, dense and long-tailed.
-USER_DAMPING = 0.2
-ITEM_DAMPING = 0.5
+# These two did best over ratings set aside from the training parts of seven data sets, dense and long-tailed.
+ITEM_DAMPING = 0.45
 ITEM_PRIOR = 10
 CROWD_RATINGS = 3  # a user starts out as this many of the crowd's ratings
 
@@ -71,6 +71,7 @@ class Patterns:
 def find_patterns(
     data: Dataset,
     count: int,
+    damping: float,
     rng: np.random.Generator,
     passes: int,
     each_pass: Callable[[float], None],
@@ -80,9 +81,9 @@ def find_patterns(
 
     `each_pass` is told how much of A is left unexplained.
     """
-    liking = preferences(data.matrix(), data.scale, COUNT_FLOOR)
+    liking = preferences(data.matrix(), data.scale, CHOICES)
     counts = data.user_counts.astype(np.float32)
-    user_weights = (counts + 1) ** -USER_DAMPING
+    user_weights = (counts + 1) ** -damping
     item_weights = (data.item_counts.astype(np.float32) + ITEM_PRIOR) ** -ITEM_DAMPING
     popularity = (np.bincount(data.item_rows, liking.data, data.n_items) / max(len(data), 1)).astype(np.float32)
     weighted = scaled(liking, user_weights, item_weights)

@@ -1,5 +1,7 @@
 """From the data's values to what models fit: a signed preference, or a place on the scale."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import sparse
 
@@ -8,8 +10,20 @@ from qviz.dataset import Array, Dataset, Scale
 # At the bottom, quarter points and top of the scale. Dislikes lie below an unrated item's 0.
 PREFERENCE = (-0.25, -0.1, 0.35, 0.75, 1.0)
 LIKED_FROM = 0.7  # of the way up the scale: 4 of 5 stars
-COUNT_FLOOR = 0.75  # for the ranking fits: that someone chose an item at all says more than how often they came back
 BIAS_PRIOR = 5  # imagined average ratings in each row, so that one extreme rating does not make an extreme bias
+
+
+@dataclass(frozen=True)
+class Curve:
+    """How values become preferences. A model keeps its own, so that it predicts the same in every release."""
+
+    levels: tuple[float, ...]  # as in PREFERENCE
+    count_floor: float  # the least that a positive count gets
+
+
+PLAIN = Curve(PREFERENCE, 0.0)
+# For ranking, that someone chose an item at all says more than how much they liked it or how often they came back.
+CHOICES = Curve((-0.25, -0.05, 0.55, 0.9, 1.0), 0.75)
 
 
 def with_entries(matrix: sparse.csr_array, entries: Array) -> sparse.csr_array:
@@ -48,14 +62,11 @@ def thumbs(scale: Scale) -> tuple[float, float]:
     return dislike, like
 
 
-def preferences(ratings: sparse.csr_array, scale: Scale, count_floor: float = 0.0) -> sparse.csr_array:
-    """Each rating as evidence for (up to 1) or against (below 0) items like this one.
-
-    A positive count gets at least `count_floor`.
-    """
+def preferences(ratings: sparse.csr_array, scale: Scale, curve: Curve = PLAIN) -> sparse.csr_array:
+    """Each rating as evidence for (up to 1) or against (below 0) items like this one."""
     values = ratings.data
     if scale.kind == "ratings" and scale.high > scale.low:
-        fine = np.interp(np.linspace(0, 4, 361), range(5), PREFERENCE).astype(np.float32)
+        fine = np.interp(np.linspace(0, 4, 361), range(5), curve.levels).astype(np.float32)
         return with_entries(ratings, fine[(height(values, scale).clip(0, 1) * 360 + 0.5).astype(np.int16)])
     strength = np.ones_like(values)
     if scale.kind == "counts" and len(values):
@@ -65,8 +76,8 @@ def preferences(ratings: sparse.csr_array, scale: Scale, count_floor: float = 0.
         lengths = lengths[lengths > 0]
         logs = np.log1p(np.maximum(values, 0))
         strength = logs / np.maximum(np.repeat(np.maximum.reduceat(logs, starts), lengths), 1e-9)
-        strength += count_floor * (1 - strength) * (values > 0)
-    return with_entries(ratings, np.where(values < min(scale.low, 0), PREFERENCE[0], strength))
+        strength += curve.count_floor * (1 - strength) * (values > 0)
+    return with_entries(ratings, np.where(values < min(scale.low, 0), curve.levels[0], strength))
 
 
 def unsigned(ratings: sparse.csr_array, scale: Scale) -> sparse.csr_array:

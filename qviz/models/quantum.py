@@ -11,6 +11,7 @@ from qviz.models.base import Model
 from qviz.models.features import Features
 from qviz.models.kind import GOALS, Dimensions, Method, ModelKind, side_dimensions, vector_dimensions
 from qviz.models.operator_model import CategoricalModel, OperatorModel
+from qviz.models.preferences import Curve
 from qviz.models.published import LeastSquares, fit_published
 from qviz.models.ranking import Affinity, affordable_side, fit_ranking
 from qviz.models.rating import Posterior, Targets, fit_variational
@@ -95,6 +96,7 @@ QUANTUM = ModelKind(
         "categorical model": CategoricalModel,
         "space": Space,
         "affinity": Affinity,
+        "preference curve": Curve,
         "posterior": Posterior,
         "least squares": LeastSquares,
         "targets": Targets,

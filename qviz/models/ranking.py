@@ -18,7 +18,7 @@ from qviz.models.base import Model
 from qviz.models.kind import largest_side
 from qviz.models.operator_model import StateRule, model_class
 from qviz.models.patterns import CROWD_RATINGS, Patterns, find_patterns
-from qviz.models.preferences import COUNT_FLOOR, preferences
+from qviz.models.preferences import CHOICES, PLAIN, Curve, preferences
 from qviz.models.settings import Settings
 from qviz.models.tag_matches import placed_by_tags
 from qviz.models.validation import Validation, popularity_weights, surest
@@ -29,17 +29,18 @@ from qviz.operators.solver import RowProblems
 from qviz.operators.space import Space
 from qviz.progress import Progress
 
+USER_DAMPING = 0.35  # see `patterns.py`, also for how it was chosen
 USUAL_SIDE = 10  # of the operators: 99 patterns, beyond which dense data gains little
 ROWS_PER_PATTERN = 4  # on the table's shorter side; more patterns would only copy the ratings back
 TRIAL_PASSES = 5  # of subspace iteration from a random start, without the ratings that are set aside
 PASSES = 3  # with all ratings, starting from the trial's result
-NOISES = (1.0, 0.7, 0.85, 1.1, 1.25, 1.5)  # in units of the first singular value left out; the first is the default
+NOISES = (1.0, 0.7, 0.85, 1.1, 1.25, 1.5)  # see `Search.noise`; the first is the default
 TILTS = (0.0, -0.15, -0.3)  # powers of an item's number of ratings, which multiply its scores; likewise
 WORTH_GROWING = 1.05  # if the weaker half of the patterns multiplies accuracy by this, further ones will add to it
 ROTATIONS = 12  # rounds of projecting onto valid states and turning toward the result
 ROTATION_SAMPLE = 512  # users; several times the coordinates that the rotation has to settle
 ROTATION_RADIUS = 0.8  # the length that users are stretched to; a pure state has nearly 1
-TRIMMED = 0.05  # the share of users whose free solution is left outside the valid states
+TRIMMED = 0.05  # of the users, whose free solution is left outside the valid states, so that the rest fill them
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +49,11 @@ class Affinity(StateRule):
     gram: Array  # (K − 1, K − 1)
     pulls: Array  # (items, K − 1): what a unit of preference for each item adds to b
     crowd: Array  # (K − 1,): what a typical rating adds
-    count_floor: float = 0.0  # see `preferences`; files of version 1 have none
+    curve: Curve = PLAIN  # files of version 1 name none
 
     def problems(self, ratings: sparse.csr_array, tags: Array | None = None) -> RowProblems:
         counts = np.diff(ratings.indptr).astype(np.float32)[:, None]
-        linear = product(preferences(ratings, self.scale, self.count_floor), self.pulls) - counts * self.crowd
+        linear = product(preferences(ratings, self.scale, self.curve), self.pulls) - counts * self.crowd
         return RowProblems(self.gram, (linear / (counts + CROWD_RATINGS))[:, None])
 
 
@@ -64,8 +65,8 @@ def affordable_side(data: Dataset, most: int = USUAL_SIDE) -> int:
 class Search:
     """Finds the patterns twice: in a trial without some ratings, which choose the settings, and then with them all."""
 
-    def __init__(self, data: Dataset, settings: Settings, progress: Progress) -> None:
-        self.data, self.progress = data, progress
+    def __init__(self, data: Dataset, settings: Settings, damping: float, progress: Progress) -> None:
+        self.data, self.damping, self.progress = data, damping, progress
         self.rng = np.random.default_rng(settings.seed)
         self.passes = settings.sweeps or PASSES
         self.validation = Validation.of(data, settings.seed)
@@ -74,11 +75,11 @@ class Search:
     def trial(self, count: int, start: Patterns | None = None) -> Patterns:
         """The patterns of the ratings that are not set aside."""
         rest = self.validation.rest if self.validation else self.data
-        return find_patterns(rest, count, self.rng, TRIAL_PASSES, self._passed, start)
+        return find_patterns(rest, count, self.damping, self.rng, TRIAL_PASSES, self._passed, start)
 
     def final(self, trial: Patterns) -> Patterns:
         """The patterns of all ratings."""
-        return find_patterns(self.data, len(trial.values), self.rng, self.passes, self._passed, trial)
+        return find_patterns(self.data, len(trial.values), self.damping, self.rng, self.passes, self._passed, trial)
 
     def merits(self, trial: Patterns, noise: float, tilts: tuple[float, ...] = (0.0,)) -> Array:
         """How well the trial's affinities rank each user's likes that were set aside: (tilts, users)."""
@@ -87,9 +88,9 @@ class Search:
         users, items = trial.factors(noise, self.validation.users)
         return self.validation.merits(lambda block: users[block] @ items.T, tilts)
 
-    def noise(self, trial: Patterns) -> float:
-        """The level of noise at which the trial ranks best."""
-        return NOISES[surest(np.vstack([self.merits(trial, noise) for noise in NOISES]))]
+    def noise(self, trial: Patterns, levels: tuple[float, ...] = NOISES) -> float:
+        """The level of noise, in units of the first singular value left out, at which the trial ranks best."""
+        return levels[surest(np.vstack([self.merits(trial, noise) for noise in levels]))]
 
     def wants_more(self, trial: Patterns, noise: float) -> bool:
         """Whether even the trial's weaker patterns matter, as they do where there are many niches."""
@@ -118,7 +119,7 @@ def fit_ranking(data: Dataset, settings: Settings, space: Space, progress: Progr
 
     Unless `settings` give the dimension, the space grows where the data has more patterns than it holds.
     """
-    search = Search(data, settings, lambda share, doing: progress(0.8 * share, doing))
+    search = Search(data, settings, USER_DAMPING, lambda share, doing: progress(0.8 * share, doing))
     trial = search.trial(space.size)
     noise = search.noise(trial)
     side = affordable_side(data, largest_side("ranking"))
@@ -130,7 +131,7 @@ def fit_ranking(data: Dataset, settings: Settings, space: Space, progress: Progr
     patterns = search.final(trial)
 
     progress(0.8, "Turning the patterns into states and effects")
-    found = operators(data, settings, space, patterns, noise, search.rng, tilt)
+    found = operators(data, settings, space, patterns, noise, search.rng, tilt=tilt, trimmed=TRIMMED)
     progress(0.9, "Solving each user's state")
     users = found.rule.place(data.matrix())
     history = tuple(search.history)
@@ -144,16 +145,21 @@ def operators(
     patterns: Patterns,
     noise: float,
     rng: np.random.Generator,
+    *,
     tilt: float = 0.0,
+    trimmed: float = 0.0,
 ) -> Operators:
-    """Rotate and scale the patterns into valid effects. An item with no ratings is placed by its tags."""
+    """Rotate and scale the patterns into valid effects. An item with no ratings is placed by its tags.
+
+    `tilt` is as in TILTS, and `trimmed` as in TRIMMED.
+    """
     roots = np.sqrt(patterns.gains(noise))
-    rotation, stretch = _orientation(patterns.users[data.user_counts > 0, :-1] * roots, space, rng)
+    rotation, stretch = _orientation(patterns.users[data.user_counts > 0, :-1] * roots, space, rng, trimmed)
     items = placed_by_tags(data, transform(patterns.items[:, :-1] * roots, rotation))
     pulls = items * (stretch * patterns.item_weights[:, None] ** 2)
     gram = ((rotation.T * patterns.values[:-1]) @ rotation).astype(np.float32)
     constrained, crowd = bool(settings.model_kind.operators), patterns.popularity @ pulls
-    rule = Affinity(space, constrained, data.scale, gram, pulls, crowd, COUNT_FLOOR)
+    rule = Affinity(space, constrained, data.scale, gram, pulls, crowd, CHOICES)
 
     effects = np.outer(patterns.popularity, space.identity)
     effects[:, 1:] = items / stretch
@@ -164,7 +170,7 @@ def operators(
     return Operators((effects - lowest * space.identity) / span, rule, lowest, span)
 
 
-def _orientation(users: Array, space: Space, rng: np.random.Generator) -> tuple[Array, np.float32]:
+def _orientation(users: Array, space: Space, rng: np.random.Generator, trimmed: float) -> tuple[Array, np.float32]:
     """A rotation and a factor that bring the users' free coordinates close to valid states."""
     sample = users[rng.choice(len(users), min(ROTATION_SAMPLE, len(users)), replace=False)]
     # Nearly pure states are few, so pulling long vectors toward them leaves the rotation little choice.
@@ -173,5 +179,5 @@ def _orientation(users: Array, space: Space, rng: np.random.Generator) -> tuple[
     rotation = np.eye(users.shape[1], dtype=np.float32)
     for _ in range(ROTATIONS):
         rotation = orthogonal_procrustes(long, states.project(long @ rotation))[0]
-    depth = 1 - space.dimension * space.eigenvalues(states.whole(sample @ rotation)).min(axis=1)
-    return rotation, np.float32(1 / max(np.quantile(depth, 1 - TRIMMED), 1e-4))
+    depth = 1 - space.dimension * space.eigenvalues(states.whole(transform(users, rotation))).min(axis=1)
+    return rotation, np.float32(1 / max(np.quantile(depth, 1 - trimmed), 1e-4))

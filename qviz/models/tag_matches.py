@@ -12,9 +12,7 @@ from qviz.numerics.svd import unit_rows
 
 STAND_INS = 20  # rated items for one that is not: enough to even out their quirks, and still of its own kind
 TAG_PRIOR = 3  # imagined items of no direction for each tag, so that a tag on one item does not copy that item
-COLD_LENGTH = (
-    0.25  # the quantile of the rated items' lengths that an unrated one gets, so that it seldom leads a list
-)
+COLD_LENGTH = 0.25  # the quantile of the rated items' lengths that an unrated one gets, so that it seldom leads a list
 MATCHED_AT_ONCE = 2**22  # pairs of items, so that memory does not grow with unrated × all items
 
 

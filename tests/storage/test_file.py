@@ -23,7 +23,7 @@ from tests.planted import tastes
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 DATA = tastes(40, 16)
 ADDED_IN_VERSION_2 = {"ease model", "ease regressions", "weighted ridge", "imported model"}
-ADDED_IN_VERSION_2 |= {"hybrid model", "neighbour model", "neighbours"}
+ADDED_IN_VERSION_2 |= {"hybrid model", "neighbour model", "neighbours", "preference curve"}
 
 
 def packed(data, *models):

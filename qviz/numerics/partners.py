@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from qviz.dataset import Array
-from qviz.numerics import pair_kernels
+from qviz.numerics import partner_kernels
 from qviz.numerics.parallel import in_blocks
 
 COLUMNS_AT_ONCE = 256  # for one task; the work for a column varies a thousandfold, so small tasks share it out better
@@ -44,7 +44,7 @@ class Partners:
         weights = np.empty((len(diagonals), *self.values.shape), np.float32)
 
         def solve(block: slice) -> None:
-            pair_kernels.regress_on_partners(block.start, block.stop, self.columns, self.values, diagonals, weights)
+            partner_kernels.regress_on_partners(block.start, block.stop, self.columns, self.values, diagonals, weights)
 
         in_blocks(solve, len(self.values), COLUMNS_AT_ONCE)
         return weights
@@ -65,13 +65,13 @@ def strongest_partners(
     by_column = by_row.T.tocsr()
     left, right = (_padded(factor, size) for factor in explained or [np.zeros((size, 0))] * 2)
     most = max(min(most, size - 1), 1)
-    found = Partners(np.zeros((size, most), np.int32), np.zeros((size, most), np.float32))
+    found = Partners(np.empty((size, most), np.int32), np.empty((size, most), np.float32))
     sides = _compressed(by_column), _compressed(by_row)
 
     def search(first: int, stop: int) -> None:
         def search_block(block: slice) -> None:
             own = slice(first + block.start, first + block.stop)
-            pair_kernels.strongest_pairs(own.start, *sides, left, right, found.columns[own], found.values[own])
+            partner_kernels.strongest_pairs(own.start, *sides, left, right, found.columns[own], found.values[own])
 
         in_blocks(search_block, stop - first, int(np.clip((stop - first) // ROUNDS, 16, COLUMNS_AT_ONCE)))
 
@@ -86,11 +86,11 @@ def add_product(first: sparse.csr_array, second: sparse.sparray, out: Array) -> 
     """Add first @ second to the dense float32 array `out`, and give it back."""
     if first.shape[1] != second.shape[0] or out.shape != (first.shape[0], second.shape[1]):  # as in `regress`
         raise ValueError(f"Cannot add the product of {first.shape} and {second.shape} to {out.shape}.")
-    pair_kernels.add_product(_compressed(first), _compressed(second.tocsr()), out)
+    partner_kernels.add_product(_compressed(first), _compressed(second.tocsr()), out)
     return out
 
 
-def _compressed(matrix: sparse.csr_array) -> pair_kernels.Compressed:
+def _compressed(matrix: sparse.csr_array) -> partner_kernels.Compressed:
     """With one type for each part, so that a kernel is compiled once."""
     return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data
 

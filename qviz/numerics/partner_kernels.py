@@ -10,7 +10,7 @@ from qviz.dataset import Array
 from qviz.numerics.kernels import compiled
 
 Compressed = tuple[Array, Array, Array]
-SWEEPS = 4  # of coordinate descent; the ridge makes it settle quickly, and more do not change a ranking
+SWEEPS = 3  # of coordinate descent; the ridge makes it settle quickly, and more do not change a ranking
 
 
 @compiled
@@ -76,8 +76,8 @@ def strongest_pairs(
 ) -> None:
     """For the columns j from `first` on, the k ≠ j with the largest positive (AᵀA − left · rightᵀ)[j, k], in no order.
 
-    `partners` and `values` (columns, most) start as zeros, and places that stay unused keep the value 0. A pair is
-    passed over if its entry of AᵀA is itself too small, so only columns that share a row are ever paired.
+    They go into `partners` and `values` (columns, most), where an unused place holds j itself and 0. A pair is passed
+    over if its entry of AᵀA is itself too small, so only columns that share a row are ever paired.
     """
     starts, rows, weights = by_column
     size = len(starts) - 1
@@ -85,6 +85,7 @@ def strongest_pairs(
     columns, entries = np.empty(size + 1, np.uint32), np.empty(size + 1, np.float32)
     for n in range(len(partners)):
         j = first + n
+        partners[n], values[n] = j, 0
         own = slice(starts[j], starts[j + 1])
         add_rows(rows[own], weights[own], by_row, sums)
         sums[j] = 0
@@ -106,7 +107,7 @@ def regress_on_partners(first: int, stop: int, partners: Array, values: Array, d
     """
     most = partners.shape[1]
     place = np.full(len(partners), most, np.uint16)  # among the partners of the column at hand; `most` is none
-    among = np.empty((most, most + 1), np.float32)
+    among = np.empty((most + 1, most + 1), np.float32)
     unexplained = np.empty(most, np.float32)
     for j in range(first, stop):
         own, covariances = partners[j], values[j]
@@ -115,14 +116,12 @@ def regress_on_partners(first: int, stop: int, partners: Array, values: Array, d
                 place[own[a]] = a
         among[:] = 0
         for a in range(most):
-            if covariances[a] > 0:
-                k = np.uint32(own[a])
-                for b in range(most):
-                    among[a, place[np.uint32(partners[k, b])]] += values[k, b]
+            k = np.uint32(own[a])
+            for b in range(most if covariances[a] > 0 else 0):
+                other = place[np.uint32(partners[k, b])]
+                among[a, other] = among[other, a] = values[k, b]  # a pair counts if either of the two lists the other
         for a in range(most):
             place[own[a]] = most
-            for b in range(a):  # a pair counts if either of the two lists the other
-                among[a, b] = among[b, a] = max(among[a, b], among[b, a])
         for fit in range(len(diagonals)):
             weights = out[fit, j]
             weights[:] = 0

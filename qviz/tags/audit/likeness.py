@@ -11,7 +11,7 @@ from qviz.memo import remembered_across_edits
 from qviz.models.base import Model
 from qviz.models.preferences import preferences, scaled
 from qviz.numerics.distances import nearest
-from qviz.numerics.pairs import strongest_partners
+from qviz.numerics.partners import strongest_partners
 from qviz.numerics.sampling import sample
 from qviz.numerics.svd import principal_components, truncated_svd, unit_rows
 

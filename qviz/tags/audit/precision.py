@@ -35,7 +35,7 @@ class Precision:
         if not self.checked:
             return f"{test} The audit found none of them."
         share = self.right / self.checked
-        return f"{test} Of the audit's top {self.checked}, {self.right} were among them ({share:.0%})."
+        return f"{test} Of the top {self.checked} findings, {self.right} were those: a precision of {share:.0%}."
 
 
 def measure(audit: Audit, kind: Kind, progress: Progress = quiet) -> Precision:

@@ -16,11 +16,12 @@ MOSTLY = 0.5  # of the similar items have a tag, for it to be named as the one t
 
 
 def with_evidence(audit: Audit, found: pd.DataFrame) -> pd.DataFrame:
-    """Some of an audit's findings, with each item's name and present tags, and the evidence in words."""
+    """Some of an audit's findings, with each item's name, number of ratings and tags, and the evidence in words."""
     witness = _Witness(audit)
     cases = list(zip(found["row"], found["column"], found["kind"] == "missing", strict=True))
     return found[COLUMNS].assign(
         name=witness.item_names[found["row"].to_numpy()],
+        ratings=audit.likeness.ratings[found["row"].to_numpy()],
         tags=[witness.tags_of(row) for row, _, _ in cases],
         evidence=[witness.explain(*case) for case in cases],
     )

@@ -7,7 +7,7 @@ tags, and the votes of its neighbours and of its partners. The regressions leave
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from qviz.dataset import Array
 from qviz.numerics.parallel import product
@@ -76,8 +76,9 @@ class Signs:
 def follow_ratings(pairs: Pairs, likeness: Likeness) -> bool:
     """Whether neighbours have the same tags more often than their numbers of tags would give by chance."""
     lengths = np.diff(pairs.matrix.indptr)
-    basis = np.column_stack([lengths > 0, np.log1p(lengths), np.sqrt(lengths), lengths])
-    surplus = pairs.matrix.toarray() - transform(basis.astype(np.float32), np.linalg.pinv(basis) @ pairs.matrix)
+    curves = np.column_stack([lengths > 0, np.log1p(lengths), np.sqrt(lengths), lengths])
+    basis = linalg.orth(curves).astype(np.float32)  # the curves are too nearly parallel for single precision
+    surplus = pairs.matrix.toarray() - transform(basis, basis.T @ pairs.matrix)
     agreement = np.einsum("it,it->i", surplus, product(likeness.neighbours, surplus)).round(6)
     # Mutual neighbours count twice, which at most doubles the variance.
     return bool(agreement.sum() > SIGNIFICANT * np.sqrt(2 * np.square(agreement).sum()))

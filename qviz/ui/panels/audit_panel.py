@@ -20,7 +20,7 @@ from qviz.ui.panels.edits_panel import last_edit, make
 from qviz.words import counted
 
 SHOWN = (10, 25, 100)  # findings at a time; each has two buttons, so many more would slow the page
-TITLES = {"missing": "Probably missing", "doubtful": "Probably wrong"}
+TITLES = {"missing": "Tags that may be missing", "doubtful": "Tags that may be wrong"}
 ADVICE = {"missing": "add", "doubtful": "remove"}
 SCORES = (
     f"A score is the chance that a finding is right, if {HIDDEN_SHARE:.0%} of all tags were missing and "
@@ -54,7 +54,7 @@ def show(model: Model, side: Side) -> None:
     for kind, column in zip(KINDS, st.columns(len(KINDS), gap="medium"), strict=True):
         with column:
             total, cut = int((found["kind"] == kind).sum()), (result.found["kind"] == kind).sum() == MOST_FINDINGS
-            widgets.say(f"{TITLES[kind]}: {counted(total, 'tag')}{' or more' if cut else ''}", "title")
+            widgets.say(f"{TITLES[kind]}: {total:,}{' or more' if cut else ''}", "title")
             _precision(result, kind, audited.key)
             for finding in shown[shown["kind"] == kind].itertuples():
                 _card(finding)
@@ -76,6 +76,7 @@ def _card(finding: Any) -> None:
         widgets.say(f"{finding.name}: {ADVICE[finding.kind]} “{finding.tag}”", "name")
         widgets.say(finding.evidence)
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            widgets.say(f"Score {finding.score:.2f}. Its tags: {finding.tags or 'none'}.", "caption")
+            about = f"It has {counted(finding.ratings, 'rating')}, and its tags are: {finding.tags or 'none'}."
+            widgets.say(f"Score {finding.score:.2f}. {about}", "caption")
             st.button("Accept", f"accept {key}", on_click=make, args=(add if missing else remove,))
             st.button("Dismiss", f"dismiss {key}", on_click=make, args=(remove if missing else add,), type="tertiary")

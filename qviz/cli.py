@@ -194,6 +194,8 @@ def inspect(**options: Any) -> None:
     data = opened.data
     click.echo(f"{data.name}: {data.describe()}; {data.scale.describe()}")
     click.echo(f"{data.item_tags['tag'].nunique():,} item tags, {data.user_tags['tag'].nunique():,} user attributes")
+    for edit in data.edits:
+        click.echo(f"- Edit: {edit}")
     for line in (*data.notes, *(f"Holds the model {model.settings.label}." for model in opened.models)):
         click.echo(f"- {line}")
     if options["out"]:

@@ -8,7 +8,8 @@ def test_clicking_a_tag_opens_its_link(serve, visit):
     page.mouse.move(box["x"] + 5, box["y"] + 5)
     page.locator(".hovertext").wait_for()
     page.mouse.click(box["x"] + 6, box["y"] + 6)
-    page.get_by_text("people drawn to Thai are").wait_for()
+    evidence = page.locator(".st-key-tag-bar", has_text="people drawn to Thai are").bounding_box()
+    assert evidence["y"] + evidence["height"] <= page.viewport_size["height"]
     page.get_by_text("Only this branch").click()
     settle(page)
     assert page.locator(".bartext").all_text_contents()[0] == "Southeast Asia"

@@ -1,10 +1,13 @@
+import functools
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import qviz
 from qviz.models.settings import Settings
-from tests.tags.answers import planted
+from qviz.ui.server import projects
+from tests.tags.answers import applied, planted
 
 
 def every_view_and_card(tab):
@@ -39,13 +42,60 @@ def test_strictness_and_measure_change_the_tree(open_page):
 def test_the_ranking_model_stands_in_for_an_unsuited_one_and_is_named(open_page, settings):
     tab = open_page("tags", planted("stars", (3, 2), users=400)[0], settings)
     assert "6 of 9 tags lie within another" in tab.words
-    assert "This tree is that of Quantum · ranking" in tab.words
+    assert f"This tree is that of {Settings().label}" in tab.words
 
 
-def test_a_tag_that_the_tree_lacks_is_found_and_no_other_is_shown_for_it(open_page):
+def test_a_tag_that_the_tree_lacks_is_added_and_can_be_kept(open_page):
     tab = open_page("tags", tag="Thai", most_tags="5")
-    assert "not among the 5 most used" in tab.problems[0]
-    assert "drawn to" not in tab.words
+    assert "of 6 tags" in tab.words and "drawn to Thai" in tab.words
+    assert "of 6 tags" in tab.press("Keep in the tree").go(tag=None).words
+    assert "drawn to" not in tab.go(tag="No such tag").words and tab.problems
+
+
+def test_a_parents_card_is_about_its_child_within_it(open_page):
+    tab = open_page("tags", tag="Europe")
+    assert "Not linked" not in tab.words and "are drawn to Europe too" in tab.words
+
+
+def answer(tab, label, value, verb):
+    tab.control("text_input" if label == "New name" else "selectbox", label).set_value(value)
+    return tab.press(f"{verb} it")
+
+
+def test_edits_are_made_marked_kept_and_undone(open_page):
+    tab = open_page("tags", applied(tail=False)[0], tag="Krimis")
+    assert "Krimi: a root" in tab.words
+    answer(tab, "New name", "**Crime**", "Rename")
+    assert "**Crime**" in " ".join(tab.go("clusters").dataframe[0].value["Distinctive tags"])
+    answer(tab.go("tags", tag="Cyberpunk"), "Under", "**Crime**", "Move")
+    assert "Cyberpunk: within **Crime**, by your edit" in tab.words
+    assert "“gelesen” is set aside. It is on nearly every item" in tab.go(tag="gelesen").words
+    assert "of 21 tags" in tab.press("Restore it").words
+    assert "You hid it" in tab.press("Hide").words
+
+    projects._open.clear()  # as after a restart
+    tab = open_page("tags", tag="Cyberpunk", tag_card="Your edits")
+    assert "by your edit" in tab.words and len(tab.dataframe[0].value) == 4
+    answer(tab, "Edit", "2. Moved “Cyberpunk” under “**Crime**”", "Undo")
+    assert "Cyberpunk: within Science Fiction" in tab.words
+    assert "Kept “gelesen”" in tab.press(key="undo edit").words
+    for card in ("Set aside", "Merged"):
+        assert len(tab.go(tag_card=card).dataframe[0].value) >= 4
+
+
+def test_hiding_every_tag_is_no_dead_end(open_page):
+    data = planted("crowds", (2, 2), users=200)[0]
+    edits = functools.reduce(qviz.Edits.hide_tag, data.common_tags(), qviz.Edits())
+    tab = open_page("tags", data.with_edits(edits))
+    assert "Every tag is hidden" in tab.problems[0]
+    assert "only one tag" in tab.press("Undo it").words
+
+
+def test_edits_are_carried_over_to_a_new_reading(open_page):
+    data = planted("crowds", (2, 2), users=200)[0]
+    tab = open_page("data", data.with_edits(qviz.Edits().rename_tag("t000", "Mine")))
+    tab.upload(("items.csv", "item,title\n" + "".join(f"{item},Title {item}\n" for item in data.items.index)))
+    assert tab.view.data != data.digest and "Mine: " in tab.go("tags", tag="Mine").words
 
 
 @pytest.mark.parametrize("tagged", [True, False])

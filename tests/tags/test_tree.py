@@ -122,6 +122,48 @@ def test_two_names_for_one_thing_are_equivalent(nested):
     assert truth[leaf] in tree.ancestors("twin") and truth[leaf] in tree.ancestors(leaf)
 
 
+def test_equivalent_tags_share_a_box_and_form_no_chain(nested):
+    model, truth = nested
+    tags = model.data.item_tags.copy()
+    leaf = next(tag for tag in truth if tag not in truth.values())
+    own = tags.index[tags["tag"] == leaf]
+    tags.loc[own, "tag"] = np.resize(["one", "two", "three"], len(own))
+    tree = qviz.tag_tree(model, replace(model.data, item_tags=tags))
+    labels = [set(box.label.split(" ≈ ")) for box in place(tree, -1, -1, 880, None)]
+    assert {"one", "two", "three"} in labels and len(labels) == len(truth)
+
+
+def test_shared_items_veto_a_direction_and_the_evidence_says_so(nested):
+    model, truth = nested
+    leaf = next(tag for tag in truth if tag not in truth.values())
+    root, tags = truth[truth[leaf]], model.data.item_tags
+    # A large tag that is mostly one niche, and takes in all the items of a small tag with a wide audience.
+    whole = tags[tags["tag"].isin([leaf, root])].assign(tag="whole")
+    data = replace(model.data, item_tags=pd.concat([whole, tags[tags["tag"] == root]]))
+    tree = qviz.tag_tree(model, data, epsilon=0.7)
+    inner, outer = tree.tags.row(root), tree.tags.row("whole")
+    assert tree.tags.profiles.breadth[inner] > tree.tags.profiles.breadth[outer] and tree.parents[root] == "whole"
+    assert "shared items veto that direction" in tree.direction(inner, outer)
+    assert "veto this direction" in tree.obstacle(outer, inner)
+
+
+@pytest.mark.parametrize("steps", [("Age: under 18", "Age: 18–24"), ("70s", "80s"), ("ages 3-5", "ages 6+")])
+def test_ordered_bands_are_not_nested_even_through_another_tag(nested, steps):
+    model, truth = nested
+    leaf = next(tag for tag in truth if tag not in truth.values())
+    names = dict(zip((leaf, truth[truth[leaf]]), steps, strict=True))
+    tree = qviz.tag_tree(model, replace(model.data, item_tags=model.data.item_tags.replace({"tag": names})))
+    assert steps[1] not in tree.ancestors(steps[0]) and tree.parents[truth[leaf]] == steps[1]
+
+
+def test_items_with_no_ratings_are_no_evidence(nested):
+    model, truth = nested
+    cold = pd.DataFrame({"item": [f"new {n}" for n in range(90)], "tag": np.resize(list(truth)[:3], 90)})
+    data = qviz.read(model.data.ratings, item_tags=pd.concat([model.data.item_tags, cold]), unrated_items=True)
+    tree = qviz.tag_tree(qviz.fit(data))
+    assert data.cold_items.sum() == 90 and tree.table["Items"].sum() == len(model.data.item_tags)
+
+
 def test_the_demo_nests_cuisines_in_regions(dishes):
     tree = qviz.tag_tree(dishes)
     regions = pd.read_csv(ROOT / "data" / "dishes.csv").groupby("cuisine")["region"].first().to_dict()
@@ -155,11 +197,15 @@ def test_exports_hold_the_tree(nested):
     graph = nx.read_graphml(BytesIO(to_graphml(tree)))
     found = {(graph.nodes[inner]["label"], graph.nodes[outer]["label"]) for outer, inner in graph.edges}
     assert found == {pair for pair in truth.items() if pair[1]}
+    assert all(node.keys() == {"label", "items", "edited"} for node in graph.nodes.values())  # Gephi draws "size"
 
 
-def test_the_graph_is_the_transitive_reduction(dishes):
+def test_the_graph_is_the_transitive_reduction_of_the_tags_that_are_drawn(dishes):
     tree = qviz.tag_tree(dishes, epsilon=0.4)
     assert set(inclusion_graph(tree).edges) == set(nx.transitive_reduction(nx.DiGraph(tree.links.within.T)).edges)
+    for root in tree.children[-1]:
+        graph = inclusion_graph(tree, tuple(tree.branch(root)))
+        assert [row for row, degree in graph.in_degree if not degree] == [root]
 
 
 @pytest.mark.parametrize("rows", [8, 24, None])
@@ -198,12 +244,19 @@ def test_movielens_genres(datasets):
     assert "Comedy" not in tree.ancestors("Horror") + tree.ancestors("Action") and tree.parents["Western"] is None
     assert tree.table["Level"].max() >= 3 and tree.table["Parent"].value_counts().max() <= 5
     assert all(len(edges(qviz.tag_tree(model, shuffled(model.data, seed)))) <= 1 for seed in range(5))
-    assert qviz.tag_tree(model, side="users").parents["Occupation: K-12 student"] == "Age: under 18"
+    assert tree.set_aside.empty and not tree.merged
+    people = qviz.tag_tree(model, side="users")
+    assert people.parents["Occupation: K-12 student"] == "Age: under 18"
+    assert all(sum(tag.startswith("Age") for tag in [name, *people.ancestors(name)]) <= 1 for name in people.names)
 
 
 def test_lastfm_genres(datasets):
     data = qviz.read(datasets / "lastfm-2k")
     first, second = (qviz.tag_tree(fit_model(data, Settings(seed=seed))) for seed in (0, 1))
     assert len(first.parents) == 150 and recovered(first, second.parents) >= 0.85
-    assert np.mean([parent in first.ancestors(child) for child, parent in answers.NAMED]) >= 0.7
-    assert not [pair for pair in answers.FALSE if pair[1] in first.ancestors(pair[0])]
+    assert np.mean(answers.nested(first, answers.NAMED + answers.TRUE + answers.TRUE_UNSEEN)) >= 0.6
+    assert not any(answers.nested(first, answers.FALSE))
+    assert {"seen live", "awesome"} <= set(first.set_aside.index) and first.merged["hip hop"] == "hip-hop"
+    # Within one branch, the graph has one root.
+    boxes = charts.graph_chart(first, top=first.tags.row("metal")).figure.data[-1]
+    assert [text for text, y in zip(boxes.text, boxes.y, strict=True) if y == 0] == ["metal"]

@@ -242,10 +242,9 @@ class Catalogue:
                 self.notes.append(f'Left out "{title}" of {table.name}: no table gives names for its numbers.')
                 return False
         tags = tagging.item_tags(title, column, split=voters is None and not lookup)
-        weights = (t for t in table.columns if t != title and names.has(t, {"vote", "count", "weight", "relevance"}))
         if voters is not None:
             tags = tags.assign(voter=voters.codes[tags["row"]], votes=1)
-        elif (weight := next(weights, None)) and not key.is_unique and table[weight].is_numeric:
+        elif weight := tagging.votes_column(table, key, title):
             amounts = table[weight].numbers[table[weight].codes][tags["row"]]
             if (amounts % 1 > 0).any():
                 self.notes.append(f'Kept the tags of {table.name} whose "{weight}" is at least 0.5.')
@@ -285,7 +284,7 @@ class Catalogue:
         if not item or not tag:
             raise InputError(f'item_tags needs the columns "item" and "tag", and has {listed(table.columns)}.')
         tags = tagging.item_tags(tag, table[tag], split=False)
-        if votes:
+        if votes := votes or tagging.votes_column(table, table[item], tag, whole=True):
             tags["votes"] = table[votes].numbers[table[votes].codes][tags["row"]]
         self.frames["item"] = []
         self.admit(table[item].labels)

@@ -11,9 +11,11 @@ import pandas as pd
 from qviz.dataset import Array, no_tags
 from qviz.reading import names
 from qviz.reading.columns import BLANKS, Column
+from qviz.reading.tables import Table
 
 _PLACEHOLDERS = BLANKS | {"unknown", "(no genres listed)", "no genres listed", "(none)", "not specified", "[]"}
 _AGE_BANDS = (18, 25, 35, 45, 55, 65)
+_LONG_TAIL = 10  # times the median, which the largest of a column of votes reaches
 _MOST_VALUES = 60  # a column with more is taken for names or free text, not for kinds
 
 
@@ -35,6 +37,31 @@ def item_tags(title: str, column: Column, split: bool = True) -> pd.DataFrame:
         return _by_row(column, pd.Series(tag, np.flatnonzero(column.yes_labels), "str"))
     labels = pd.Series(column.labels)
     return _by_row(column, _split(title, labels) if split else labels)
+
+
+def votes_column(table: Table, key: Column, title: str, whole: bool = False) -> str | None:
+    """The column that says how strongly each row's tag applies, by its name or else by its numbers.
+
+    `key` has the rows' items and `title` names their tags. `whole` allows only whole numbers.
+    """
+    if key.is_unique:
+        return None
+    numeric = [other for other in table.columns if other != title and table[other].is_numeric]
+    if whole:
+        numeric = [other for other in numeric if not (table[other].numbers % 1 > 0).any()]
+    named = [other for other in numeric if names.has(other, {"vote", "count", "weight", "relevance"})]
+    unknown = [other for other in numeric if not names.says_something(other) and not names.is_id(other)]
+    return next(iter(named or [other for other in unknown if _are_counts(table[other], key, table[title])]), None)
+
+
+def _are_counts(column: Column, items: Column, tags: Column) -> bool:
+    """Votes in any language are whole and long-tailed, unlike ranks and ids, and belong to no one item or tag."""
+    cells = column.numbers[column.codes]
+    cells = cells[np.isfinite(cells)]
+    if (cells % 1 > 0).any() or cells.min() < 0 or column.is_unique:
+        return False
+    long_tailed = cells.max() >= _LONG_TAIL * max(np.median(cells), 1)
+    return bool(long_tailed and not column.follows(items) and not column.follows(tags))
 
 
 def user_tags(title: str, column: Column) -> pd.DataFrame:

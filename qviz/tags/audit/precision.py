@@ -15,7 +15,8 @@ FEWEST_PLANTED = 10  # errors; a share of fewer would be mostly luck
 PLANTING: dict[Kind, str] = {"missing": "hidden", "doubtful": "swapped for wrong ones"}
 CAVEAT = (
     "The tests below plant random errors in a copy of your tags. They do not tell how much of these lists is right: "
-    "your catalogue may have fewer errors, or subtler ones, and a mistake made on all similar items cannot be seen."
+    "your catalogue may have fewer errors, or subtler ones. A tag that looks wrong may only be unusual, and a mistake "
+    "made on all similar items cannot be seen."
 )
 
 

@@ -12,7 +12,7 @@ EXAMPLES = 2  # similar items that are named; more make the sentence too long to
 LISTED = 6  # of the item's tags, those with most weight
 FEWEST_WITH_TAG = 5  # other items must carry a tag, for their share to be worth quoting
 TELLING = 2  # times more or less often than overall; a tag whose items differ by less is not cited
-MOSTLY = 0.5  # of the similar items have a tag, for it to be named as the one that the item may need
+MOSTLY = 0.7  # of the similar items have a tag in full, for it to be named as the one that the item may need
 
 
 def with_evidence(audit: Audit, found: pd.DataFrame) -> pd.DataFrame:
@@ -56,8 +56,8 @@ class _Witness:
         if not len(similar):
             return "It has no ratings, so only its other tags speak."
         having = self.carried[similar, tag]
-        count = f"{having.sum() or 'None'} of the {len(similar)} most similar items"
-        count += " has it" if having.sum() == 1 else " have it"
+        verb = "has" if having.sum() == 1 else "have"
+        count = f"{having.sum() or 'None'} of the {len(similar)} most similar items {verb} it"
         examples = " and ".join(f"“{name}”" for name in self.item_names[similar[having == missing][:EXAMPLES]])
         if not examples:
             return f"{count}."
@@ -75,10 +75,12 @@ class _Witness:
             return ""
         best = lifts.argmax()
         among = f"{counted(int(sizes[best]), 'other item')} tagged “{self.tag_names[others[best]]}”"
-        return f"It is on {f'{both[best]:,}' if both[best] else 'none'} of the {among}."
+        count = {0: "none", sizes[best]: "all"}.get(both[best], f"{both[best]:,}")
+        return f"It is on {count} of the {among}."
 
     def _alternative(self, row: int, similar: Array) -> str:
-        counts = np.where(self.carried[row], 0, self.carried[similar].sum(axis=0))
-        if counts.max() <= MOSTLY * len(similar):
+        amounts = np.where(self.carried[row], 0, self.amounts[similar].sum(axis=0))
+        if amounts.max() <= MOSTLY * len(similar):
             return ""
-        return f"{counts.max()} of the similar items have “{self.tag_names[counts.argmax()]}”, which this one lacks."
+        count, name = self.carried[similar, amounts.argmax()].sum(), self.tag_names[amounts.argmax()]
+        return f"{count} of the similar items have “{name}”, which this one lacks."

@@ -20,6 +20,7 @@ from qviz.ui.panels.edits_panel import last_edit, make
 from qviz.words import counted
 
 SHOWN = (10, 25, 100)  # findings at a time; each has two buttons, so many more would slow the page
+SUREST = 0.99  # a higher score would be rounded to certainty
 TITLES = {"missing": "Tags that may be missing", "doubtful": "Tags that may be wrong"}
 ADVICE = {"missing": "add", "doubtful": "remove"}
 SCORES = (
@@ -77,6 +78,6 @@ def _card(finding: Any) -> None:
         widgets.say(finding.evidence)
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             about = f"It has {counted(finding.ratings, 'rating')}, and its tags are: {finding.tags or 'none'}."
-            widgets.say(f"Score {finding.score:.2f}. {about}", "caption")
+            widgets.say(f"Score {min(finding.score, SUREST):.2f}. {about}", "caption")
             st.button("Accept", f"accept {key}", on_click=make, args=(add if missing else remove,))
             st.button("Dismiss", f"dismiss {key}", on_click=make, args=(remove if missing else add,), type="tertiary")

@@ -24,7 +24,7 @@ from qviz.models.patterns import Patterns
 from qviz.models.preferences import scaled
 from qviz.models.ranking import Search, affordable_side, operators
 from qviz.models.settings import Settings
-from qviz.models.validation import Validation, popularity_weights, surest
+from qviz.models.validation import Validation, popularity_weights, summit
 from qviz.numerics.partners import strongest_partners
 from qviz.numerics.parallel import product
 from qviz.operators.space import Space
@@ -37,8 +37,10 @@ USER_DAMPING = 0.22  # see `patterns.py`; a regression has more use for heavy us
 ITEM_DAMPING = 0.25  # the regression weighs an item by (n + 1) to minus this power
 SHARPNESS = 1.25  # the power that weights are raised to, keeping their sum: a ridge spreads a sequel's weight too thin
 NOISES = (1.0, 0.8, 1.25)  # see `Search.noise`; the neighbours make up for a rough choice
-RIDGES = (6.0, 2.0, 15.0, 40.0)  # in units of the mean weighted variance; the first is the default
-TILTS = (-0.05, 0.05, -0.15)  # powers of an item's number of ratings; likewise
+RIDGES = (2.0, 6.0, 18.0, 54.0)  # that are tried, in units of the mean weighted variance
+TILTS = (-0.2, -0.075, 0.05)  # that are tried: powers of an item's number of ratings
+USUAL_RIDGE = 8.0  # this and the next stand unless the ratings set aside speak against them
+USUAL_TILT = -0.075
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -56,7 +58,7 @@ def fit_hybrid(data: Dataset, settings: Settings, progress: Progress) -> Model:
     trial = search.trial(space.size)
     noise = search.noise(trial, NOISES)
     patterns = search.final(trial)
-    ridge, tilt = RIDGES[0], TILTS[0]
+    ridge, tilt = USUAL_RIDGE, USUAL_TILT
     if search.validation:
         ridge, tilt = _choose(search.validation, trial, noise, lambda share, doing: progress(0.4 + share / 4, doing))
     del trial
@@ -123,8 +125,8 @@ def _choose(validation: Validation, trial: Patterns, noise: float, progress: Pro
     tried = [
         merits(weights) for weights in _regressions(validation.rest, trial, noise, TRIAL_NEIGHBOURS, RIDGES, progress)
     ]
-    ridge, tilt = divmod(surest(np.vstack(tried)), len(TILTS))
-    return RIDGES[ridge], TILTS[tilt]
+    log_ridge, tilt = summit(np.array(tried), np.log(RIDGES), np.array(TILTS), (np.log(USUAL_RIDGE), USUAL_TILT))
+    return float(np.exp(log_ridge)), tilt
 
 
 def _floats_per_row(data: Dataset, settings: Settings) -> int:

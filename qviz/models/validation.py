@@ -18,6 +18,7 @@ MOST_SCORES = 4 * 10**7  # users × items for each setting tried, so that a larg
 FEWEST_USERS = 200  # however large it is
 SHARE = 0.15  # of those users' ratings; with more, the rest would favour the settings of a smaller data set
 FEWEST_LIKES = 50  # set aside; a choice made on fewer is noise, so the first guess stands
+SURFACE_STEPS = 11  # along each setting; finer ones make no difference to a ranking
 LIST_LENGTH = 20  # between the lengths that are usually scored
 
 
@@ -92,6 +93,26 @@ def surest(merits: Array) -> int:
         return 0
     leads = merits - merits[0]
     return int(np.argmax(leads.mean(axis=1) - leads.std(axis=1) / np.sqrt(merits.shape[1])))
+
+
+def summit(merits: Array, firsts: Array, seconds: Array, usual: tuple[float, float]) -> tuple[float, float]:
+    """The `surest` pair of two settings, against the usual one, from their merits (firsts, seconds, users).
+
+    It is read off a quadratic surface through all the trials, since the best single trial owes much to luck.
+    """
+
+    def pairs(xs: Array, ys: Array) -> Array:
+        return np.stack(np.meshgrid(xs, ys, indexing="ij"), axis=-1).reshape(-1, 2)
+
+    def terms(points: Array) -> Array:
+        x, y = points.T
+        return np.column_stack([np.ones(len(points)), x, y, x * x, x * y, y * y])
+
+    surfaces = np.linalg.pinv(terms(pairs(firsts, seconds))) @ merits.reshape(-1, merits.shape[-1])
+    finer = [np.linspace(values.min(), values.max(), SURFACE_STEPS) for values in (firsts, seconds)]
+    candidates = np.vstack([usual, pairs(*finer)])
+    first, second = candidates[surest(terms(candidates) @ surfaces)]
+    return float(first), float(second)
 
 
 def climb(score: Callable[[float], float], start: float, ratio: float, most_steps: int) -> float:

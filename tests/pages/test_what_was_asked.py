@@ -96,7 +96,7 @@ def test_the_overview_and_the_tags_page_show_one_tree_and_name_its_model(open_pa
     tab, tree = open_page("overview", None, Settings(goal="rating")), qviz.tag_tree(qviz.fit(qviz.demo()))
     for page in ("overview", "tags"):
         assert tree.summary in tab.go(page).words
-        assert "This tree is that of Quantum · ranking" in tab.words
+        assert "This tree is that of Quantum + neighbours · ranking" in tab.words
     assert "not those chosen on the Tags page" in tab.go("overview", epsilon="0.3").words
 
 

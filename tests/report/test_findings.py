@@ -103,7 +103,7 @@ def test_a_report_draws_no_item_that_few_people_rated():
 def test_a_report_names_the_model_of_its_tree():
     data = tastes()
     data = replace(data, item_tags=pd.DataFrame({"item": data.items.index, "tag": list("abcd") * 30}))
-    assert body(qviz.fit(data, goal="rating")).count("This tree is that of Quantum · ranking") == 2
+    assert body(qviz.fit(data, goal="rating")).count("This tree is that of Quantum + neighbours · ranking") == 2
 
 
 @pytest.mark.parametrize("name", DEGENERATE)

@@ -25,15 +25,16 @@ def fit_panel() -> None:
     data = session.data()
     # What the model and the goal allow differs, so those choices start afresh.
     expert = ("fit_chances", "fit_method", "fit_way", "fit_dimension")
-    offered = [kind for kind in kinds().values() if kind.role == "model" and kind.is_installed]
-    offered = [kind for kind in offered if set(kind.goals) & set(goals_for(data))]
+    usual = [goal for goal in goals_for(data) if goal != "distribution"]
+    goal = controls.select(
+        "It should predict", "fit_goal", usual, format_func=GOAL_NAMES.__getitem__, resets=("fit_kind", *expert)
+    )
+    offered = [kind for kind in kinds().values() if kind.role == "model" and kind.is_installed and goal in kind.goals]
     kind = controls.select(
         "Model", "fit_kind", offered, code=lambda kind: kind.name, format_func=lambda kind: kind.title, resets=expert
     )
     say(kind.about, "caption")
     goals = [goal for goal in goals_for(data) if goal in kind.goals]
-    usual = [goal for goal in goals if goal != "distribution"]
-    goal = controls.select("It should predict", "fit_goal", usual, format_func=GOAL_NAMES.__getitem__, resets=expert)
     options: dict[str, Any] = {}
     with controls.drawer("Expert settings", "fit_expert")[1]:
         if "distribution" in goals and controls.toggle(

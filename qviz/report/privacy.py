@@ -12,14 +12,15 @@ from qviz.dataset import Dataset, no_tags
 from qviz.edits import Edits
 from qviz.models.base import Model
 from qviz.tags.tag_sets import FEWEST_PEOPLE
+from qviz.vocabulary.cleaning import Excerpt, clean
 
 WITHHELD = "[withheld]"
 _LONGEST_ID = 8  # words; an e-mail address or a UUID has about five
 _SHORT_NUMBER = r"\d{1,5}"  # as a user's id it cannot be told from a year or a size
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class _Public(Dataset):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _Public(Excerpt):
     fewest_shown: ClassVar[int] = FEWEST_PEOPLE
 
 
@@ -58,6 +59,7 @@ def without_people(model: Model) -> tuple[Model, str]:
         "user_tags": no_tags("user"),
         "name": title,
         "edits": edits,
+        "cleaned": clean(data).only(safe),
     }
     public = _Public(**{field.name: getattr(data, field.name) for field in fields(data)} | changes)
     taken = []

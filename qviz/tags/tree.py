@@ -168,14 +168,16 @@ class TagTree:
         if parent >= 0:
             return f"{'Equivalent to' if self.links.equivalent[row, parent] else 'Within'} {self.names[parent]}"
         if len(rejected := np.flatnonzero(self.comparisons.constraints.rejected[row])):
-            return f"A root: you rejected {self.names[rejected[0]]}"
+            return f"A root, since you rejected {self.names[rejected[0]]}"
         if self.links.withheld[row] >= 0:
-            return f"A root: near {self.names[self.links.withheld[row]]}, but its branch does not fit there"
-        return "A root: no convincing parent"
+            return f"A root. It is near {self.names[self.links.withheld[row]]}, but its branch does not fit there"
+        return "A root, with no convincing parent"
 
     def verdict(self, row: int) -> str:
         """A tag's place in one line, with how firm it is."""
         status = self.status(row)
+        if self.links.parents[row] < 0 and self.children[row] and not self.edited[row]:
+            status = f"A root, over {counted(len(self.branch(row)) - 1, self.tags.noun)}"
         line = f"{self.names[row]}: {status[0].lower()}{status[1:]}"
         if self.links.parents[row] < 0 or self.links.yours[row]:
             return line

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from qviz.dataset import Array, Dataset
+from qviz.memo import remembered_across_edits
 from qviz.vocabulary import filler, spellings
 from qviz.vocabulary.raters import TINY, Raters
 from qviz.vocabulary.tag_pairs import TagPairs
@@ -30,9 +31,26 @@ class Cleaned:
     reasons: Array  # why its head is set aside, or ""
     free: bool  # whether people chose the tags freely
 
+    def only(self, kept: Array) -> "Cleaned":
+        """The tags in a mask. One whose head is not among them stands for itself."""
+        rows = np.flatnonzero(kept)
+        heads = np.searchsorted(rows, np.where(kept[self.heads], self.heads, np.arange(len(kept)))[rows])
+        parts = (self.standings[rows], self.reasons[rows], self.free)
+        return Cleaned(self.names[rows], self.strengths[rows], heads, *parts)
 
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Excerpt(Dataset):
+    """Data with some tags taken out. It keeps the verdicts on the whole, so that its pictures agree with those."""
+
+    cleaned: Cleaned
+
+
+@remembered_across_edits
 def clean(data: Dataset) -> Cleaned:
     """Merge the spellings of the item tags, and judge each. A curated list is left nearly as it is."""
+    if isinstance(data, Excerpt):
+        return data.cleaned
     uses = TagUses.of(data)
     heads = spellings.same_keys(uses)
     strengths = pooled(uses.strengths, heads)

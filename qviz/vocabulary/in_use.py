@@ -83,9 +83,6 @@ def items_with(data: Dataset, tag: str) -> Array:
     return data.tagged(tag)
 
 
-_cleaned = remembered_across_edits(clean)
-
-
 @remembered_across_edits
 def _attributes(data: Dataset) -> TagsInUse:
     names, carried = data.tag_matrix("users")
@@ -94,7 +91,7 @@ def _attributes(data: Dataset) -> TagsInUse:
 
 @remembered_across_edits
 def _edited(data: Dataset, edits: Edits) -> TagsInUse:
-    cleaned = _cleaned(data)
+    cleaned = clean(data)
     replay = Replay(cleaned, edits)
     heads, labels = replay.heads, replay.labels
     invented = sparse.csr_array((len(heads) - len(cleaned.names), data.n_items), dtype=np.float32)

@@ -109,6 +109,12 @@ def test_a_report_takes_no_users_id_from_an_edit(model):
     assert public.data.edits == Edits().hide_tag("Erotik")
 
 
+def test_a_report_that_leaves_out_a_tag_judges_the_others_as_the_dashboard_does(model):
+    data = replace(model.data, item_tags=model.data.item_tags.replace({"tag": {"Erotik": "u12"}}))
+    whole, public = qviz.tags_in_use(data), qviz.tags_in_use(without_people(replace(model, data=data))[0].data)
+    assert list(public.telling) == [tag for tag in whole.telling if tag != "u12"] and public.merged == whole.merged
+
+
 def test_a_file_with_damaged_edits_is_refused(model, tmp_path):
     qviz.save(tmp_path / "a.qviz", model.data.with_edits(Edits().hide_tag("x")))
     with zipfile.ZipFile(tmp_path / "a.qviz") as source, zipfile.ZipFile(tmp_path / "b.qviz", "w") as target:

@@ -72,7 +72,8 @@ def arrange(profiles: Profiles, scores: Array, epsilon: float, constraints: Cons
     passing, barred = scores >= 1 - epsilon, constraints.barred
     within = _borne_out(profiles.carrying, eligible(profiles) & ~barred, passing)
     equivalent = _equivalent(profiles, passing & ~barred)
-    forest = _Forest(np.maximum(scores, profiles.carrying), barred)
+    # Some measures score low throughout, and so have a large ε; their scores are scaled up to match.
+    forest = _Forest(np.maximum(scores / min(1 - epsilon + LITTLE, 1), profiles.carrying), barred)
     wanted = _best_containers(profiles, scores, epsilon, within)
     # A tag with a bar waits until the other chains are known, so that its bar costs no other tag a link.
     waiting = np.asarray(barred.any(axis=1))
@@ -123,7 +124,8 @@ def _best_containers(profiles: Profiles, scores: Array, epsilon: float, within: 
     best = merit.argmax(axis=1)
     # A grandparent can be more similar than the parent, so a container that lies plainly between the two comes first.
     height = heights(profiles)
-    between = within & (scores >= NEARLY_ALL) & (1 - 2 * epsilon > scores.T) & (height < height[best, None])
+    one_sided = max(1 - 2 * epsilon, FAR_SHORT) > scores.T
+    between = within & (scores >= NEARLY_ALL) & one_sided & (height < height[best, None])
     best = np.where(between.any(axis=1), np.where(between, merit, -1).argmax(axis=1), best)
     return np.where(within.any(axis=1), best, -1)
 

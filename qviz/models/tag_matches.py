@@ -1,7 +1,10 @@
-"""Items with the same tags. They stand in for an item with no ratings, in a model whose fit does not use tags."""
+"""What its tags say about an item with no ratings: its direction, and the rated items that can stand in for it."""
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
 
 from qviz.dataset import Array, Dataset
 from qviz.memo import remembered
@@ -11,9 +14,10 @@ from qviz.numerics.parallel import product
 from qviz.numerics.svd import unit_rows
 
 STAND_INS = 20  # rated items for one that is not: enough to even out their quirks, and still of its own kind
-TAG_PRIOR = 3  # imagined items of no direction for each tag, so that a tag on one item does not copy that item
+TAG_RIDGE = 1.0  # one item's worth, since an item's tags have unit length; four times as much predicted no better
+STEPS = 5  # of conjugate gradients; more gained under 2% on held-out items of four catalogues
+HALF_TRUST = 10  # ratings at which an item's direction counts for half in the regression
 COLD_LENGTH = 0.25  # the quantile of the rated items' lengths that an unrated one gets, so that it seldom leads a list
-MATCHED_AT_ONCE = 2**22  # pairs of items, so that memory does not grow with unrated × all items
 
 
 @remembered
@@ -51,30 +55,42 @@ def unplaced(data: Dataset, settings: Settings, vectors: Array) -> Array:
 
 
 def filled_from_tags(data: Dataset, settings: Settings, vectors: Array) -> Array:
-    """The item vectors, with each `unplaced` item given the mean direction of its stand-ins."""
-    empty = np.flatnonzero(unplaced(data, settings, vectors))
-    if not len(empty):
+    """The unit vectors of the items, with each `unplaced` one given the direction that its tags predict."""
+    empty = unplaced(data, settings, vectors)
+    if not empty.any():
         return vectors
-    filled = vectors.copy()
-    for some in np.array_split(empty, min(len(empty) * data.n_items // MATCHED_AT_ONCE + 1, len(empty))):
-        rows, weights = stand_ins(data, some)
-        filled[some] = unit_rows(np.einsum("ij,ijk->ik", weights, vectors[rows]))
-    return filled
+    return np.where(empty[:, None], unit_rows(placed_by_tags(data, vectors)), vectors)
 
 
 def placed_by_tags(data: Dataset, vectors: Array) -> Array:
-    """The item vectors, with each item that has tags and no ratings pointing where the items with those tags do.
+    """The item vectors, with each item that has tags and no ratings pointing where its tags predict.
 
-    A tag that says nothing about taste has items in every direction, which cancel. The length is a little rated item's.
+    The prediction is a ridge regression of the rated items' directions on their tags. The length is that of a little
+    rated item.
     """
     cold, rated = data.cold_items, data.item_counts > 0
     if not cold.any() or not rated.any():
         return vectors
-    profiles, directions = tag_profiles(data), unit_rows(vectors[rated])
-    by_tag = profiles[rated].T.tocsr()
-    centres = product(by_tag, directions - directions.mean(axis=0), weighted=False)
-    centres /= np.diff(by_tag.indptr)[:, None] + TAG_PRIOR
+    profiles, counts = tag_profiles(data), data.item_counts[rated]
+    trust = np.sqrt(counts / (counts + HALF_TRUST), dtype=np.float32)
+    directions = unit_rows(vectors[rated])
+    directions -= np.average(directions, axis=0, weights=trust).astype(directions.dtype)
+    by_tag = _ridge_regression(scaled(profiles[rated], trust), directions * trust[:, None])
     placed = vectors.copy()
     length = np.quantile(np.linalg.norm(vectors[rated], axis=1), COLD_LENGTH)
-    placed[cold] = length * unit_rows(product(profiles[cold], centres))
+    placed[cold] = length * unit_rows(product(profiles[cold], by_tag))
     return placed
+
+
+def _ridge_regression(inputs: sparse.csr_array, targets: Array) -> Array:
+    """Weights (inputs' columns, targets' columns), by a few steps of conjugate gradients on all targets at once."""
+    transposed, shape = inputs.T.tocsr(), (inputs.shape[1], targets.shape[1])
+    diagonal = (transposed.power(2).sum(axis=1) + TAG_RIDGE)[:, None]
+
+    def acting(change: Callable[[Array], Array]) -> LinearOperator:
+        size = shape[0] * shape[1]
+        return LinearOperator((size, size), lambda flat: change(flat.reshape(shape)).ravel(), dtype=np.float32)
+
+    normal = acting(lambda weights: product(transposed, product(inputs, weights)) + TAG_RIDGE * weights)
+    wanted = product(transposed, targets).ravel()
+    return np.asarray(cg(normal, wanted, maxiter=STEPS, M=acting(lambda weights: weights / diagonal))[0].reshape(shape))

@@ -11,6 +11,7 @@ from qviz.checks import check_choice
 from qviz.dataset import Array, Dataset, InputError, Side
 from qviz.memo import remembered
 from qviz.models.base import Model
+from qviz.numerics.parallel import single_threaded_blas
 from qviz.progress import Progress, quiet
 from qviz.tags import hierarchy, inclusion
 from qviz.tags.constraints import constraints
@@ -154,9 +155,9 @@ class TagTree:
     @cached_property
     def confidences(self) -> Array:
         """That of each tag's edge to its parent; NaN for a root."""
-        return np.array(
-            [self.confidence(s, t) if t >= 0 else np.nan for s, t in enumerate(self.links.parents.tolist())]
-        )
+        pairs = enumerate(self.links.parents.tolist())
+        with single_threaded_blas():  # the products are many and small
+            return np.array([self.confidence(s, t) if t >= 0 else np.nan for s, t in pairs])
 
     def status(self, row: int) -> str:
         """Why a tag is where it is."""
@@ -325,11 +326,13 @@ class TagTree:
 def _tree(comparisons: Comparisons, epsilon: float) -> TagTree:
     if not isinstance(epsilon, int | float | np.floating) or not 0 <= epsilon < 1:
         raise InputError(f"epsilon must be at least 0 and below 1, but is {epsilon!r}.")
-    links = hierarchy.arrange(comparisons.tags.profiles, comparisons.scores, epsilon, comparisons.constraints)
+    with single_threaded_blas():
+        links = hierarchy.arrange(comparisons.tags.profiles, comparisons.scores, epsilon, comparisons.constraints)
     return TagTree(comparisons, epsilon, links)
 
 
 @remembered
+@single_threaded_blas()
 def compare_tags(
     model: Model,
     data: Dataset,

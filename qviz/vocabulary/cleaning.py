@@ -8,6 +8,7 @@ from scipy import sparse
 
 from qviz.dataset import Array, Dataset
 from qviz.memo import remembered_across_edits
+from qviz.numerics.parallel import single_threaded_blas
 from qviz.vocabulary import filler, spellings
 from qviz.vocabulary.raters import TINY, Raters
 from qviz.vocabulary.tag_pairs import TagPairs
@@ -47,6 +48,7 @@ class Excerpt(Dataset):
 
 
 @remembered_across_edits
+@single_threaded_blas()
 def clean(data: Dataset) -> Cleaned:
     """Merge the spellings of the item tags, and judge each. A curated list is left nearly as it is."""
     if isinstance(data, Excerpt):

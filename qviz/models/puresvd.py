@@ -22,19 +22,24 @@ PASSES = 8  # of subspace iteration; more come closer to the exact SVD, at two s
 class OntoAxes(Rule):
     scale: Scale
     axes: Array  # (items, K)
+    newcomer: Array | None = None  # (K,): the factor of someone with no ratings; files of version 1 have none
 
     def place(self, ratings: sparse.csr_array) -> Array:
-        return product(unsigned(ratings, self.scale), self.axes)
+        factors = product(unsigned(ratings, self.scale), self.axes)
+        if self.newcomer is not None:
+            factors[np.diff(ratings.indptr) == 0] = self.newcomer
+        return factors
 
 
 def fit_puresvd(data: Dataset, settings: Settings, progress: Progress) -> Model:
-    """A truncated SVD of the ratings with zeros for the unknown ones."""
+    """A truncated SVD of the ratings with zeros for the unknown ones. A newcomer is the average user."""
     # It has no regulariser but its rank, whose best value grows about as the root of the data's size.
     affordable = min(np.sqrt(len(data)) / 25, data.shorter_side / 20)
     rank = settings.dimension or int(np.clip(affordable, 1, MOST_RANK))
     ratings = unsigned(data.matrix(), data.scale)
     axes = truncated_svd(ratings, ratings.T.tocsr(), rank, np.random.default_rng(settings.seed), passes=PASSES)[2]
-    rule = OntoAxes(data.scale, np.ascontiguousarray(axes))
+    average = ratings.sum(axis=0) @ axes / max(np.count_nonzero(data.user_counts), 1)
+    rule = OntoAxes(data.scale, np.ascontiguousarray(axes), average.astype(np.float32))
     return Model(data, settings, rank, rule.place(data.matrix()), rule.axes, rule)
 
 

@@ -10,7 +10,7 @@ import qviz
 from qviz.dataset import Scale
 from qviz.evaluation.charts import leaderboard_chart
 from qviz.models import als, ease
-from qviz.models.preferences import preferences
+from qviz.models.preferences import CHOICES, PLAIN, preferences
 from qviz.models.validation import Validation, climb
 from tests.planted import tastes
 
@@ -19,7 +19,7 @@ from tests.planted import tastes
 def test_ease_is_a_ridge_regression_of_each_item_on_the_others(shape):
     data = tastes(*shape)
     data = data.subset((data.user_rows != 3) & (data.item_rows != 5))
-    model, liking = qviz.fit(data, "ease"), preferences(data.matrix(), data.scale).toarray()
+    model, liking = qviz.fit(data, "ease"), preferences(data.matrix(), data.scale, CHOICES).toarray()
     assert liking.min() < 0
     people = liking.copy()
     people[3] = liking.mean(axis=0)  # a newcomer is the average user
@@ -30,7 +30,8 @@ def test_ease_is_a_ridge_regression_of_each_item_on_the_others(shape):
         assert predicted == pytest.approx(ridge.predict(people[:, others]), abs=1e-4)
 
 
-def test_ease_ignores_counts_that_are_noise():
+def test_ease_ignores_counts_that_are_noise(monkeypatch):
+    monkeypatch.setattr(ease, "CHOICES", PLAIN)  # with a floor under the counts, the two readings hardly differ
     data = tastes()
     noise = np.random.default_rng(0).choice([1.0, 10**6], len(data), p=[0.9, 0.1])
     assert (
@@ -75,3 +76,11 @@ def test_als_without_its_library_says_how_to_get_it(monkeypatch):
     monkeypatch.setattr(type(als.ALS), "is_installed", False)
     with pytest.raises(qviz.InputError, match="pip install implicit"):
         qviz.fit(tastes(60, 24), "als")
+
+
+def test_puresvd_takes_a_newcomer_for_the_average_user_unless_its_file_has_none():
+    data = tastes(90, 24)
+    model = qviz.fit(data, "puresvd")
+    assert model.fold_in({}) == pytest.approx(model.user_factors.mean(axis=0), abs=1e-5)
+    first_version = type(model.rule)(model.rule.scale, model.rule.axes)
+    assert not first_version.place(model.as_ratings({})).any()

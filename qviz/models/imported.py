@@ -172,6 +172,11 @@ def _aligned(ids: pd.Index, numbers: Array, data: Dataset, side: Side) -> tuple[
             f"Only {np.count_nonzero(matched):,} of the {len(ids):,} ids in {side} are among the data's {side}. "
             f'The others are such as {listed(ids[~matched][:3])}, and the data\'s look like "{known[0]}".'
         )
+    if 0 < len(ids) <= len(known) and not matched[0] and ids.equals(as_ids(pd.RangeIndex(len(ids)))):
+        raise InputError(
+            f'The ids in {side} are 0, 1, 2…, and the data has no id "0". They look like row numbers, which would give '
+            "each vector the wrong owner. Put the data's own ids in their place."
+        )
     factors, present = np.zeros((len(known), numbers.shape[1]), np.float32), np.zeros(len(known), bool)
     factors[rows[matched]], present[rows[matched]] = numbers[matched], True
     unknown = ids[~matched]
@@ -204,7 +209,7 @@ def _never_fit(data: Dataset, settings: Settings, progress: Progress) -> NoRetur
 IMPORTED = ModelKind(
     name="vectors",
     title="Imported vectors",
-    about="They were made elsewhere, and are shown as they came.",
+    about="Its vectors were made elsewhere, and are shown as they came.",
     goals=("ranking",),
     fit=_never_fit,
     role="imported",

@@ -28,16 +28,20 @@ def open_table(source: Part, ids: pd.Index) -> Table:
         InputError: If there is no table, or more than one.
     """
     try:
-        table = _only_table(source, Options(layout="long"))
+        table = _below_header(source, ids, Options(layout="long"))
     except InputError:
-        if (lines := _as_lines(source, ids)) is None:
+        if (lists := _by_commas(source, ids) or _as_lines(source, ids)) is None:
             raise
-        return lines
-    title, first = next(iter(table.columns.items()))
-    if table.header and positions(ids, pd.Index([title], dtype="str"))[0] >= 0:
-        return _only_table(source, Options(layout="long", header=0))
-    if table.separator and not mostly_among(first, ids):
-        return _as_lines(source, ids) or table
+        return lists
+    if table.separator and not mostly_among(next(iter(table.columns.values())), ids):
+        return _by_commas(source, ids) or _as_lines(source, ids) or table
+    return table
+
+
+def _below_header(source: Part, ids: pd.Index, options: Options) -> Table:
+    table = _only_table(source, options)
+    if table.header and positions(ids, pd.Index([next(iter(table.columns))], dtype="str"))[0] >= 0:
+        return _only_table(source, replace(options, header=0))
     return table
 
 
@@ -52,6 +56,15 @@ def _as_lines(source: Part, ids: pd.Index) -> Table | None:
     if not (table.separator and first.is_unique and mostly_among(first, ids)):
         return None
     return replace(table, columns={"column 1": first, "column 2": rest})
+
+
+def _by_commas(source: Part, ids: pd.Index) -> Table | None:
+    """An id, a comma and a list. The separator is hard to guess where the list is as NumPy prints it, with spaces."""
+    try:
+        table = _below_header(source, ids, Options(layout="long", separator=","))
+    except InputError:
+        return None
+    return table if len(table.columns) == 2 and mostly_among(next(iter(table.columns.values())), ids) else None
 
 
 def mostly_among(column: Column, ids: pd.Index) -> bool:

@@ -68,6 +68,14 @@ FORMS = {
     "a tab, and then commas": File("mine.txt", "\n".join(PACKED.index + "\t" + PACKED.str.join(",")).encode()),
     "Python lists in a cell": csv(PACKED.rename("items").reset_index()),
     "lists beside their scores": LISTS.groupby("user").agg(items=("item", list), scores=("score", list)),
+    "pairs with pandas' index": csv(LISTS[["user", "item"]], index=True),
+    "distances": LISTS[["user", "item"]].assign(distance=-LISTS["score"]),
+    "ranks first, with no header": csv(LISTS[::-1], header=False),
+    "pairs of an item and a score": csv(
+        PACKED.map(lambda row: [(item, np.float32(0.5)) for item in row]).rename("items").reset_index()
+    ),
+    "NumPy arrays in a cell": csv(PACKED.map(lambda row: np.array2string(np.array(row), 30)), index=True),
+    "a column for each item": csv(LISTS.pivot(index="user", columns="item", values="score"), index=True),
     "a predicted rank": LISTS[["user", "item"]].assign(predicted_rank=LISTS["rank"])[::-1],
 }
 

@@ -97,3 +97,9 @@ def test_a_file_of_vectors_is_read(text):
     table = read_vectors(File("vectors.txt", text.encode()), DATA, "items")
     assert table.index.tolist() == ITEMS.index.tolist()
     assert table.to_numpy() == pytest.approx(ITEMS.to_numpy())
+
+
+def test_row_numbers_are_not_taken_for_ids_that_start_at_one():
+    data = qviz.read(DATA.ratings.assign(item=DATA.item_rows + 1))
+    with pytest.raises(qviz.InputError, match="look like row numbers"):
+        qviz.from_vectors(ITEMS.reset_index(drop=True), data=data)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from qviz.dataset import Array, Dataset
-from qviz.memo import remembered_across_edits
+from qviz.memo import remembered_across_edits, remembered_property
 from qviz.models.preferences import liked
 
 PRIOR_LIKES = 5  # imagined for each item and shared with no other, so that one common fan makes no strong tie
@@ -22,13 +22,29 @@ class Likes:
     def shared(self, row: int) -> Array:
         """For every item, the number of people who liked both it and the item in this row."""
         fans = self.by_item.indices[self.by_item.indptr[row] : self.by_item.indptr[row + 1]]
-        return np.bincount(self.by_user[fans].indices, minlength=len(self.counts))
+        # Plain slices, since SciPy's row indexing costs more than the count itself for an item with few fans.
+        items, starts = self.by_user.indices, self.by_user.indptr
+        theirs = [items[start:stop] for start, stop in zip(starts[fans], starts[fans + 1], strict=True)]
+        return np.bincount(np.concatenate([items[:0], *theirs]), minlength=len(self.counts))
 
     def correlations(self, row: int) -> Array:
         """For every item, the correlation over people (φ) of liking it with liking this one, shrunk toward 0."""
-        shares = self.counts / self.people
-        spreads = np.sqrt(self.counts * (1 - shares) + PRIOR_LIKES)
-        return np.asarray((self.shared(row) - self.counts[row] * shares) / (spreads[row] * spreads))
+        return self._correlations(row, slice(None), self.shared(row))
+
+    def companions(self, row: int) -> tuple[Array, Array]:
+        """The rows of the other items that share a fan with this one, and their `correlations`. No other is over 0."""
+        shared = self.shared(row)
+        shared[row] = 0
+        others = np.flatnonzero(shared > 0)
+        return others, self._correlations(row, others, shared[others])
+
+    def _correlations(self, row: int, others: Array | slice, shared: Array) -> Array:
+        expected, spreads = self.counts[row] * (self.counts[others] / self.people), self._spreads
+        return np.asarray((shared - expected) / (spreads[row] * spreads[others]))
+
+    @remembered_property
+    def _spreads(self) -> Array:
+        return np.asarray(np.sqrt(self.counts * (1 - self.counts / self.people) + PRIOR_LIKES))
 
 
 @remembered_across_edits

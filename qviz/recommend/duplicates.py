@@ -50,11 +50,11 @@ def repeats(data: Dataset) -> Callable[[int, Array], Array]:
 
     @cache
     def series(row: int) -> tuple[Array, Array]:
-        correlations = liked.correlations(row)
-        correlations[row] = -1
-        lead = correlations - max(np.partition(correlations, -genre)[-genre], 0)
-        rows = np.flatnonzero(lead > LEAST_LEAD)
-        return rows, np.minimum((lead[rows] - LEAST_LEAD) / (FULL_LEAD - LEAST_LEAD), 1)
+        rows, correlations = liked.companions(row)
+        usual = np.partition(correlations, -genre)[-genre] if len(rows) >= genre else 0
+        lead = correlations - max(usual, 0)
+        close = lead > LEAST_LEAD
+        return rows[close], np.minimum((lead[close] - LEAST_LEAD) / (FULL_LEAD - LEAST_LEAD), 1)
 
     def how_far(row: int, items: Array) -> Array:
         rows, strengths = series(row)

@@ -11,6 +11,7 @@ from qviz.checks import check_choice, check_whole
 from qviz.dataset import Array, InputError
 from qviz.ids import Ids, as_ids
 from qviz.models.base import MOST_RECOMMENDATIONS, Model
+from qviz.numerics.parallel import single_threaded_blas
 from qviz.recommend.taste_names import taste_names
 from qviz.recommend.variety import USUAL_VARIETY, VARIETIES, candidates
 from qviz.vocabulary.in_use import items_with
@@ -70,11 +71,12 @@ def list_table(
         raise InputError(f"That is over {MOST_RECOMMENDATIONS:,} recommendations. Ask for fewer at a time.")
     items, scores = np.full((len(ids), n), -1, np.int32), np.zeros((len(ids), n), np.float32)
     tastes: list[str] = []
-    for who, found in enumerate(candidates(model, factors, ratings, n, among)):
-        picked = found.pick(n, variety)
-        items[who, : len(picked)], scores[who, : len(picked)] = found.items[picked], found.scores[picked]
-        names = [*map(str, taste_names(data, found.tastes)), ""]
-        tastes += [names[taste] for taste in found.taste_of[picked]]
+    with single_threaded_blas():  # one person's products are too small to share out
+        for who, found in enumerate(candidates(model, factors, ratings, n, among)):
+            picked = found.pick(n, variety)
+            items[who, : len(picked)], scores[who, : len(picked)] = found.items[picked], found.scores[picked]
+            names = [*map(str, taste_names(data, found.tastes)), ""]
+            tastes += [names[taste] for taste in found.taste_of[picked]]
     people, ranks = np.nonzero(items >= 0)
     return pd.DataFrame(
         {

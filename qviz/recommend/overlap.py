@@ -38,7 +38,8 @@ class Overlap:
         if not self.both:
             return f"Nobody {self.verb} both, so only the model relates them"
         who = f"{self.both:,} of the {self.fans:,}" if self._is_small else f"{self.among_fans} of those"
-        return f"{who} who {self.verb} it also {self.verb} this, against {percent(self.usual)} of everyone"
+        counts = f"{who} who {self.verb} it also {self.verb} this, against {percent(self.usual)} of everyone"
+        return counts if self.both > self.usual * self.fans else f"{counts}, so only the model relates them"
 
     @property
     def _is_small(self) -> bool:

@@ -10,7 +10,7 @@ from math import ceil
 
 import numpy as np
 from scipy import sparse
-from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
 from qviz.catalogue.well_rated import well_rated
@@ -76,7 +76,7 @@ class TasteSpace:
         grouped = sample(len(likes), MOST_GROUPED)
         vectors = self.vectors[likes[grouped]]
         apart = squareform((1 - vectors @ vectors.T).clip(0), checks=False)
-        found = fcluster(linkage(apart, "average"), 1 - RELATED * self.usual, "distance") - 1
+        found = _cut(linkage(apart, "average"), 1 - RELATED * self.usual)
         if len(grouped) == len(likes):
             return np.asarray(found)
         groups = [self._taste(likes[grouped][found == label], len(likes)) for label in range(found.max() + 1)]
@@ -88,6 +88,17 @@ class TasteSpace:
         centre = self.vectors[likes].mean(axis=0)
         merit = self.vectors[likes] @ centre * self.fame[likes]
         return Taste(likes[np.argsort(-merit, kind="stable")], len(likes) / total, centre)
+
+
+def _cut(merges: Array, height: float) -> Array:
+    """Each leaf's group, from 0, in a linkage cut at this height. SciPy's `fcluster` spends longer on its checks."""
+    leaves, made = len(merges) + 1, merges[merges[:, 2] <= height, :2].astype(int).tolist()
+    roots = list(range(leaves + len(made)))
+    for step in reversed(range(len(made))):
+        left, right = made[step]
+        roots[left] = roots[right] = roots[leaves + step]
+    numbers: dict[int, int] = {}
+    return np.array([numbers.setdefault(root, len(numbers)) for root in roots[:leaves]])
 
 
 @remembered_across_edits

@@ -73,6 +73,7 @@ def test_the_evidence_is_what_a_count_of_the_ratings_gives():
     assert overlaps(LIBRARY, others[1], LIBRARY.rows("items", "poetry03"))[0].sentence == "Both are tagged poetry"
     few = Overlap("chose", 4, 3, 0.00042, None)
     assert few.sentence == "3 of the 4 who chose it also chose this, against 0.04% of everyone"
+    assert Overlap("liked", 100, 50, 0.52, None).sentence.endswith("52% of everyone, so only the model relates them")
 
 
 @pytest.mark.parametrize("name", DEGENERATE)

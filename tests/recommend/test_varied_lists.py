@@ -64,6 +64,14 @@ def test_a_series_does_not_fill_a_newcomers_list(librarian, ratings):
     assert 1 <= qviz.varied_lists(librarian, n=8, ratings=ratings)["item"].isin(SERIES).sum() <= 2
 
 
+def test_a_series_that_was_turned_down_is_not_listed_unless_a_part_was_liked(any_kind):
+    def parts(ratings):
+        return qviz.varied_lists(any_kind, n=3, ratings=ratings)["item"].isin(SERIES).sum()
+
+    assert parts({SERIES[0]: 2}) == 0
+    assert parts({SERIES[0]: 2, SERIES[1]: 5}) >= 1
+
+
 def test_no_variety_is_the_models_own_ranking(any_kind):
     users = LIBRARY.users.index[:20]
     plain, found = any_kind.recommend(users, 5), qviz.varied_lists(any_kind, users, 5, variety="none")

@@ -12,7 +12,8 @@ from qviz.dataset import Array
 from qviz.evaluation.capacity import ERRORS, SPARSE_PER_USER
 from qviz.evaluation.comparison import Comparison, Result
 from qviz.models.base import Model
-from qviz.models.quantum import UNCONSTRAINED
+from qviz.models.hybrid import HYBRID
+from qviz.models.quantum import QUANTUM, UNCONSTRAINED
 from qviz.models.registry import kinds
 from qviz.theme import ACCENT, CONTRAST, MARK, MUTED, Chart, colour, figure, literal
 from qviz.words import clipped, width_in_letters
@@ -81,6 +82,11 @@ def leaderboard_chart(comparison: Comparison) -> Chart:
         "are compared user by user; they are level if the gap could be chance (at 99%) or is under half a percent.",
         comparison.newcomer_note,
     ]
+    if HYBRID.title in names and QUANTUM.title in names:
+        sentences.append(
+            f"{QUANTUM.title} scores by tr(ρE) alone. {HYBRID.title} adds an ordinary regression on neighbouring "
+            "items, and what that gains is not quantum."
+        )
     if UNCONSTRAINED.title in names:
         sentences.append(f"{UNCONSTRAINED.title}: {UNCONSTRAINED.about}")
     if comparison.simulated:
@@ -192,7 +198,7 @@ def convergence_chart(model: Model) -> Chart:
     title = f"{measure} went from {model.history[0]:.3f} to {model.history[-1]:.3f}"
     caption = (
         "Most of what is left is chance: which of many similar items someone happened to rate. The first passes "
-        "leave out a tenth of the ratings, to choose the ridge, so the curve has a step where they return."
+        "may leave out some ratings, on which the fit tunes itself, and the curve then has a step where they return."
         if spectral
         else "Measured on a sample of the training ratings. It may rise again as the priors learn to hold back."
     )
@@ -218,15 +224,18 @@ def capacity_chart(table: pd.DataFrame, goal: str) -> Chart:
     picture.add_traces(_error_lines(table, "Parameters", legend=False), 1, 2)
     grid = picture.layout.xaxis.gridcolor
     picture.update_layout(xaxis2={"title": "Parameters", "gridcolor": grid}, yaxis2_gridcolor=grid)
-    picture.update_xaxes(type="log").update_xaxes(tickvals=np.unique(table["Dimension"]), col=1)
+    picture.update_xaxes(type="log").update_xaxes(dtick="D2", col=1)
     best = table.loc[table.groupby("Model", sort=False)["Held out"].idxmin()]
     title = "Held-out error is lowest at dimension " + " and ".join(
         f"{row.Dimension} for {row.Model} ({row[-1]:.3f})" for row in best.itertuples()
     )
     caption = (
         "A quantum model of dimension D has as many parameters as a nonnegative one of dimension D², so the right "
-        "panel is the fair comparison. Dotted lines are on the training ratings."
+        "panel is the fair comparison; where it shows one colour, the two coincide. Dotted lines are on the training "
+        "ratings."
     )
+    if goal == "ranking":
+        caption += " Those compete with the whole catalogue, so their error can be the higher one."
     return Chart(title, caption, picture, table)
 
 

@@ -187,6 +187,6 @@ def look_up(model: Model, grid: Grid, item: int) -> LookUp:
         buckets[name] = np.flatnonzero(members[found])
     sentence = (
         f"It shares a corner with {counted(len(found) - 1, 'others')}, "
-        f"which include {np.isin(true, found).sum()} of its {counted(len(true), 'true neighbours')}."
+        f"and so finds {np.isin(true, found).sum()} of its {counted(len(true), 'true neighbours')}."
     )
     return LookUp(sentence, table, buckets)

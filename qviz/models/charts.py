@@ -52,7 +52,7 @@ def spectrum_chart(model: OperatorModel, side: Side, row: int) -> Chart:
         title = f"The strongest mode has a weight of {values[0]:.0%}"
         caption = "A state is a mixture of modes, whose weights add up to 1. Equal weights would lean nowhere."
     else:
-        title = f"Any state gives this item between {values[-1]:.2f} and {values[0]:.2f}"
+        title = f"For any state, tr(ρE) lies between {values[-1]:.2f} and {values[0]:.2f}"
         caption = "Each bar is tr(ρE) for one pure state. The wider the range, the more the item divides people."
     return Chart(title, caption, picture, table)
 
@@ -88,7 +88,7 @@ def bloch_chart(model: OperatorModel, side: Side, row: int) -> Chart:
     scene = {"xaxis": axis, "yaxis": axis, "zaxis": axis, "aspectmode": "data"}
     picture = figure(*rings, cloud, arrow, height=420, showlegend=False, scene=scene)
     title = f"It lies {np.linalg.norm(points[-1]):.0%} of the way to the surface of the Bloch ball"
-    caption = f"Blue points are other {side}. A score is higher the more two directions agree. Drag to turn."
+    caption = f"Blue points are other {side}. tr(ρE) is higher the more two directions agree. Drag to turn."
     return Chart(title, caption, picture, table.iloc[:-1])
 
 

@@ -128,12 +128,13 @@ def _card(data: Dataset, advice: TasteAdvice, total: int) -> str:
     taste, name = advice.taste, advice.name
     facts = f"{taste.share:.0%} of {counted(total, 'like')}"
     if name.tag:
-        facts += f". {'All' if name.tagged == len(taste.likes) else name.tagged} are tagged “{name.tag}”."
+        tagged = "All" if name.tagged == len(taste.likes) else f"{name.tagged:,} of these {len(taste.likes):,}"
+        facts += f". {tagged} are tagged “{name.tag}”."
     return (
         f'<section><strong>{html.escape(name.by_likes)}</strong><div><hr style="--share: {taste.share:.0%}">'
         f"<small>{html.escape(facts)}</small></div>"
         f"<div><small>{like_verb(data).title()}</small>{lines(taste.likes[:LIKES_SHOWN])}</div>"
-        f"<div><small>Recommended</small>{lines(advice.items) or '<p>Nothing is left</p>'}</div></section>"
+        f"<div><small>Recommended</small>{lines(advice.items) or '<p>Nothing close is left</p>'}</div></section>"
     )
 
 

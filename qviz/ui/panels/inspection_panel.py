@@ -12,6 +12,7 @@ from qviz.evaluation.charts import capacity_chart, convergence_chart, leaderboar
 from qviz.evaluation.exactness import check_fit
 from qviz.evaluation.splits import Split
 from qviz.models.charts import bloch_chart, compression_chart, matrix_chart, spectrum_chart
+from qviz.models.neighbours import NeighbourModel
 from qviz.models.operator_model import OperatorModel
 from qviz.models.settings import Settings
 from qviz.ui import controls, picker, session, waiting
@@ -25,6 +26,11 @@ def inside() -> None:
     if not isinstance(model, OperatorModel):
         say("This model has no states or effects. Fit a quantum or nonnegative model to look inside one.")
         return
+    if isinstance(model, NeighbourModel):
+        say(
+            f"Only the quantum part is shown. A score starts from tr(ρE), and a regression with "
+            f"{len(model.neighbours.weights):,} weights between neighbouring items, which is not quantum, adds to it."
+        )
     with st.container(horizontal=True, vertical_alignment="top"):
         sides: dict[Side, str] = {"items": "An item", "users": "A user"}
         side = controls.segments("Look at", "look_at", sides, format_func=sides.get)
@@ -51,7 +57,7 @@ def inside() -> None:
         gaps = waiting.background(key, "Checking", lambda progress: check_fit(model, progress=progress))
         say(
             f"For {len(gaps)} users, the fast solver's objective is within {max(gaps['Relative gap'].max(), 0):.1e} "
-            f"(relative) of cvxpy's, and no score would change by more than {gaps.iloc[:, -1].max():.1e}."
+            f"(relative) of cvxpy's, and no score from tr(ρE) would change by more than {gaps.iloc[:, -1].max():.1e}."
         )
         table(
             gaps,
@@ -61,6 +67,7 @@ def inside() -> None:
 
 
 def _size() -> None:
+    say("This is about models that score by tr(ρE) alone, with no neighbours.", "caption")
     data, goal = session.data(), session.settings().goal
     errors = waiting.background(
         ("size", goal), "Fitting models of each size", lambda p: error_by_dimension(data, goal, p)

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import expit
 
 from qviz.dataset import Array
+from qviz.numerics.parallel import single_threaded_blas
 from qviz.progress import Progress
 from qviz.tags.audit.planting import HIDDEN_SHARE, SWAPPED_SHARE, Pairs, hide, swap
 from qviz.tags.audit.signs import Signs
@@ -26,6 +27,7 @@ CELLS_COPIED = 12_000_000  # items × tags, over all the copies, which bounds th
 MOST_EXAMPLES = 20_000  # of errors, and of sound pairs; more do not change the regression
 FEWEST_EXAMPLES = 10  # of each; with fewer there is nothing to learn
 SWAPPED_TO_LEARN = 0.05  # more than SWAPPED_SHARE, so that fewer copies do; the scores are corrected for it
+SUSPECT_FROM = -1.0  # log odds, or about one in four, from which an unplanted example may well be a real error
 LEAST_SCORE = 0.1  # a weaker finding is not worth anybody's look
 MOST_FINDINGS = 5000  # of each kind; nobody checks more before auditing again
 
@@ -51,14 +53,16 @@ class Error:
     suspects: Callable[[Signs], Pairs]
     share: float  # of the pairs, which the scores assume
     share_to_learn: float
+    common: bool  # whether real catalogues have many such errors
 
 
 ERRORS: dict[Kind, Error] = {
-    "missing": Error(hide, _absent, HIDDEN_SHARE, HIDDEN_SHARE),
-    "doubtful": Error(swap, _in_use, SWAPPED_SHARE, SWAPPED_TO_LEARN),
+    "missing": Error(hide, _absent, HIDDEN_SHARE, HIDDEN_SHARE, common=True),
+    "doubtful": Error(swap, _in_use, SWAPPED_SHARE, SWAPPED_TO_LEARN, common=False),
 }
 
 
+@single_threaded_blas()  # the many small solves would spend their time waking threads
 def detect(signs: Signs, kind: Kind, progress: Progress) -> tuple[Pairs, Array]:
     """The pairs that are probably errors of one kind, strongest first, and their scores."""
     error = ERRORS[kind]
@@ -66,7 +70,8 @@ def detect(signs: Signs, kind: Kind, progress: Progress) -> tuple[Pairs, Array]:
     features, planted, weights = _examples(signs, error, progress)
     if not len(suspects) or min(planted.sum(), (~planted).sum()) < FEWEST_EXAMPLES:
         return suspects.subset(np.zeros(0, int)), np.zeros(0)
-    odds = _log_odds(features, planted, weights, signs.features(suspects))
+    learn = _sifted_log_odds if error.common else _log_odds
+    odds = learn(features, planted, weights, signs.features(suspects))
     scores = expit(odds + np.log(error.share / error.share_to_learn))
     best = np.argsort(-odds, kind="stable")[: min(int(np.count_nonzero(scores >= LEAST_SCORE)), MOST_FINDINGS)]
     return suspects.subset(best), scores[best]
@@ -92,10 +97,21 @@ def _examples(signs: Signs, error: Error, progress: Progress) -> tuple[Array, Ar
 
 
 def _log_odds(features: Array, planted: Array, weights: Array, asked: Array) -> Array:
-
     from sklearn.linear_model import LogisticRegression
     from sklearn.preprocessing import StandardScaler
 
     scaler = StandardScaler().fit(features)
     regression = LogisticRegression(solver="newton-cholesky").fit(scaler.transform(features), planted, weights)
     return np.asarray(regression.decision_function(scaler.transform(asked)))
+
+
+def _sifted_log_odds(features: Array, planted: Array, weights: Array, asked: Array) -> Array:
+    """For errors that are common, so that many of the examples that pass for sound are real ones.
+
+    The regression is fitted again without the likeliest of those. That inflates its odds, so all examples scale them.
+    """
+    kept = planted | (_log_odds(features, planted, weights, features) < SUSPECT_FROM)
+    if planted[kept].all():
+        return _log_odds(features, planted, weights, asked)
+    odds = _log_odds(features[kept], planted[kept], weights[kept], np.vstack([features, asked]))[:, None]
+    return _log_odds(odds[: len(features)], planted, weights, odds[len(features) :])

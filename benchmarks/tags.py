@@ -154,8 +154,10 @@ def timing():
 def time_an_edit(page, url, button, until_redrawn):
     page.goto(url)
     settle(page)
+    page.get_by_role("button", name=button).hover()
+    page.mouse.down()
     started = time.perf_counter()
-    page.get_by_role("button", name=button).click()
+    page.mouse.up()
     until_redrawn()
     print(f"{button}, from the click to the new tree in a browser: {time.perf_counter() - started:.2f} s")
 

@@ -40,7 +40,7 @@ def tag_bar(tree: TagTree, row: int, added: bool) -> None:
 def _actions(tree: TagTree, row: int, added: bool) -> None:
     tag, in_use = tree.names[row], tree.tags.in_use
     parent = tree.parents[tag]
-    others = [name for name in in_use.telling[: picker.LISTED] if name != tag]
+    others = [name for name in tree.names if name != tag]  # any other can be typed
     if added:
         _button("Keep in the tree", lambda edits: edits.restore_tag(tag), type="primary")
     if parent is not None and not tree.links.yours[row]:

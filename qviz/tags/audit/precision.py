@@ -26,6 +26,7 @@ class Precision:
     planted: int  # errors
     checked: int  # of the strongest findings; never more than were planted
     right: int  # those among them that were planted
+    least_score: float  # among those checked; the precision says nothing of weaker findings
 
     def __str__(self) -> str:
         if self.planted < FEWEST_PLANTED:
@@ -36,7 +37,8 @@ class Precision:
         if not self.checked:
             return f"{test} The audit found none of them."
         share = self.right / self.checked
-        return f"{test} Of the top {self.checked} findings, {self.right} were those: a precision of {share:.0%}."
+        top = f"the top {self.checked} findings, which scored {np.floor(100 * self.least_score) / 100:.2f} or more"
+        return f"{test} Of {top}, {self.right} were those: a precision of {share:.0%}."
 
 
 def measure(audit: Audit, kind: Kind, progress: Progress = quiet) -> Precision:
@@ -44,6 +46,6 @@ def measure(audit: Audit, kind: Kind, progress: Progress = quiet) -> Precision:
     progress(0, "Planting errors")
     error = ERRORS[kind]
     spoilt, planted = error.plant(audit.scope.pairs, np.random.default_rng(SEED), error.share)
-    found, _ = detect(Signs.of(spoilt, audit.likeness), kind, part(progress, 1, 2, "Looking for them"))
+    found, scores = detect(Signs.of(spoilt, audit.likeness), kind, part(progress, 1, 2, "Looking for them"))
     right = found.among(planted)[: min(CHECKED[kind], len(planted))]
-    return Precision(kind, len(planted), len(right), int(right.sum()))
+    return Precision(kind, len(planted), len(right), int(right.sum()), float(scores[: len(right)].min(initial=1)))

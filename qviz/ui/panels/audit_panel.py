@@ -76,8 +76,8 @@ def _card(finding: Any) -> None:
     with st.container(border=True, gap="xxsmall"):
         widgets.say(f"{finding.name}: {ADVICE[finding.kind]} “{finding.tag}”", "name")
         widgets.say(finding.evidence)
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            about = f"It has {counted(finding.ratings, 'rating')}, and its tags are: {finding.tags or 'none'}."
-            widgets.say(f"Score {min(finding.score, SUREST):.2f}. {about}", "caption")
+        about = f"It has {counted(finding.ratings, 'rating')}, and its tags are: {finding.tags or 'none'}."
+        widgets.say(f"Score {min(finding.score, SUREST):.2f}. {about}", "caption")
+        with st.container(horizontal=True, gap="xsmall"):
             st.button("Accept", f"accept {key}", on_click=make, args=(add if missing else remove,))
             st.button("Dismiss", f"dismiss {key}", on_click=make, args=(remove if missing else add,), type="tertiary")

@@ -224,7 +224,9 @@ def capacity_chart(table: pd.DataFrame, goal: str) -> Chart:
     picture.add_traces(_error_lines(table, "Parameters", legend=False), 1, 2)
     grid = picture.layout.xaxis.gridcolor
     picture.update_layout(xaxis2={"title": "Parameters", "gridcolor": grid}, yaxis2_gridcolor=grid)
-    picture.update_xaxes(type="log").update_xaxes(dtick="D2", col=1)
+    picture.update_xaxes(type="log").update_xaxes(
+        tickvals=2 ** np.arange(int(table["Dimension"].max()).bit_length()), col=1
+    )
     best = table.loc[table.groupby("Model", sort=False)["Held out"].idxmin()]
     title = "Held-out error is lowest at dimension " + " and ".join(
         f"{row.Dimension} for {row.Model} ({row[-1]:.3f})" for row in best.itertuples()

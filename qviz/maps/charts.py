@@ -121,7 +121,9 @@ def labels(
     view: Scene, frame: Frame, emphasis: Emphasis, most: int, coloured: bool = True
 ) -> tuple[list[Label], list[Label]]:
     """The marked point's and the clusters' names, and then those of items, the most important first."""
-    marks = [] if emphasis.spot is None else [pill(emphasis.spot, emphasis.spot_name, MARK, 12, lift=12)]
+    marks = []
+    if emphasis.spot is not None and emphasis.spot_name:
+        marks = [pill(emphasis.spot, emphasis.spot_name, MARK, 12, lift=12)]
     urgent = np.concatenate([emphasis.joined, emphasis.named[:LIT_NAMES]])
     known = view.solid[view.solid < view.data.n_items]
     known = known if emphasis.lit is None else known[np.isin(known, emphasis.lit)]

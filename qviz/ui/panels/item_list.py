@@ -50,9 +50,14 @@ def _html(line: Line) -> str:
     )
 
 
-def list_map(model: Model, rows: Array, trail: Array, marked: str, what: str, key: str) -> None:
-    """The map with these item rows lit, and the end of `trail` called `marked`. `what` says what the rows are."""
-    chart = map_chart(model, lit=rows, trail=trail, marked=marked, height=390, width=470, names=4)
+def list_map(
+    model: Model, rows: Array, trail: Array, marked: str, what: str, key: str, *, labelled: bool = True
+) -> None:
+    """The map with these item rows lit, and the end of `trail` called `marked`. `what` says what the rows are.
+
+    Unless `labelled`, only the caption names that point: a label would cover the rows that crowd around it.
+    """
+    chart = map_chart(model, lit=rows, trail=trail, marked=marked if labelled else "", height=390, width=470, names=4)
     # The marked point's own label is dropped where it would cross the map's edge.
     caption = (
         f"The red point is “{marked}”, and the other coloured ones are the {what}. Items that appeal to the same "

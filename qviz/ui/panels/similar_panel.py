@@ -50,7 +50,7 @@ def similar_items(model: Model) -> None:
             "caption",
         )
     with right:
-        list_map(model, rows, places.points[[row]], name, "similar items", "similar-map")
+        list_map(model, rows, places.points[[row]], name, "similar items", "similar-map", labelled=False)
     if data.n_users:
         _prospects(model, row)
     with controls.drawer("The similar items as a table", "similar_table")[1]:

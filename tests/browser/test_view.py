@@ -113,6 +113,8 @@ def test_every_control_survives_a_reload_back_and_a_new_tab(serve, visit, tmp_pa
         go_to(page, name)
         first = state(page)
         for number in range(max(page.get_by_role("tab").count(), 1)):
+            if number >= max(page.get_by_role("tab").count(), 1):  # a choice can take tabs away
+                break
             if number:
                 page.get_by_role("tab").nth(number).click()
                 settle(page)

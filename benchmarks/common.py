@@ -68,7 +68,7 @@ def gowalla_split():
 
 def pairs_split(name):
     """The distinct pairs, with their values and the tags ignored. A random fifth is held out."""
-    data = ratings_only(qviz.read(DATASETS / name))
+    data = ratings_only(qviz.read(DATASETS / name, unrated_items=False))
     data = replace(data, values=np.ones(len(data)), scale=Scale("counts", 1, 1))
     train = np.random.default_rng(0).random(len(data)) < 0.8
     return data.subset(train), data.subset(~train)
@@ -81,7 +81,7 @@ def ratings_only(data):
 
 def very_sparse():
     """ML-1M thinned so that half of the users keep one rating, and the others 2 to 20."""
-    data, rng = ratings_only(qviz.read(DATASETS / "ml-1m")), np.random.default_rng(0)
+    data, rng = ratings_only(qviz.read(DATASETS / "ml-1m", unrated_items=False)), np.random.default_rng(0)
     quota = np.where(np.arange(data.n_users) % 2, 1, rng.integers(2, 21, data.n_users))
     place = pd.Series(rng.random(len(data))).groupby(data.user_rows).rank().to_numpy()
     return data.subset(place <= quota[data.user_rows])

@@ -110,6 +110,13 @@ def fold_in_time(train):
     return f"{np.median(times):.1f} ms; {max(times):.1f} ms for the slowest"
 
 
+def peak_of_fit(path):
+    """Gigabytes, as Linux counts them for a new process."""
+    program = "import qviz, sys; qviz.fit(qviz.read(sys.argv[1])); print(open('/proc/self/status').read())"
+    status = subprocess.run([sys.executable, "-c", program, path], capture_output=True, text=True, check=True).stdout
+    return int(status.split("VmHWM:")[1].split()[0]) / 2**20
+
+
 def movielens():
     folds, split = ml_100k_folds(), ml_1m_split()
     grid = [(floor, alpha, ridge) for floor in (0, 2) for alpha in (0.4, 0.8, 1.5) for ridge in (20, 35, 60)]
@@ -133,9 +140,8 @@ def movielens():
         (name, f"{small[name]:.4f}", f"{ndcg:.4f}", f"{seconds:.2f} s") for name, (ndcg, _, seconds) in large.items()
     ]
     print_table(rows, ["nDCG@10", "ML-100K", "ML-1M", "Fit, ML-1M"])
-    print(
-        f"\nAgainst implicit: {large[peer][2] / large[DEFAULT][2]:.2f}× as fast. Fold in and rank: {fold_in_time(split[0])}"
-    )
+    print(f"\nAgainst implicit: {large[peer][2] / large[DEFAULT][2]:.2f}× as fast")
+    print(f"Fold in and rank: {fold_in_time(split[0])}")
 
 
 def tails():
@@ -167,12 +173,8 @@ def gowalla():
         (name, f"{recall:.4f}", f"{ndcg:.4f}", f"{seconds:.1f} s") for name, (ndcg, recall, seconds) in found.items()
     ]
     print_table(rows, ["Gowalla", "Recall@20", "nDCG@20", "Fit"])
-    alone = f"import qviz; qviz.fit(qviz.read({str(DATASETS / 'gowalla/train.csv.gz')!r})); print(open('/proc/self/status').read())"
-    status = subprocess.run([sys.executable, "-c", alone], capture_output=True, text=True, check=True).stdout
-    peak = int(status.split("VmHWM:")[1].split()[0]) / 2**20
-    print(
-        f"\nAgainst implicit: {found[peer][2] / found[DEFAULT][2]:.2f}× as fast. Peak of a process that reads and fits: {peak:.2f} GB."
-    )
+    print(f"\nAgainst implicit: {found[peer][2] / found[DEFAULT][2]:.2f}× as fast")
+    print(f"Peak of a process that reads and fits: {peak_of_fit(DATASETS / 'gowalla/train.csv.gz'):.2f} GB")
     print(f"Fold in and rank: {fold_in_time(split[0])}")
 
 

@@ -25,8 +25,8 @@ from qviz.models.preferences import scaled
 from qviz.models.ranking import Search, affordable_side, operators
 from qviz.models.settings import Settings
 from qviz.models.validation import Validation, popularity_weights, summit
-from qviz.numerics.partners import strongest_partners
 from qviz.numerics.parallel import product
+from qviz.numerics.partners import strongest_partners
 from qviz.operators.space import Space
 from qviz.progress import Progress
 

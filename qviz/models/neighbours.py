@@ -10,8 +10,8 @@ from qviz.memo import remembered_property
 from qviz.models.base import SCORES_AT_ONCE, Model
 from qviz.models.patterns import CROWD_RATINGS
 from qviz.models.preferences import CHOICES, Curve, preferences, scaled
-from qviz.numerics.partners import add_product
 from qviz.numerics.parallel import in_blocks
+from qviz.numerics.partners import add_product
 
 PAIRS_AT_ONCE = 4096  # predicted by one thread; each brings its user's ratings along
 

@@ -5,9 +5,9 @@ preference over the number of all ratings, the patterns are the leading singular
 
     A_ui = (p_ui − n_u μ_i) · (n_u + 1)^−damping · (n_i + 10)^−0.45.
 
-That is how each user departs from the crowd, nearly in units of the item's own noise. A small, close community then stands
-out as much as a large one, while the 10 keeps an item with a rater or two from becoming a pattern by itself. The
-damping stops heavy users from drowning the rest.
+That is how each user departs from the crowd, nearly in units of the item's own noise. A small, close community then
+stands out as much as a large one, while the 10 keeps an item with a rater or two from becoming a pattern by itself.
+The damping stops heavy users from drowning the rest.
 """
 
 from collections.abc import Callable

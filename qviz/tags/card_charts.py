@@ -11,7 +11,7 @@ from qviz.tags.tag_sets import TagSet
 from qviz.tags.tree import TagTree
 from qviz.theme import ACCENT, CONTRAST, MUTED, Chart, figure, literal
 
-MOST_POINTS = 2000  # enough to show the cloud's shape; more dots would only overlap
+MOST_POINTS = 1000  # enough to show the cloud's shape; the browser draws each dot anew after every click or edit
 
 
 def spectrum_chart(tags: TagSet, row: int) -> Chart:

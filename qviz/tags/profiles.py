@@ -133,6 +133,11 @@ class Profiles:
         users = rng.standard_exponential((RESAMPLES, len(self.audience)), np.float32)
         return np.stack(operators, axis=1), np.stack(breadths, axis=1), users
 
+    @cached_property
+    def fingerprints(self) -> list[int]:
+        """For each tag, a number that changes with its items or their weights, and with nothing else."""
+        return [hash((self.rows(tag).tobytes(), self.weights(tag).tobytes())) for tag in range(len(self.sizes))]
+
     def rows(self, tag: int) -> Array:
         """The rows of the items that carry a tag."""
         return np.asarray(self.members.indices[self.members.indptr[tag] : self.members.indptr[tag + 1]])

@@ -1,6 +1,6 @@
 """Which tags a tree is over, and their operators in a model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -11,6 +11,7 @@ from qviz.catalogue.well_rated import fewest_ratings, well_rated
 from qviz.checks import check_choice, check_whole
 from qviz.clustering.clusters import find_clusters
 from qviz.dataset import Array, Dataset, InputError, Side
+from qviz.memo import remembered_across_edits
 from qviz.models.base import Model
 from qviz.models.operator_model import OperatorModel
 from qviz.models.preferences import preferences
@@ -36,8 +37,8 @@ class TagSet:
     profiles: Profiles
     average: Array  # (K,): the mean of the audience, which responses are set against
     in_use: TagsInUse  # all the tags, shown or not
-    # Bootstrap scores by measure and pair. They do not depend on ε, so moving it seldom needs new ones.
-    resampled: dict[tuple[str, int, int], Array] = field(default_factory=dict)
+    # Bootstrap scores by measure and the pair's `fingerprints`, so that a new ε or an edit seldom needs new ones.
+    resampled: dict[tuple[str, int, int], Array]
 
     @property
     def side(self) -> Side:
@@ -124,7 +125,12 @@ def tag_set(
     audience = audience[sample(len(audience), MOST_AUDIENCE)] - average
     placed = model.data.counts(side) >= min(PLACED_FROM, fewest_ratings(model.data, side))
     profiles = Profiles(members[shown], factors, audience, support, placed)
-    return TagSet(model, kind, tuple(in_use.names[shown]), profiles, average, in_use)
+    return TagSet(model, kind, tuple(in_use.names[shown]), profiles, average, in_use, _resampled(model, side))
+
+
+@remembered_across_edits
+def _resampled(model: Model, side: Side) -> dict[tuple[str, int, int], Array]:
+    return {}
 
 
 def _shown(in_use: TagsInUse, members: sparse.csr_array, side: Side, most: int | None, also: tuple[str, ...]) -> Array:

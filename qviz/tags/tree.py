@@ -40,7 +40,7 @@ class Comparisons:
     def resampled(self, inner: int, outer: int) -> Array:
         """The pair's score in each bootstrap resample of the items and users."""
         tags = self.tags
-        key = (self.measure, inner, outer)
+        key = (self.measure, tags.profiles.fingerprints[inner], tags.profiles.fingerprints[outer])
         if key not in tags.resampled:
             operators, _, weights = tags.profiles.resamples
             pair, space = operators[[inner, outer]], tags.model.space

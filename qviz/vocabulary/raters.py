@@ -44,7 +44,7 @@ class Raters:
     @classmethod
     def of(cls, data: Dataset, lengths: Array) -> "Raters":
         """Place the items by their raters. `lengths` has each item's number of tags."""
-        users = sample(data.n_users, max(1, int(data.n_users * MOST_RATINGS / len(data))))
+        users = sample(data.n_users, max(1, int(data.n_users * MOST_RATINGS / max(len(data), 1))))
         weights = 1 / np.sqrt((data.user_counts[data.user_rows] + 1.0) * (data.item_counts[data.item_rows] + 1.0))
         rated = data.matrix(weights)[users]
         counts = np.bincount(rated.indices, minlength=data.n_items)

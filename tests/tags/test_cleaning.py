@@ -84,6 +84,12 @@ def test_the_most_telling_tags_are_shown_and_any_other_can_be_added(voted):
         qviz.tag_tree(model, also=["gelesen"])
 
 
+def test_without_ratings_the_votes_still_tell_filler(voted):
+    data = voted[0].data
+    tags = qviz.tags_in_use(data.subset(np.zeros(len(data), bool)))
+    assert "gelesen" in tags.set_aside.index and set(SUBJECTS) <= set(tags.names)
+
+
 def test_shuffled_free_tags_get_no_edge(voted):
     assert len(edges(qviz.tag_tree(voted[0], shuffled(voted[0].data, 0)))) <= 1
 

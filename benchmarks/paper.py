@@ -21,7 +21,9 @@ def main():
         derived = [qviz.Settings("nonnegative", goal, method=method) for method in ("kolmogorov", "recovered")]
         comparison = qviz.evaluate(data, ["quantum", "nonnegative", *derived], goal=goal)
         scores = {result.name: f"{result.main.value:.3f}" for result in comparison.results}
-        columns[comparison.metric] = scores | {"Off the diagonal": f"{off_diagonal(qviz.fit(data, goal=goal))[0]:.0%}"}
+        columns[comparison.metric] = scores | {
+            "Off the diagonal": f"{off_diagonal(qviz.fit(data, 'quantum', goal))[0]:.0%}"
+        }
     names = next(iter(columns.values()))
     print_table([[name, *(column[name] for column in columns.values())] for name in names], ["Model", *columns])
     show(error_by_dimension(data, "rating"))

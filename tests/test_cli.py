@@ -59,7 +59,7 @@ def test_fit_then_recommend_matches_the_python_call(run):
 def test_fitting_into_a_saved_file_keeps_its_models(run):
     qviz.save("work.qviz", DATA, qviz.fit(DATA), {"for": "the board"})
     run("fit work.qviz --model semantic --out work.qviz")
-    assert [model.settings.kind for model in qviz.load_all("work.qviz").models] == ["semantic", "quantum"]
+    assert [model.settings.kind for model in qviz.load_all("work.qviz").models] == ["semantic", "hybrid"]
     assert qviz.load_all("work.qviz").settings == {"for": "the board"}
     shutil.copy("work.qviz", "renamed.bin")
     assert "saved by qviz" in run("inspect renamed.bin", status=2)

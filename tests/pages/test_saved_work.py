@@ -68,7 +68,7 @@ def test_the_overview_takes_no_tree_from_a_deleted_model(open_page):
 def test_a_model_named_like_a_baseline_keeps_a_row_of_its_own(open_page):
     tab = open_page("map", DATA)
     Workspace.personal().rename_model(DATA.digest, model_stem(Settings()), "Popularity")
-    assert {"Popularity", "Popularity (Quantum)"} <= set(tab.go("models").dataframe[0].value["Model"])
+    assert {"Popularity", "Popularity (Quantum + neighbours)"} <= set(tab.go("models").dataframe[0].value["Model"])
 
 
 def test_data_and_models_can_be_renamed(open_page):

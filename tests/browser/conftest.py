@@ -4,6 +4,8 @@ from tests.browser.harness import CHROMIUM, FLAGS, MOCK_SITE, Server, settle
 
 # Playwright's routes could block requests too, but they switch off the cache, which makes every reload slow.
 NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+# Pages here live for seconds, so optimising their JavaScript costs more processor time than it saves.
+NO_OPTIMISING = "--js-flags=--no-maglev --no-turbofan"
 
 
 @pytest.fixture(scope="session")
@@ -12,7 +14,7 @@ def browser():
     if not CHROMIUM:
         pytest.skip("no Chromium on the PATH; install it or set QVIZ_CHROMIUM")
     with playwright.sync_playwright() as driver:
-        chromium = driver.chromium.launch(executable_path=CHROMIUM, args=[*FLAGS, NO_OTHER_HOST])
+        chromium = driver.chromium.launch(executable_path=CHROMIUM, args=[*FLAGS, NO_OTHER_HOST, NO_OPTIMISING])
         yield chromium
         chromium.close()
 
@@ -32,6 +34,15 @@ def serve(browser, tmp_path):
         assert "Traceback" not in server.log.read_text()
 
 
+@pytest.fixture(scope="session")
+def demo_url(browser, tmp_path_factory):
+    """The address of a server that tests share, since starting one is slow. They must leave its workspace as it is."""
+    server = Server(tmp_path_factory.mktemp("shared"))
+    yield server.url
+    server.stop()
+    assert "Traceback" not in server.log.read_text()
+
+
 @pytest.fixture
 def visit(browser):
     """visit(url) opens a new visitor's tab at 1280 × 720. A request to any other host is blocked and fails the test."""
@@ -42,7 +53,9 @@ def visit(browser):
             outside.append(request.url)
 
     def open_tab(url, **options):
-        contexts.append(browser.new_context(viewport={"width": 1280, "height": 720}, **options))
+        contexts.append(
+            browser.new_context(viewport={"width": 1280, "height": 720}, reduced_motion="reduce", **options)
+        )
         contexts[-1].on("request", note_if_outside)
         page = contexts[-1].new_page()
         page.set_default_timeout(60_000)

@@ -48,8 +48,8 @@ def recolour(page, name):
     drawn(page)
 
 
-def test_search_click_lasso_recolour_and_reload(serve, visit):
-    page = drawn(visit(serve().url + "/map"))
+def test_search_click_lasso_recolour_and_reload(demo_url, visit):
+    page = drawn(visit(demo_url + "/map"))
     home = page.evaluate(RANGES)
     boxes = [note.bounding_box() for note in page.locator(".qviz-map .annotation .bg").all()]
     assert len(boxes) > 15

@@ -53,8 +53,8 @@ def test_an_upload_outlasts_a_change_of_page(serve, visit, tmp_path):
     page.get_by_test_id("stSidebarUserContent").get_by_text("90 users").wait_for()
 
 
-def test_typing_downloading_and_answering_on_recommend(serve, visit):
-    page = visit(f"{serve().url}/recommend")
+def test_typing_downloading_and_answering_on_recommend(demo_url, visit):
+    page = visit(f"{demo_url}/recommend")
     box = page.get_by_role("combobox", name="User")
     for typed, shown in (("Diner 12 ", 0), ("diner 0012", 8)):
         box.fill(typed)
@@ -75,8 +75,8 @@ def test_typing_downloading_and_answering_on_recommend(serve, visit):
     assert page.get_by_role("tooltip").count() == 0
 
 
-def test_in_three_dimensions_a_drag_opens_no_card_and_a_click_does(serve, visit):
-    page = visit(f"{serve().url}/map?three=on")
+def test_in_three_dimensions_a_drag_opens_no_card_and_a_click_does(demo_url, visit):
+    page = visit(f"{demo_url}/map?three=on")
     page.wait_for_function(f"{PLOT}?.ariaLabel")
     box = page.locator(".qviz-map .plot").bounding_box()
 
@@ -100,28 +100,26 @@ def test_in_three_dimensions_a_drag_opens_no_card_and_a_click_does(serve, visit)
     page.wait_for_url(re.compile("map_item="))
 
 
-def test_small_screens_cut_nothing_off_and_overlap_no_names(serve, visit):
-    url = serve().url
-    page = visit(f"{url}/recommend?recommend_tab=Try+it+yourself")
+def test_small_screens_cut_nothing_off_and_overlap_no_names(demo_url, visit):
+    page = visit(f"{demo_url}/recommend?recommend_tab=Try+it+yourself")
     page.set_viewport_size({"width": 1024, "height": 768})
     settle(page)
     spilling = "nodes => nodes.filter(node => node.scrollWidth > node.clientWidth + 1).length"
     assert page.locator('[class*="st-key-thumbs"], [data-testid="stButton"] button').evaluate_all(spilling) == 0
     page.set_viewport_size({"width": 390, "height": 800})
     for path, names in (("tags", ".st-key-tag-tree .bartext"), ("clusters", ".st-key-cluster-map .annotation .bg")):
-        page.goto(f"{url}/{path}")
+        page.goto(f"{demo_url}/{path}")
         settle(page)
         page.locator(names).first.wait_for()
         count, overlapping = page.evaluate(OVERLAPS, names)
         assert (count > 10, overlapping, problems(page)) == (True, 0, [])
 
 
-def test_a_link_on_another_site_opens_the_view(serve, visit):
-    url = serve().url
+def test_a_link_on_another_site_opens_the_view(demo_url, visit):
     page = visit("about:blank")
     page.route(
         MOCK_SITE,
-        lambda route: route.fulfill(body=f'<a href="{url}/tags">Look</a>', content_type="text/html"),
+        lambda route: route.fulfill(body=f'<a href="{demo_url}/tags">Look</a>', content_type="text/html"),
     )
     page.goto(MOCK_SITE)
     page.get_by_text("Look").click()

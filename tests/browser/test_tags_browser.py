@@ -1,8 +1,8 @@
 from tests.browser.harness import problems, settle
 
 
-def test_clicking_a_tag_opens_its_link(serve, visit):
-    page = visit(f"{serve().url}/tags")
+def test_clicking_a_tag_opens_its_link(demo_url, visit):
+    page = visit(f"{demo_url}/tags")
     box = page.locator(".bartext", has_text="Thai").bounding_box()
     assert box["y"] + box["height"] < 720
     page.mouse.move(box["x"] + 5, box["y"] + 5)

@@ -118,21 +118,22 @@ def test_every_control_survives_a_reload_back_and_a_new_tab(serve, visit, tmp_pa
             if number:
                 page.get_by_role("tab").nth(number).click()
                 settle(page)
+            known = len(done)
             change_everything(page, done)
             changed = state(page)
             assert not problems(page)
-            # A reload makes a new session from the address alone, so it stands for a new tab until the last tab.
-            page.reload()
-            assert state(page) == changed
+            if len(done) > known:
+                page.reload()
+                assert state(page) == changed
         assert changed != first or name == "Overview"
-        go_to(page, "Data" if name == "Overview" else "Overview")
+        go_to(page, "Overview" if name == "Data" else "Data")  # the quickest page to draw
         page.go_back()
         page.locator(".qviz-header h1", has_text=name).wait_for()
         assert state(page) == changed
-        other = page.context.new_page()
-        other.goto(page.url)
-        assert state(other) == changed
-        other.close()
+    # A reload makes a new session from the address alone, as a new tab does, so one new tab is enough.
+    other = page.context.new_page()
+    other.goto(page.url)
+    assert state(other) == changed
     assert len(done) > 20
 
 
@@ -154,8 +155,8 @@ def test_back_undoes_one_choice_and_tabs_keep_their_own_data(serve, visit, tmp_p
     assert state(page) == second
 
 
-def test_a_search_is_one_step_back_and_a_link_in_the_sidebar_holds_the_view(serve, visit):
-    page = visit(f"{serve().url}/map")
+def test_a_search_is_one_step_back_and_a_link_in_the_sidebar_holds_the_view(demo_url, visit):
+    page = visit(f"{demo_url}/map")
     box = page.get_by_placeholder("Search names and tags")
     for typed in ("s", "so", "sou"):
         box.press_sequentially(typed[-1])

@@ -15,7 +15,7 @@ from qviz.ids import as_ids
 # Each kind's name, which is part of the file format, and how to say it.
 KINDS = {
     "hide tag": "Hid “{subject}”",
-    "restore tag": "Kept “{subject}”",
+    "restore tag": "Put “{subject}” in the tree",
     "merge tag": "Merged “{subject}” into “{value}”",
     "split tag": "Split off “{subject}”",
     "rename tag": "Renamed “{subject}” to “{value}”",
@@ -23,9 +23,11 @@ KINDS = {
     "reject link": "Rejected “{subject}” within “{value}”",
     "move tag": "Moved “{subject}” under “{value}”",
     "make root": "Made “{subject}” a root",
-    "tag item": "Gave item {subject} the tag “{value}”",
-    "untag item": "Took the tag “{value}” from item {subject}",
+    "tag item": "Added the tag “{value}” to {item}",
+    "untag item": "Removed the tag “{value}” from {item}",
+    "dismiss finding": "Dismissed the suggestion about “{value}” for {item}",
 }
+ITEM_EDITS = ("tag item", "untag item", "dismiss finding")  # the kinds whose subject is an item's id
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,11 @@ class Edit:
             raise TypeError(f"An edit is made of text, and this one is {astuple(self)!r}.")
 
     def __str__(self) -> str:
-        return KINDS.get(self.kind, "An edit of “{subject}” by a newer qviz").format(**vars(self))
+        return self.describe(f"item {self.subject}")
+
+    def describe(self, item: str) -> str:
+        """What the user did. `item` is what to call the subject, if that is an item."""
+        return KINDS.get(self.kind, "An edit of “{subject}” by a newer qviz").format(item=item, **vars(self))
 
 
 @dataclass(frozen=True)
@@ -122,6 +128,10 @@ class Edits:
     def untag_item(self, item: str | int, tag: str) -> "Edits":
         """Take a tag, in all its spellings, from the item with this id."""
         return self.then("untag item", as_ids(item)[0], tag)
+
+    def dismiss_finding(self, item: str | int, tag: str) -> "Edits":
+        """Leave a tag on or off the item with this id, just as it is, and keep the pair out of the audit."""
+        return self.then("dismiss finding", as_ids(item)[0], tag)
 
     @property
     def key(self) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qviz.dataset import Array
-from qviz.tags.profiles import Profiles
+from qviz.tags.profiles import TINY, Profiles
 
 # These settings are judgements, developed on the planted trees and real data of docs/tags.md.
 CURATED_EPSILON = 0.15  # the default share of a tag's fans who may be exceptions
@@ -70,7 +70,7 @@ def matching_epsilon(scores: Array, allowed: Array, count: int) -> float:
 def arrange(profiles: Profiles, scores: Array, epsilon: float, constraints: Constraints) -> Hierarchy:
     """Give each tag its best container, unless that would put its branch under an ancestor that it is alien to."""
     passing, barred = scores >= 1 - epsilon, constraints.barred
-    within = _borne_out(profiles.carrying, eligible(profiles) & ~barred, passing)
+    within = _borne_out(profiles, eligible(profiles) & ~barred, passing)
     equivalent = _equivalent(profiles, passing & ~barred)
     # Some measures score low throughout, and so have a large ε; their scores are scaled up to match.
     forest = _Forest(np.maximum(scores / min(1 - epsilon + LITTLE, 1), profiles.carrying), barred)
@@ -90,21 +90,30 @@ def arrange(profiles: Profiles, scores: Array, epsilon: float, constraints: Cons
     return Hierarchy(parents, within, equivalent, withheld, yours)
 
 
-def _borne_out(carrying: Array, allowed: Array, passing: Array) -> Array:
+def _borne_out(profiles: Profiles, allowed: Array, passing: Array) -> Array:
     """Neighbours share an audience too, so a container that has few of a tag's items is vetoed.
 
     "Few" is beside the tag's other containers, the other broader tags, and what is usual for a link in this data.
     So where no item has two tags, nothing is vetoed.
     """
+    carrying = profiles.carrying
     # Two tags of about one size that share some items, but not most, lie side by side.
     side_by_side = (carrying >= LITTLE) & (carrying < FAR_SHORT) & ((1 - LITTLE) * carrying < carrying.T)
     within = allowed & passing & ~side_by_side
     if not within.any():
         return within
-    best, best_of_all = (np.where(pairs, carrying, 0).max(axis=1) for pairs in (within, allowed))
+    held = np.where(within, carrying, 0)
+    best, best_of_all = held.max(axis=1), np.where(allowed, carrying, 0).max(axis=1)
     usual = np.median(best[within.any(axis=1)])
-    needed = np.maximum(RIVAL * best, FAR_SHORT * best_of_all).clip(min=usual - FAR_SHORT)
-    return np.asarray(within & (carrying >= needed[:, None]))
+    # People apply a broad tag more readily than a middle one, so a container that lies within the best needs fewer.
+    in_between = within[:, held.argmax(axis=1)].T & (carrying >= FAR_SHORT)
+    needed = np.maximum(np.where(in_between, 1 - LITTLE, RIVAL) * best[:, None], FAR_SHORT * best_of_all[:, None])
+    # A container that is no larger than the tag has only shared items to show for it.
+    no_larger = RIVAL * carrying < carrying.T
+    needed[no_larger] = needed[no_larger].clip(min=usual - LITTLE)
+    # A large tag has many of any tag's items, even of one that cuts across it, so only the share beyond chance counts.
+    beyond_chance = ((carrying - profiles.coverage) / (1 - profiles.coverage + TINY)).clip(0)
+    return np.asarray(within & (carrying >= needed) & (beyond_chance >= usual - FAR_SHORT))
 
 
 def _equivalent(profiles: Profiles, passing: Array) -> Array:

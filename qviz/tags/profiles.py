@@ -59,6 +59,11 @@ class Profiles:
         return np.asarray((roots @ roots.T).toarray() / self.extents[:, None])
 
     @cached_property
+    def coverage(self) -> Array:
+        """Each tag's share of all items, counted as in `extents`: what `carrying` would be by chance."""
+        return np.asarray(self.extents / self.members.shape[1])
+
+    @cached_property
     def responses(self) -> Array:
         """Tags × users, each row centred."""
         return np.asarray(self.operators @ self.audience.T)

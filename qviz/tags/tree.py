@@ -1,4 +1,4 @@
-"""The tree of a model's tags, and what it says in words."""
+"""The tree of a model's tags, with its table and its summary."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -117,12 +117,13 @@ class TagTree:
         """The share of resamples in which the inclusion passes, and points the same way."""
         profiles = self.tags.profiles
         heights = profiles.resamples[1][[inner, outer]] + self._raised[[inner, outer], None]
-        directed = (heights[1] > heights[0]) | self.links.equivalent[inner, outer] | self._inside[inner, outer]
-        directed &= ~self._inside[outer, inner] | self.links.equivalent[inner, outer]
+        directed = (heights[1] > heights[0]) | self.links.equivalent[inner, outer] | self.inside[inner, outer]
+        directed &= ~self.inside[outer, inner] | self.links.equivalent[inner, outer]
         return float(np.mean(directed & (self.comparisons.resampled(inner, outer) >= 1 - self.epsilon)))
 
     @cached_property
-    def _inside(self) -> Array:
+    def inside(self) -> Array:
+        """A mask of the pairs whose shared items show that the first is the smaller."""
         return hierarchy.inside(self.tags.profiles)
 
     @cached_property
@@ -173,48 +174,6 @@ class TagTree:
         if self.links.withheld[row] >= 0:
             return f"A root. It is near {self.names[self.links.withheld[row]]}, but its branch does not fit there"
         return "A root, with no convincing parent"
-
-    def verdict(self, row: int) -> str:
-        """A tag's place in one line, with how firm it is."""
-        status = self.status(row)
-        if self.links.parents[row] < 0 and self.children[row] and not self.edited[row]:
-            status = f"A root, over {counted(len(self.branch(row)) - 1, self.tags.noun)}"
-        line = f"{self.names[row]}: {status[0].lower()}{status[1:]}"
-        if self.links.parents[row] < 0 or self.links.yours[row]:
-            return line
-        return f"{line} ({'firm' if self.confidences[row] >= FIRM else 'shaky'}, {self.confidences[row]:.0%})"
-
-    def direction(self, inner: int, outer: int) -> str:
-        """Says so if shared items, and not breadth, decided which way round a link is; otherwise empty."""
-        profiles, (s, t) = self.tags.profiles, (self.names[inner], self.names[outer])
-        if profiles.breadth[outer] > profiles.breadth[inner] or not self.links.within[inner, outer]:
-            return ""
-        if not self._inside[inner, outer]:
-            return f"By breadth {s} is the wider, but shared {self.tags.members} put a still wider tag inside {t}."
-        forward, backward = profiles.carrying[[inner, outer], [outer, inner]]
-        return (
-            f"By breadth {s} is the wider, but shared {self.tags.members} veto that direction: "
-            f"{forward:.0%} of {s} is in {t}, against {backward:.0%} the other way round."
-        )
-
-    def obstacle(self, inner: int, outer: int) -> str:
-        """Why one tag is not within another."""
-        profiles, score, fixed = self.tags.profiles, self.scores[inner, outer], self.comparisons.constraints
-        s, t, members = self.names[inner], self.names[outer], self.tags.members
-        if fixed.rejected[inner, outer]:
-            return "You rejected this link."
-        if fixed.bands[inner, outer]:
-            return "They are steps of one scale, and those are never nested."
-        if score < 1 - self.epsilon:
-            return f"The score is {score:.1%}, and a link needs {1 - self.epsilon:.0%}."
-        if not profiles.real[[inner, outer]].all():
-            return "One of the two cannot be told from a random set."
-        if self._inside[outer, inner]:
-            return f"Shared {members} veto this direction: {profiles.carrying[outer, inner]:.0%} of {t} is in {s}."
-        if not hierarchy.eligible(profiles)[inner, outer]:
-            return f"{t} is the narrower of the two, or nothing like it."
-        share = profiles.carrying[inner, outer]
-        return f"They have an audience in common, but shared {members} veto the link: {share:.0%} of {s} is in {t}."
 
     @property
     def merged(self) -> dict[str, str]:

@@ -15,7 +15,8 @@ from qviz.vocabulary.tag_pairs import TagPairs
 from qviz.vocabulary.uses import TagUses, pooled
 
 SURE = 2 / 3  # the quantile of merit, over all uses, from which only its use ranks a tag
-DOUBT = 5  # times the odds of filler is the power to which a lesser merit counts; more loses broad subjects like "pop"
+DOUBT = 5.5  # times the odds of filler is the power to which a lesser merit counts; less lets shelves into the tree
+MOST_DOUBT = 6.25  # that power's limit; more loses broad subjects such as "contemporary"
 REPEATED = 0.7  # the correlation over items from which a tag says little beyond another
 NO_NARROWER = 0.87  # the likeness of raters from which a compound is no kind of its part; true kinds are near 0.8
 REPEAT_STANDING = 0.1  # what is left of such a tag's standing
@@ -79,7 +80,7 @@ def usage(strengths: sparse.csr_array) -> Array:
 def _standings(found: filler.Verdicts, strengths: sparse.csr_array) -> Array:
     """The more filler there is, the likelier a much used tag of middling merit is filler too."""
     sizes, kept = np.diff(strengths.indptr), found.reasons == ""
-    power = np.clip(DOUBT * sizes[~kept].sum() / sizes[kept].sum(), 1, 2 * DOUBT)
+    power = np.clip(DOUBT * sizes[~kept].sum() / sizes[kept].sum(), 1, MOST_DOUBT)
     sure = np.quantile(found.merits, SURE, weights=usage(strengths) * kept, method="inverted_cdf")
     return np.asarray(np.minimum(found.merits / max(sure, TINY), 1) ** power)
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from qviz.edits import Edit, Edits
+from qviz.edits import ITEM_EDITS, Edit, Edits
 from qviz.vocabulary.cleaning import Cleaned
 
 HIDDEN = "You hid it"
 LINK_KINDS = ("accept link", "reject link", "move tag", "make root")
-TAG_KINDS = ("hide tag", "restore tag", "merge tag", "split tag", "rename tag", "tag item", "untag item", *LINK_KINDS)
+TAG_KINDS = ("hide tag", "restore tag", "merge tag", "split tag", "rename tag", *ITEM_EDITS, *LINK_KINDS)
 
 
 class Replay:
@@ -42,7 +42,9 @@ class Replay:
         return int(self.cleaned.names.get_loc(name)) if name in self.cleaned.names else -1
 
     def _apply(self, edit: Edit) -> bool:
-        if edit.kind in ("tag item", "untag item"):
+        if edit.kind == "dismiss finding":  # it changes no tag; the audit reads it
+            return self.row(edit.value) >= 0
+        if edit.kind in ITEM_EDITS:
             return self._set_on_item(edit.subject, edit.value, edit.kind == "tag item")
         row, other = self.row(edit.subject), self.row(edit.value)
         needs_other = edit.kind in ("merge tag", "accept link", "reject link", "move tag")

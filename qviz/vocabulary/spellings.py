@@ -19,6 +19,7 @@ OVERLAPPING = 0.25  # of one tag's items carry the other, where initials that fi
 SAME_ITEMS = 0.87  # the correlation over items of synonyms; neighbours such as "crime" and "mystery" stay below 0.8
 SIMILAR_ITEMS = 0.75  # it is enough where one name is the start or a part of the other, as with "newbery-medal"
 LONGEST_ENDING = 3  # letters that an inflection may put in place of a word's last, as in "story" and "stories"
+SAME_START = 2  # letters that two forms of a name have in common; "Rätsel" and "Raetsel" have no more
 INITIALS_SHARE = 0.4  # of a phrase's letters, at most, are in its abbreviation; a longer word fits by chance
 
 
@@ -78,7 +79,7 @@ class Name:
 
 def _worth_comparing(pairs: TagPairs, names: list[Name]) -> list[tuple[int, int]]:
     """Each tag with the more used ones that it may be, the likeliest first. This leaves out most pairs."""
-    starts = pd.factorize(pd.Index([name.ordered[0][: SHORTEST_STEM - 1] for name in names]))[0]
+    starts = pd.factorize(pd.Index([name.ordered[0][:SAME_START] for name in names]))[0]
     initials = pd.factorize(pd.Index([name.every[0][0] for name in names]))[0]
     inflected = (starts == starts[:, None]) & ((pairs.at_most >= SIMILAR_RATERS) | (pairs.carrying >= CONTAINED))
     abbreviated = (initials == initials[:, None]) & (pairs.likeness >= SIMILAR_RATERS)
@@ -137,6 +138,8 @@ def _ending(first: str, second: str) -> int | None:
     if first == second:
         return 0
     stem = next((at for at, letter in enumerate(first) if letter != second[at : at + 1]), len(first))
+    if _differ_inside(first, second, stem):
+        return 2  # as doubtful as a longer ending
     short, long = sorted((len(first) - stem, len(second) - stem))
     if not (first[stem:] + second[stem:]).isalpha() or short > 1 or long > LONGEST_ENDING - 1 + short:
         return None
@@ -145,6 +148,17 @@ def _ending(first: str, second: str) -> int | None:
     if stem >= SHORTEST_STEM:
         return short + long
     return 2 if stem == SHORTEST_STEM - 1 and short + long == 1 else None
+
+
+def _differ_inside(first: str, second: str, at: int) -> bool:
+    """Whether two words differ only by the letter at a place within them, as "color" and "colour" do.
+
+    A letter that is changed, and not added, must come late: "microeconomics" is not "macroeconomics".
+    """
+    short, long = sorted((first, second), key=len)
+    if not (first + second).isalpha() or len(short) <= SHORTEST_STEM or at < SAME_START or at >= len(long) - 1:
+        return False
+    return short[at:] == long[at + 1 :] or (at > SHORTEST_STEM and short[at + 1 :] == long[at + 1 :])
 
 
 def _are_initials(short: Name, long: Name) -> bool:

@@ -105,12 +105,15 @@ class TagUses:
         return words, stems, marks(sparse.csr_array((np.ones(len(codes)), cells), (len(self.names), len(words))))
 
     def _has_long_tail(self) -> bool:
-        """A curated tree of categories has one too, but there an item's last category settles all its others."""
+        """A curated tree of categories has one too, but there an item's last category settles all its others.
+
+        So it has no more combinations than categories, and its items share them.
+        """
         common = self.sizes >= COMMON_FROM
         if len(common) < FEWEST_FOR_TAIL or np.mean(~common) < TAIL_SHARE:
             return False
         combinations = np.unique((np.random.default_rng(0).integers(2**40, size=len(common)) * common) @ self.carried)
-        return len(combinations) - 1 > int(common.sum())
+        return len(combinations) - 1 > min(int(common.sum()), int(np.count_nonzero(self.lengths)) / 2)
 
     def _has_spellings(self) -> bool:
         respelt = np.count_nonzero(self.keys.duplicated() | (_without_ending(self.spaced) >= 0))

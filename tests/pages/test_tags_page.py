@@ -78,7 +78,7 @@ def test_edits_are_made_marked_kept_and_undone(open_page):
     assert "by your edit" in tab.words and len(tab.dataframe[0].value) == 4
     answer(tab, "Edit", "2. Moved “Cyberpunk” under “**Crime**”", "Undo")
     assert "Cyberpunk: within Science Fiction" in tab.words
-    assert "Kept “gelesen”" in tab.press(key="undo edit").words
+    assert "Put “gelesen” in the tree" in tab.press(key="undo edit").words
     for card in ("Set aside", "Merged"):
         assert len(tab.go(tag_card=card).dataframe[0].value) >= 4
 

@@ -12,6 +12,8 @@ from qviz.clustering.clusters import find_clusters
 from qviz.maps.colouring import TAG, paint
 from qviz.maps.scene import scene
 from qviz.maps.viewer_exports import tag_lists
+from qviz.vocabulary import spellings
+from qviz.vocabulary.uses import TagUses
 from tests.tags import answers, goodbooks
 from tests.tags.answers import FILLER, SUBJECTS, SYNONYM, applied, edges, nested, recovered, shuffled
 
@@ -108,6 +110,23 @@ def test_a_large_tree_of_categories_is_curated():
     leaves = data.item_tags.assign(tag=data.item_tags["tag"] + [f"/{n}" for n in rng.integers(40, size=data.n_items)])
     tags = qviz.tags_in_use(with_tags(data, leaves, leaves.assign(tag="Everything")))
     assert not tags.free and not tags.merged and len(tags.set_aside) <= 1
+
+
+def test_a_long_tail_is_free_even_with_more_tags_than_items(voted):
+    data, rng = voted[0].data, np.random.default_rng(0)
+    items = data.items.index.repeat(12)
+    tags = pd.DataFrame(
+        {"item": items, "tag": [f"t{code}" for code in rng.integers(4 * data.n_items, size=len(items))]}
+    )
+    assert TagUses.of(replace(data, item_tags=tags)).free
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "alike"),
+    [("color", "colour", True), ("optimisation", "optimization", True), ("microscopic", "macroscopic", False)],
+)
+def test_a_letter_inside_a_word_may_be_a_spelling(first, second, alike):
+    assert (spellings._changed_letters(*(spellings.Name.of(name, set()) for name in (first, second))) == 2) == alike
 
 
 def test_genres_stay_whole_beside_the_tags_that_people_applied(voted):

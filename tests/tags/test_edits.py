@@ -82,6 +82,17 @@ def test_one_item_gains_or_loses_a_tag(model):
     assert "New" not in qviz.tags_in_use(data.with_edits(edits.untag_item(spy, "New"))).names
 
 
+def test_dismissing_a_finding_changes_no_weight_and_says_what_was_done(model):
+    data = model.data
+    before = qviz.tags_in_use(data)
+    cells = before.weights.tocoo()
+    item, tag = data.items.index[cells.col[cells.data.argmin()]], before.names[cells.row[cells.data.argmin()]]
+    edits = Edits().dismiss_finding(item, tag)
+    after = qviz.tags_in_use(data.with_edits(edits))
+    assert (after.weights != before.weights).nnz == 0 and not after.idle
+    assert str(edits.made[0]) == f"Dismissed the suggestion about “{tag}” for item {item}"
+
+
 def test_an_edit_changes_no_fit_and_repeats_no_slow_work(model):
     edits = Edits().rename_tag("Krimi", "Crime")
     edited = model.with_edits(edits)

@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 from io import BytesIO
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -12,8 +13,9 @@ import qviz
 from qviz.models import Settings, fit_model
 from qviz.operators.space import Space
 from qviz.resources import ROOT
-from qviz.tags import cards, inclusion
+from qviz.tags import cards, hierarchy, inclusion
 from qviz.tags import charts as charts
+from qviz.tags.explanations import direction, obstacle
 from qviz.tags.profiles import Profiles
 from qviz.tags.tree_exports import inclusion_graph, to_graphml, to_json
 from qviz.tags.tree_layout import boxed, place
@@ -143,8 +145,8 @@ def test_shared_items_veto_a_direction_and_the_evidence_says_so(nested):
     tree = qviz.tag_tree(model, data, epsilon=0.7)
     inner, outer = tree.tags.row(root), tree.tags.row("whole")
     assert tree.tags.profiles.breadth[inner] > tree.tags.profiles.breadth[outer] and tree.parents[root] == "whole"
-    assert "shared items veto that direction" in tree.direction(inner, outer)
-    assert "veto this direction" in tree.obstacle(outer, inner)
+    assert "shared items veto that direction" in direction(tree, inner, outer)
+    assert "veto this direction" in obstacle(tree, outer, inner)
 
 
 @pytest.mark.parametrize("steps", [("Age: under 18", "Age: 18–24"), ("70s", "80s"), ("ages 3-5", "ages 6+")])
@@ -154,6 +156,13 @@ def test_ordered_bands_are_not_nested_even_through_another_tag(nested, steps):
     names = dict(zip((leaf, truth[truth[leaf]]), steps, strict=True))
     tree = qviz.tag_tree(model, replace(model.data, item_tags=model.data.item_tags.replace({"tag": names})))
     assert steps[1] not in tree.ancestors(steps[0]) and tree.parents[truth[leaf]] == steps[1]
+
+
+def test_a_grandparent_that_is_applied_more_readily_does_not_veto_the_parent():
+    carrying = np.array([[1, 0.65, 0.8], [0.3, 1, 0.8], [0.1, 0.3, 1]])
+    upward = np.triu(np.ones((3, 3), bool), 1)
+    profiles = SimpleNamespace(carrying=carrying, coverage=np.array([0.03, 0.1, 0.3]))
+    assert (hierarchy._borne_out(profiles, upward, upward) == upward).all()
 
 
 def test_items_with_no_ratings_are_no_evidence(nested):
@@ -168,6 +177,7 @@ def test_the_demo_nests_cuisines_in_regions(dishes):
     tree = qviz.tag_tree(dishes)
     regions = pd.read_csv(ROOT / "data" / "dishes.csv").groupby("cuisine")["region"].first().to_dict()
     assert recovered(tree, regions) >= 0.9
+    assert not any(tree.parents[tag] for tag in (*regions.values(), "Meat", "Main course", "Soup"))  # they cut across
     assert len(edges(qviz.tag_tree(dishes, epsilon=0.001))) < len(edges(tree))
     row = tree.tags.row("Japanese")
     assert cards.admirers(tree.tags, row, dishes.data)["Group"].iloc[0] == "Home region: East Asia"

@@ -5,11 +5,12 @@ import pandas as pd
 
 from qviz.dataset import Array
 from qviz.tags.audit.auditing import COLUMNS, Audit
+from qviz.vocabulary.in_use import tags_in_use
 from qviz.vocabulary.uses import marks
 from qviz.words import counted
 
 EXAMPLES = 2  # similar items that are named; more make the sentence too long to read
-LISTED = 6  # of the item's tags, those with most weight
+LISTED = 6  # of the item's tags, those that say most about it
 FEWEST_WITH_TAG = 5  # other items must carry a tag, for their share to be worth quoting
 TELLING = 2  # times more or less often than overall; a tag whose items differ by less is not cited
 MOSTLY = 0.7  # of the similar items have a tag in full, for it to be named as the one that the item may need
@@ -32,6 +33,8 @@ class _Witness:
         scope = audit.scope
         self.neighbours, self.amounts = audit.likeness.neighbours, scope.pairs.matrix
         self.tag_names = scope.names.to_numpy(object)
+        in_use = tags_in_use(scope.data)
+        self.standings = in_use.standings[in_use.names.get_indexer(scope.names)]
         known_names = scope.data.items["name"].reindex(scope.ids)
         self.item_names = known_names.fillna(scope.ids.to_series()).to_numpy(object)
         carried = marks(self.amounts)
@@ -40,7 +43,8 @@ class _Witness:
 
     def tags_of(self, row: int) -> str:
         own = slice(*self.amounts.indptr[row : row + 2])
-        names = self.tag_names[self.amounts.indices[own][np.argsort(-self.amounts.data[own], kind="stable")]]
+        tags = self.amounts.indices[own]
+        names = self.tag_names[tags[np.argsort(-self.amounts.data[own] * self.standings[tags], kind="stable")]]
         more = f" and {len(names) - LISTED:,} more" if len(names) > LISTED else ""
         return ", ".join(names[:LISTED]) + more
 

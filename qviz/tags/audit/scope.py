@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from qviz.dataset import Array, Dataset
+from qviz.edits import ITEM_EDITS
 from qviz.tags.audit.planting import Pairs
 from qviz.vocabulary.in_use import tags_in_use
 from qviz.words import counted
 
-ITEM_EDITS = ("tag item", "untag item")
 FEWEST_ITEMS = 5  # that carry a tag; fewer do not show what it means
 MOST_TAGS = 1000  # the most used are audited, at a cost of the square of this for each item
 MOST_CELLS = 12_000_000  # items × tags; several dense tables of this size are held at once

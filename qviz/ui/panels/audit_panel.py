@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from qviz.dataset import Side
-from qviz.edits import Edits
+from qviz.edits import ITEM_EDITS, Edits
 from qviz.models.base import Model
 from qviz.spreadsheets import to_csv
 from qviz.tags.audit.auditing import KINDS, Audit, audit
@@ -14,7 +14,6 @@ from qviz.tags.audit.detection import MOST_FINDINGS, Kind
 from qviz.tags.audit.planting import HIDDEN_SHARE, SWAPPED_SHARE
 from qviz.tags.audit.precision import CAVEAT, measure
 from qviz.tags.audit.reasons import with_evidence
-from qviz.tags.audit.scope import ITEM_EDITS
 from qviz.ui import controls, waiting, widgets
 from qviz.ui.panels.edits_panel import last_edit, make
 from qviz.words import counted
@@ -70,14 +69,15 @@ def _precision(result: Audit, kind: Kind, model_key: str) -> None:
 
 def _card(finding: Any) -> None:
     """Dismissing is an edit too: it records that the item is right as it is."""
-    key, missing = f"audit {finding.kind} {finding.item!r} {finding.tag!r}", finding.kind == "missing"
-    add = partial(Edits.tag_item, item=finding.item, tag=finding.tag)
-    remove = partial(Edits.untag_item, item=finding.item, tag=finding.tag)
+    key = f"audit {finding.kind} {finding.item!r} {finding.tag!r}"
+    change = Edits.tag_item if finding.kind == "missing" else Edits.untag_item
+    accept = partial(change, item=finding.item, tag=finding.tag)
+    dismiss = partial(Edits.dismiss_finding, item=finding.item, tag=finding.tag)
     with st.container(border=True, gap="xxsmall"):
         widgets.say(f"{finding.name}: {ADVICE[finding.kind]} “{finding.tag}”", "name")
         widgets.say(finding.evidence)
         about = f"It has {counted(finding.ratings, 'rating')}, and its tags are: {finding.tags or 'none'}."
         widgets.say(f"Score {min(finding.score, SUREST):.2f}. {about}", "caption")
         with st.container(horizontal=True, gap="xsmall"):
-            st.button("Accept", f"accept {key}", on_click=make, args=(add if missing else remove,))
-            st.button("Dismiss", f"dismiss {key}", on_click=make, args=(remove if missing else add,), type="tertiary")
+            st.button("Accept", f"accept {key}", on_click=make, args=(accept,))
+            st.button("Dismiss", f"dismiss {key}", on_click=make, args=(dismiss,), type="tertiary")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
-from qviz.edits import Edit, Edits
+from qviz.edits import ITEM_EDITS, Edit, Edits
 from qviz.ui import session
 from qviz.ui.widgets import say, table
 
@@ -27,11 +27,19 @@ def _undo(edit: Edit) -> None:
     make(without)
 
 
+def _in_words(edit: Edit) -> str:
+    """An item goes by its name, if the data has it."""
+    data = session.data()
+    if edit.kind in ITEM_EDITS and (row := data.rows("items", [edit.subject])[0]) >= 0:
+        return edit.describe(f"“{data.names('items')[row]}”")
+    return str(edit)
+
+
 def last_edit() -> None:
     """The latest edit, if there is one, with its Undo button."""
     if edits := session.data().edits:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
-            say(str(edits.made[-1]), "caption")
+            say(_in_words(edits.made[-1]), "caption")
             st.button("Undo", "undo edit", icon=":material/undo:", on_click=_undo, args=(edits.made[-1],))
 
 
@@ -42,11 +50,12 @@ def edit_list(idle: tuple[Edit, ...]) -> None:
         say("You have made no edits. Click a tag to hide, merge, rename or move it.")
         return
     say("They are saved with this data, outlast a refit, and apply to every page and the report.", "caption")
-    numbered = {f"{number}. {edit}": edit for number, edit in reversed(list(enumerate(edits, 1)))}
+    numbered = {f"{number}. {_in_words(edit)}": edit for number, edit in reversed(list(enumerate(edits, 1)))}
     with st.form(f"undo one {edits.key}", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         key = f"edit to undo {edits.key}"
         st.selectbox("Edit", list(numbered), key=key, width=480)
         st.form_submit_button("Undo it", on_click=lambda: _undo(numbered[st.session_state[key]]))
     without_effect = set(idle)
     notes = [NO_EFFECT if edit in without_effect else "" for edit in numbered.values()]
-    table(pd.DataFrame({"Edit": list(numbered), "Note": notes}), "edits")
+    frame = pd.DataFrame({"Edit": list(numbered), "Note": notes})
+    table(frame if any(notes) else frame[["Edit"]], "edits")

@@ -8,6 +8,7 @@ import streamlit as st
 
 from qviz.dataset import InputError
 from qviz.edits import Edits
+from qviz.tags.explanations import direction, verdict
 from qviz.tags.tree import TagTree
 from qviz.ui import address, picker, session
 from qviz.ui.panels.edits_panel import make
@@ -29,9 +30,9 @@ def tag_bar(tree: TagTree, row: int, added: bool) -> None:
     st.html(_STICKY)
     parent = int(tree.links.parents[row])
     with st.container(key="tag-bar", border=True, gap="xxsmall"):
-        say(tree.verdict(row), "name")
+        say(verdict(tree, row), "name")
         if parent >= 0:
-            say(f"{tree.sentence(row, parent)} {tree.direction(row, parent)}".strip(), "caption")
+            say(f"{tree.sentence(row, parent)} {direction(tree, row, parent)}".strip(), "caption")
         if tree.tags.kind == "tags":
             with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
                 _actions(tree, row, added)

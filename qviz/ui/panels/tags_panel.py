@@ -8,6 +8,7 @@ from qviz.catalogue.directory import Directory, directory
 from qviz.maps.charts import map_chart
 from qviz.tags import cards
 from qviz.tags.card_charts import edge_chart, spectrum_chart
+from qviz.tags.explanations import direction, obstacle
 from qviz.tags.tree import FIRM, TagTree
 from qviz.ui import picker, waiting, widgets
 from qviz.words import counted, listed
@@ -55,16 +56,16 @@ def _standing(tree: TagTree, inner: int, outer: int) -> None:
     by_the_data = tree.links.within[inner, outer] or tree.links.equivalent[inner, outer]
     if tree.links.parents[inner] == outer and tree.links.yours[inner]:
         widgets.say(f"{s} within {t}: your edit", "title")
-        widgets.say("The data agrees." if by_the_data else f"The data has no such link. {tree.obstacle(inner, outer)}")
+        widgets.say("The data agrees." if by_the_data else f"The data has no such link. {obstacle(tree, inner, outer)}")
     elif by_the_data:
         confidence = tree.confidence(inner, outer)
         widgets.say(f"{'Firm' if confidence >= FIRM else 'Shaky'}: confidence {confidence:.0%}", "title")
         widgets.say(f"That is how often {s} lies within {t} when the items and people are drawn again at random.")
-        if direction := tree.direction(inner, outer):
-            widgets.say(direction)
+        if reversal := direction(tree, inner, outer):
+            widgets.say(reversal)
     else:
         widgets.say("Linked only through other tags" if outer in tree.path(inner) else "Not linked", "title")
-        widgets.say(tree.obstacle(inner, outer))
+        widgets.say(obstacle(tree, inner, outer))
 
 
 def tag_card(tree: TagTree, row: int) -> None:

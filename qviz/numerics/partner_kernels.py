@@ -72,12 +72,20 @@ def _sink(columns: Array, values: Array, column: int, value: float) -> None:
 
 @compiled
 def strongest_pairs(
-    first: int, by_column: Compressed, by_row: Compressed, left: Array, right: Array, partners: Array, values: Array
+    first: int,
+    by_column: Compressed,
+    by_row: Compressed,
+    left: Array,
+    right: Array,
+    products: Array,
+    partners: Array,
+    values: Array,
 ) -> None:
     """For the columns j from `first` on, the k ≠ j with the largest positive (AᵀA − left · rightᵀ)[j, k], in no order.
 
     They go into `partners` and `values` (columns, most), where an unused place holds j itself and 0. A pair is passed
-    over if its entry of AᵀA is itself too small, so only columns that share a row are ever paired.
+    over if its entry of AᵀA is itself too small, so only columns that share a row are ever paired. `products` holds
+    these columns' rows of left · rightᵀ, or no rows if its entries are to be worked out as they are needed.
     """
     starts, rows, weights = by_column
     size = len(starts) - 1
@@ -92,8 +100,11 @@ def strongest_pairs(
         for found in range(_take_entries(sums, rows[own], by_row, columns, entries)):
             if entries[found] > values[n, 0]:
                 k, explained = columns[found], np.float32(0)
-                for axis in range(left.shape[1]):
-                    explained += left[j, axis] * right[k, axis]
+                if len(products):
+                    explained = products[n, k]
+                else:
+                    for axis in range(left.shape[1]):
+                        explained += left[j, axis] * right[k, axis]
                 if entries[found] - explained > values[n, 0]:
                     _sink(partners[n], values[n], k, entries[found] - explained)
 

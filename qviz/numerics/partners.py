@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from qviz.dataset import Array
 from qviz.numerics import partner_kernels
-from qviz.numerics.parallel import in_blocks
+from qviz.numerics.parallel import in_blocks, product
 
-COLUMNS_AT_ONCE = 256  # for one task; the work for a column varies a thousandfold, so small tasks share it out better
+COLUMNS_AT_ONCE = 128  # for one task; the work for a column varies a thousandfold, so small tasks share it out better
+PRODUCTS_AT_ONCE = 2**21  # floats in one task's block of what is explained (8 MB)
+DENSE_SHARE = 0.25  # of all columns; where columns meet more, one matrix product beats a dot product for each pair
+TASKS_IN_A_ROUND = 16  # at least, or cores would often wait for the last one
 ROUNDS = 8  # of tasks, between which the caller hears of the progress and can stop the work
 # AᵀA takes a product for every two entries in a row. Catalogues need a few hundred for each entry; where a few rows
 # hold most of a huge one it is far more, and the rarest columns are left out until it is within both of these.
@@ -67,18 +71,19 @@ def strongest_partners(
     most = max(min(most, size - 1), 1)
     found = Partners(np.empty((size, most), np.int32), np.empty((size, most), np.float32))
     sides = _compressed(by_column), _compressed(by_row)
+    reached = np.minimum(product(by_column, np.diff(by_row.indptr)[:, None], weighted=False), size)
 
-    def search(first: int, stop: int) -> None:
-        def search_block(block: slice) -> None:
-            own = slice(first + block.start, first + block.stop)
-            partner_kernels.strongest_pairs(own.start, *sides, left, right, found.columns[own], found.values[own])
+    def search(first: int, block: slice) -> None:
+        own = slice(first + block.start, first + block.stop)
+        is_dense = left.shape[1] and reached[own].mean() > DENSE_SHARE * size
+        products = left[own] @ right.T if is_dense else np.empty((0, size), np.float32)
+        partner_kernels.strongest_pairs(own.start, *sides, left, right, products, found.columns[own], found.values[own])
 
-        in_blocks(search_block, stop - first, int(np.clip((stop - first) // ROUNDS, 16, COLUMNS_AT_ONCE)))
-
-    step = max(size // ROUNDS + 1, COLUMNS_AT_ONCE)
+    at_once = int(np.clip(PRODUCTS_AT_ONCE // size, 16, COLUMNS_AT_ONCE))
+    step = at_once * max(size // (at_once * ROUNDS), TASKS_IN_A_ROUND)
     for first in range(0, size, step):
         each_round(first / size)
-        search(first, min(first + step, size))
+        in_blocks(partial(search, first), min(step, size - first), at_once)
     return found
 
 

@@ -103,7 +103,7 @@ def test_search_click_lasso_recolour_and_reload(demo_url, visit):
 
 def test_lassoing_100_000_points_keeps_the_connection(serve, visit, tmp_path):
     rng, items = np.random.default_rng(0), np.arange(100_000).repeat(3)
-    users = items % 20 * 90 + np.tile([0, 30, 60], 100_000) + rng.integers(30, size=len(items))
+    users = items % 20 * 1500 + np.tile([0, 500, 1000], 100_000) + rng.integers(500, size=len(items))
     ratings = pd.DataFrame({"user": users, "item": items, "rating": rng.integers(3, 6, len(items))})
     ratings.to_csv(tmp_path / "ratings.csv", index=False)
     page = drawn(visit(serve(tmp_path / "ratings.csv").url + "/map"))

@@ -77,7 +77,9 @@ class _Witness:
         lifts[(sizes < FEWEST_WITH_TAG) | (others == tag)] = 0
         if lifts.max(initial=0) < TELLING:
             return ""
-        best = lifts.argmax()
+        best = np.where(
+            lifts >= TELLING, lifts * self.standings[others], -1
+        ).argmax()  # a likely shelf convinces nobody
         among = f"{counted(int(sizes[best]), 'other item')} tagged “{self.tag_names[others[best]]}”"
         count = {0: "none", sizes[best]: "all"}.get(both[best], f"{both[best]:,}")
         return f"It is on {count} of the {among}."

@@ -24,6 +24,7 @@ from qviz.ui.panels import saved_panel, upload_panel
 from qviz.ui.server.guard import Guard, is_loopback, team_mode
 from qviz.ui.widgets import STYLES, header, say
 
+FITS_IN_BOX = 21  # letters of a model's name that the sidebar's select box shows
 SHOWN_AFTER = 2  # seconds; the sidebar lists only work that is worth cancelling
 PAGES = {  # each page's icon, and the question that it answers
     "overview": ("dashboard", "What is in this data, and where do I look next?"),
@@ -154,7 +155,7 @@ def _model_in_view() -> None:
 
     with st.container(gap="xxsmall"):
         st.selectbox("Model in view", choices, choices.index(start), labels.__getitem__, key, on_change=changed)
-        if "," in chosen.label or project.label(chosen) != chosen.label:
+        if len(chosen.label) > FITS_IN_BOX or project.label(chosen) != chosen.label:
             say(chosen.label, "caption")
 
 

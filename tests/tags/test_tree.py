@@ -15,10 +15,10 @@ from qviz.operators.space import Space
 from qviz.resources import ROOT
 from qviz.tags import cards, hierarchy, inclusion
 from qviz.tags import charts as charts
-from qviz.tags.explanations import direction, obstacle
 from qviz.tags.profiles import Profiles
 from qviz.tags.tree_exports import inclusion_graph, to_graphml, to_json
 from qviz.tags.tree_layout import boxed, place
+from qviz.tags.verdicts import direction, obstacle
 from tests.tags import answers
 from tests.tags.answers import edges, recovered, shuffled
 

@@ -8,8 +8,8 @@ import streamlit as st
 
 from qviz.dataset import InputError
 from qviz.edits import Edits
-from qviz.tags.explanations import direction, verdict
 from qviz.tags.tree import TagTree
+from qviz.tags.verdicts import direction, verdict
 from qviz.ui import address, picker, session
 from qviz.ui.panels.edits_panel import make
 from qviz.ui.widgets import say, table

@@ -8,8 +8,8 @@ from qviz.catalogue.directory import Directory, directory
 from qviz.maps.charts import map_chart
 from qviz.tags import cards
 from qviz.tags.card_charts import edge_chart, spectrum_chart
-from qviz.tags.explanations import direction, obstacle
 from qviz.tags.tree import FIRM, TagTree
+from qviz.tags.verdicts import direction, obstacle
 from qviz.ui import picker, waiting, widgets
 from qviz.words import counted, listed
 

@@ -56,8 +56,8 @@ def test_files_on_the_command_line_then_an_upload_and_two_models_on_every_page(s
     page = visit(f"{server.url}/clusters")  # a deep link, on a fresh server
     assert "100,000 ratings, 943 users" in sidebar(page).inner_text()
     assert_drawn(page)
-    upload(page, *(datasets / "ml-latest-small").glob("*.csv"))
-    assert "100,836 ratings, 610 users, 9,742 items" in sidebar(page).inner_text()
+    upload(page, *(datasets / "food-world-cup").glob("*.csv"))
+    assert "23,943 ratings, 1,276 users, 40 items" in sidebar(page).inner_text()
     for prepare in (lambda page: None, fit_semantic):
         prepare(page)
         for name in PAGES:

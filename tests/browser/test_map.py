@@ -106,7 +106,7 @@ def test_lassoing_100_000_points_keeps_the_connection(serve, visit, tmp_path):
     users = items % 20 * 1500 + np.tile([0, 500, 1000], 100_000) + rng.integers(500, size=len(items))
     ratings = pd.DataFrame({"user": users, "item": items, "rating": rng.integers(3, 6, len(items))})
     ratings.to_csv(tmp_path / "ratings.csv", index=False)
-    page = drawn(visit(serve(tmp_path / "ratings.csv").url + "/map"))
+    page = drawn(visit(serve(tmp_path / "ratings.csv").url + "/map?model=semantic,ranking,dimension:16"))
     box = page.locator(".qviz-map .plot").bounding_box()
     lasso(page, box["x"] + 4, box["y"] + 4, box["x"] + box["width"] - 4, box["y"] + box["height"] - 4)
     assert page.get_by_text("100,000 items selected").is_visible()

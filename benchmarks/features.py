@@ -76,7 +76,7 @@ def python_steps(files):
     scene.scene(qviz.fit(qviz.demo()))  # loads the libraries and kernels
     data = step("read", lambda: qviz.read(files))
     model = step("fit, ranking", lambda: qviz.fit(data))
-    step("clusters", lambda: clusters.groups(model))
+    step("clusters", lambda: clusters.find_clusters(model))
     step("map", lambda: scene.scene(model))
     results["file to map"], results["file to map, peak"] = sum(results.values()), peak(os.getpid())
     step("tag tree", lambda: qviz.tag_tree(model, data).table)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from qviz.edits import Edits
 from qviz.ids import Ids, as_ids
 from qviz.memo import remembered_property, variant
 from qviz.models.audience import audience_table
+from qviz.models.earlier import Earlier
 from qviz.models.embedding import Embedding
 from qviz.models.settings import Settings
 from qviz.models.similar import similar_table
@@ -93,6 +94,7 @@ class Model:
     offset: float = 0.0
     slope: float = 1.0
     history: tuple[float, ...] = ()  # the training error after each sweep
+    earlier: Earlier | None = field(default=None, kw_only=True)  # what it keeps of the model it carried on from
 
     def __repr__(self) -> str:
         return f"<Model {self.settings.label}, dimension {self.dimension}: {self.data.describe()}>"

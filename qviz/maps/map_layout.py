@@ -5,12 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from qviz.catalogue.well_rated import (
-    fewest_ratings,
-    rare_note,
-    well_rated,
-)
-from qviz.dataset import Array, Side
+from qviz.catalogue.well_rated import FEWEST_SHOWN, fewest_ratings, rare_note, well_rated
+from qviz.dataset import Array, InputError, Side
 from qviz.maps.projection import Projection, interpolate, project
 from qviz.maps.trust import Trust
 from qviz.memo import remembered_across_edits
@@ -32,7 +28,7 @@ class MapLayout:
 
     side: Side
     vectors: Array  # every row of that side
-    points: Array  # (rows, 2 or 3), every row
+    points: Array  # (rows, 2 or 3), every row; NaN for one that was left out by `only`
     rows: Array  # the well rated, most rated first
     fewest: int  # the ratings it takes to be one of them
     projection: Projection  # of `rows`
@@ -69,7 +65,7 @@ class MapLayout:
     @property
     def rare_note(self) -> str:
         """Counts those left out; empty if there are none."""
-        return rare_note(self.side, len(self.points) - len(self.rows), self.fewest)
+        return rare_note(self.side, int(np.isfinite(self.points[:, 0]).sum()) - len(self.rows), self.fewest)
 
     def neighbours(self, row: int, count: int = 10) -> tuple[Array, Array]:
         """The well rated rows nearest to a row in the full space, and their distances."""
@@ -100,14 +96,31 @@ def map_layout(
     dimensions: int = 2,
     seed: int = 0,
     progress: Progress = quiet,
+    *,
+    only: frozenset[int] | None = None,
 ) -> MapLayout:
-    """The map of a model's items or users. `method`, `dimensions` and `seed` are as for `project`."""
+    """The map of a model's items or users. `method`, `dimensions` and `seed` are as for `project`.
+
+    With `only`, those rows are laid out by themselves, and the points of all others are NaN.
+
+    Raises:
+        InputError: If `only` is empty or holds a row that the side does not have.
+    """
     vectors = model.vectors(side)
-    rows = well_rated(model.data, side)
+    rows, fewest = well_rated(model.data, side), fewest_ratings(model.data, side)
+    wanted = np.ones(len(vectors), bool)
+    if only is not None:
+        wanted = np.isin(np.arange(len(vectors)), np.fromiter(only, np.int64))
+        if not only or wanted.sum() < len(only):
+            raise InputError(f"A map of some {side} needs one or more of the rows 0 to {len(vectors) - 1:,}.")
+        rows = rows[wanted[rows]]
+        if len(rows) < min(FEWEST_SHOWN, len(only)):  # too few to place the others among, so all shape the map
+            by_ratings = model.data.most_rated(side)
+            rows, fewest = by_ratings[wanted[by_ratings]], 0
     metric = model.settings.metric
     projection = project(vectors[rows], dimensions, method=method, seed=seed, metric=metric, progress=progress)
-    points = np.empty((len(vectors), dimensions))
-    rare = np.setdiff1d(np.arange(len(vectors)), rows)
+    points = np.full((len(vectors), dimensions), np.nan)
     points[rows] = projection.points
+    rare = wanted & np.isnan(points[:, 0])
     points[rare] = _place(vectors[rare], projection)
-    return MapLayout(side, vectors, points, rows, fewest_ratings(model.data, side), projection)
+    return MapLayout(side, vectors, points, rows, fewest, projection)

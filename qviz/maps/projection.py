@@ -62,6 +62,7 @@ def project(
     method: str = "mds",
     seed: int = 0,
     metric: str = "euclidean",
+    start: Vectors | None = None,
     progress: Progress = quiet,
 ) -> Projection:
     """Lay vectors out as a map.
@@ -73,6 +74,7 @@ def project(
             principal axes; or "tsne".
         seed: The same seed gives the same points.
         metric: "euclidean" or "manhattan": what a neighbour is. MDS itself always follows Euclidean distance.
+        start: The points (n, dimensions) of an earlier map, with NaN in the rows that are new. The map stays in place.
         progress: Called with the share done and a message.
 
     Returns:
@@ -94,7 +96,13 @@ def project(
         landmarks = points
         points = interpolate(centred, centred[laid], landmarks, metric)
         points[laid] = landmarks
-    return Projection(array, points.astype(np.float64) * size, method, metric)
+    points = points.astype(np.float64) * size
+    if start is not None:
+        earlier = np.asarray(start)
+        known = np.isfinite(earlier).all(axis=1)
+        if known.sum() > dimensions:
+            points = aligned(np.concatenate([points[known], points]), earlier[known])[0][known.sum() :]
+    return Projection(array, points, method, metric)
 
 
 def interpolate(new: Array, vectors: Array, points: Array, metric: str = "euclidean", anchors: int = ANCHORS) -> Array:

@@ -12,6 +12,9 @@ from starlette.responses import FileResponse
 from starlette.routing import Route
 
 from qviz.dataset import Array
+from qviz.maps.charts import Emphasis, live_map
+from qviz.maps.colouring import Paint, paint
+from qviz.maps.scene import Scene
 from qviz.theme import CONFIG
 
 
@@ -56,3 +59,33 @@ def show_map(
     # Plotly writes its styles into the document, where a shadow root would not see them.
     mount = st.components.v2.component("qviz_map", js=_SCRIPT, css=_STYLE, isolate_styles=False)
     mount(key=key, data=picture | details, on_event_change=report)
+
+
+def draw_map(
+    scene: Scene,
+    key: str,
+    *,
+    colours: Paint | None = None,
+    lit: Array | None = None,
+    kept: Array | None = None,
+    focus: int | None = None,
+    trail: Array | None = None,
+    marked: str = "",
+    height: int | None = None,
+    on_click: Callable[[int], None] | None = None,
+    on_lasso: Callable[[Array], None] | None = None,
+) -> None:
+    """Draw the map."""
+    lit = kept if lit is None or not len(lit) else lit
+    emphasis = Emphasis(lit, trail=trail, spot=None if trail is None else trail[-1], spot_name=marked)
+    if focus is not None:
+        emphasis = Emphasis(lit, emphasis.named, scene.points[focus], "", scene.neighbours(focus)[0])
+    show_map(
+        live_map(scene, colours or paint(scene), scene.solid, emphasis, 600, height or 500),
+        key,
+        revision=scene.model.key,
+        count=len(scene.points),
+        label="A map",
+        on_click=on_click or (lambda entry: None),
+        on_lasso=on_lasso or (lambda entries: None),
+    )

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,15 @@ import plotly.graph_objects as go
 
 from qviz.words import clipped
 
-# Okabe and Ito's and Paul Tol's colour-blind-safe hues, without those too dark or pale for one of the themes.
+# Five hues after Okabe and Ito. The others were found by a search that keeps the closest pair far apart in OKLab, to
+# normal, protanopic and deuteranopic eyes at once, among colours that show on both themes. The best come first.
 PALETTE = (
-    "#2b83ba", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9",
-    "#8f73d9", "#999933", "#ee3377", "#44bb99", "#a6761d", "#aa4499",
+    "#2b83ba", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#7e318c", "#385b00", "#93bdfc", "#9370fc", "#2346c4",
+    "#bd0e4d", "#5bd28c", "#00a8fc", "#fc9ac4", "#9a6293", "#8c93d2", "#5462e7", "#009300", "#1ccbd2", "#cb4db6",
+    "#a12a00", "#e077ee", "#a89a3f", "#fca87e", "#007e69", "#fc6285", "#b65454", "#6954a8", "#a10070", "#b67e5b",
 )  # fmt: skip
+GROUNDS = {"light": "#ffffff", "dark": "#12161d"}  # the themes' backgrounds, as in .streamlit/config.toml
+TEXT_CONTRAST = 5.5  # WCAG asks 4.5 for small text; the rest allows for the tint of a territory behind it
 ACCENT = PALETTE[0]
 CONTRAST = PALETTE[1]
 MARK = "#e0233c"  # for the one thing that was asked about
@@ -52,6 +57,26 @@ def faded(hex_colour: str, opacity: float) -> str:
     """A colour such as #0072b2 as CSS with this opacity."""
     red, green, blue = bytes.fromhex(hex_colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"
+
+
+def contrast(first: str, second: str) -> float:
+    """WCAG's contrast ratio of two colours such as #0072b2: from 1 for none to 21 for black on white."""
+    shares = np.array([_channels(first), _channels(second)]) / 255
+    linear = np.where(shares <= 0.04045, shares / 12.92, ((shares + 0.055) / 1.055) ** 2.4)
+    darker, lighter = np.sort(linear @ (0.2126, 0.7152, 0.0722))
+    return float((lighter + 0.05) / (darker + 0.05))
+
+
+@cache
+def ink(hex_colour: str, theme: str) -> str:
+    """The colour for text on the "light" or "dark" theme: darkened or lightened just enough to be read."""
+    own, limit = _channels(hex_colour), 0 if theme == "light" else 255
+    shades = ("#" + bytes(np.rint(own + step * (limit - own)).astype(np.uint8)).hex() for step in np.linspace(0, 1, 51))
+    return next(shade for shade in shades if contrast(shade, GROUNDS[theme]) >= TEXT_CONTRAST)
+
+
+def _channels(hex_colour: str) -> np.ndarray:
+    return np.array(list(bytes.fromhex(hex_colour[1:])), float)
 
 
 def literal(text: object, most: int | None = None) -> str:

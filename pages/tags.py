@@ -49,7 +49,7 @@ if view == "Audit":
     st.stop()
 with controls.drawer("Method and settings", "tag_method")[1]:
     st.markdown(DEFINITIONS)
-    setting: dict[str, Any] = {"width": 240, "resets": ("epsilon",)}
+    setting: dict[str, Any] = {"width": 240, "resets": ("epsilon", "compare_with", "compare_with_search")}
     measure = controls.select("Measure", "measure", MEASURES, format_func=MEASURES.__getitem__, **setting)
     most = controls.number(
         "Most tags", "most_tags", 2, MOST_TAGS, step=50, placeholder=f"All, or {USUAL_TAGS} of thousands", **setting

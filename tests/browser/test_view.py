@@ -1,9 +1,8 @@
-"""Every control on every page is part of the view. The controls are found here, so new ones are covered too."""
+"""The view in a real browser: reload, Back and other tabs. tests/pages/test_every_control.py covers every page."""
 
 import pandas as pd
-import pytest
 
-from tests.browser.harness import PAGES, go_to, problems, settle
+from tests.browser.harness import go_to, problems, settle
 from tests.planted import tastes
 
 # Each control outside a form, with its kind, its name and its value. Expanders and tabs count as controls.
@@ -100,41 +99,29 @@ def change_everything(page, done):
     page.evaluate(f"clearInterval({labelling})")
 
 
-@pytest.mark.parametrize("names", [PAGES[:3], PAGES[3:6], PAGES[6:]], ids=" ".join)
-def test_every_control_survives_a_reload_back_and_a_new_tab(serve, visit, tmp_path, names):
+def test_controls_of_each_kind_survive_a_reload_back_and_a_new_tab(serve, visit, tmp_path):
     data, folder = tastes(120, 40), tmp_path / "shop"
     folder.mkdir()
     data.ratings.to_csv(folder / "ratings.csv", index=False)
     genres = [f"Kind {number % 4}|Sort {number % 2}" for number in range(data.n_items)]
     pd.DataFrame({"item": data.items.index, "genres": genres}).to_csv(folder / "items.csv", index=False)
-    pd.DataFrame({"user": data.users.index, "age": [20, 30, 40, 50] * 30}).to_csv(folder / "users.csv", index=False)
-    page, done = visit(serve(folder).url), set()
-    for name in names:
-        go_to(page, name)
-        first = state(page)
-        for number in range(max(page.get_by_role("tab").count(), 1)):
-            if number >= max(page.get_by_role("tab").count(), 1):  # a choice can take tabs away
-                break
-            if number:
-                page.get_by_role("tab").nth(number).click()
-                settle(page)
-            known = len(done)
-            change_everything(page, done)
-            changed = state(page)
-            assert not problems(page)
-            if len(done) > known:
-                page.reload()
-                assert state(page) == changed
-        assert changed != first or name == "Overview"
-        go_to(page, "Overview" if name == "Data" else "Data")  # the quickest page to draw
-        page.go_back()
-        page.locator(".qviz-header h1", has_text=name).wait_for()
-        assert state(page) == changed
-    # A reload makes a new session from the address alone, as a new tab does, so one new tab is enough.
+    page, done = visit(f"{serve(folder).url}/tags"), set()  # the page with the most kinds of control
+    first = state(page)
+    change_everything(page, done)
+    changed = state(page)
+    assert not problems(page)
+    assert changed != first
+    assert len({name.split()[0] for name in done}) >= 6
+
+    page.reload()
+    assert state(page) == changed
+    go_to(page, "Data")  # the quickest page to draw
+    page.go_back()
+    page.locator(".qviz-header h1", has_text="Tags").wait_for()
+    assert state(page) == changed
     other = page.context.new_page()
     other.goto(page.url)
     assert state(other) == changed
-    assert len(done) > 20
 
 
 def test_back_undoes_one_choice_and_tabs_keep_their_own_data(serve, visit, tmp_path):

@@ -8,6 +8,7 @@ import streamlit as st
 
 from qviz.catalogue.well_rated import well_rated
 from qviz.clustering.charts import cluster_chart, distance_chart, item_distances, validity_chart
+from qviz.clustering.choice import ClusterChoice
 from qviz.clustering.clusters import METHODS, MOST_CLUSTERS, Clustering, find_clusters
 from qviz.clustering.validity import validity
 from qviz.dataset import InputError
@@ -38,7 +39,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
 def clustered(thresholds: tuple[float, float] | None = None) -> Clustering:
     options = (method, wanted, thresholds)
     return waiting.background(
-        ("groups", model.key, options), "Finding clusters", partial(find_clusters, model, *options)
+        ("groups", model.key, options),
+        "Finding clusters",
+        partial(find_clusters, model, "items", ClusterChoice(method, wanted, thresholds and thresholds[::-1])),
     )
 
 

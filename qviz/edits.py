@@ -26,7 +26,9 @@ KINDS = {
     "tag item": "Added the tag “{value}” to {item}",
     "untag item": "Removed the tag “{value}” from {item}",
     "dismiss finding": "Dismissed the suggestion about “{value}” for {item}",
+    "choose clusters": "Chose how the {subject} are clustered",
 }
+CHOICE = "choose clusters"
 ITEM_EDITS = ("tag item", "untag item", "dismiss finding")  # the kinds whose subject is an item's id
 
 

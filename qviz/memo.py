@@ -57,6 +57,8 @@ def variant(owner: T, **changes: Any) -> T:
     """A copy of a frozen dataclass that differs only in the user's edits, and so shares what does not hang on them."""
     made = replace(cast(Any, owner), **changes)
     vars(made)["_original"] = _original(owner)
+    if "_results" in vars(owner):  # it may be kept among a twin's results, where a twin of its own would never go
+        vars(made)["_results"] = _Results()
     return cast(T, made)
 
 

@@ -5,21 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from qviz.catalogue.display_names import short_names
 from qviz.catalogue.well_rated import well_rated
-from qviz.checks import check_choice
 from qviz.clustering.canopy import Canopies, canopies, count_canopies
+from qviz.clustering.choice import ClusterChoice, kept_choice
 from qviz.clustering.kmeans import assign, kmeans, natural_count, usual_count
-from qviz.clustering.naming import distinctive, name_clusters, tag_contrast
-from qviz.clustering.quality import counterparts, silhouettes
+from qviz.clustering.naming import name_clusters
+from qviz.clustering.quality import silhouettes
 from qviz.clustering.validity import validity
-from qviz.dataset import Array, InputError
+from qviz.dataset import Array, InputError, Side
 from qviz.memo import remembered
 from qviz.models.base import Model
+from qviz.models.earlier import EarlierClusters
 from qviz.numerics.distances import paired
 from qviz.numerics.sampling import sample
 from qviz.progress import Progress, quiet
-from qviz.vocabulary.in_use import tags_in_use
 
 METHODS = {"kmeans": "KMeans", "canopy": "Canopy", "canopy-kmeans": "KMeans from canopies"}
 MOST_CLUSTERS = 60  # canopies from given thresholds; more could not be told apart on a map or in a chart
@@ -30,9 +29,18 @@ FEWEST_TESTED = 3  # members in the held-out test; one or two could stay in thei
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class FineLevel:
+    labels: Array
+    names: tuple[str, ...]
+    parents: Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Clustering:
     """Clusters of the well rated items, largest first. Default cluster c has `theme.colour(c)` everywhere."""
 
+    side: Side
+    choice: ClusterChoice
     labels: Array  # for every item; a rarely rated one goes to the nearest centre
     rows: Array  # the well rated items, which the sizes and silhouettes are about
     centers: Array
@@ -41,74 +49,66 @@ class Clustering:
     silhouettes: Array  # the mean in each cluster
     typical: tuple[Array, ...]  # item rows that are both central and well known
     table: pd.DataFrame  # all of this in words, a row for each cluster
-    colours: tuple[int, ...]  # places in the palette: those of the matching default clusters
+    numbers: tuple[int, ...]
+    fine: FineLevel
     canopies: Canopies | None = None
+
+    @property
+    def colours(self) -> tuple[int, ...]:
+        return self.numbers
 
     def members(self, number: int) -> Array:
         """The well rated items of a cluster, the most rated first."""
         return np.asarray(self.rows[self.labels[self.rows] == number])
 
 
-@remembered
 def find_clusters(
-    model: Model,
-    method: str = "kmeans",
-    wanted: int | None = None,
-    thresholds: tuple[float, float] | None = None,
-    progress: Progress = quiet,
+    model: Model, side: Side = "items", choice: ClusterChoice | None = None, progress: Progress = quiet
 ) -> Clustering:
-    """Cluster a model's well rated items, and name the clusters.
+    """A model's items or users in named clusters. With no `choice`, the one among its edits applies."""
+    return _find(model, side, choice or kept_choice(model.data.edits, side), progress)
 
-    Args:
-        model: Whose item vectors and metric are used.
-        method: "kmeans", "canopy" or "canopy-kmeans".
-        wanted: The number of clusters, which canopies only aim at. None lets the data decide.
-        thresholds: (T1, T2) for the canopies, in place of `wanted`.
-        progress: Told of each stage.
-    """
-    check_choice("method", method, METHODS)
-    data, metric = model.data, model.settings.metric
-    vectors = model.vectors("items")
-    rows = well_rated(data)
-    progress(0.1, "Finding clusters")
-    some = clustered_vectors(model)
+
+@remembered
+def _find(model: Model, side: Side, choice: ClusterChoice, progress: Progress) -> Clustering:
+    data, metric, method, wanted = model.data, model.settings.metric, choice.method, choice.count
+    vectors = model.vectors(side)
+    rows = well_rated(data, side)
+    some = clustered_vectors(model, side)
     cover = None
     if method == "kmeans":
         centers = kmeans(some, wanted or natural_count(some)).centers
     else:
-        cover = _cover(some, wanted, thresholds, metric)
+        cover = _cover(some, wanted, choice.thresholds and choice.thresholds[::-1], metric)
         centers = cover.centers if method == "canopy" else kmeans(some, cover.centers).centers
     labels = assign(vectors, centers, metric if method == "canopy" else "euclidean")
     sizes = np.bincount(labels[rows], minlength=len(centers))
     order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     centers, sizes = centers[order], sizes[order]
     labels = assign(vectors, centers, metric if method == "canopy" else "euclidean")
-
-    progress(0.7, "Naming the clusters")
     scores = np.bincount(labels[rows], silhouettes(vectors[rows], labels[rows], metric), len(sizes)) / sizes
     members = [_examples_first(vectors, rows[labels[rows] == c], centers[c], metric) for c in range(len(sizes))]
-    names = name_clusters(data, members, rows)
+    names = name_clusters(data, members, rows) if side == "items" else [f"Segment {c + 1}" for c in range(len(sizes))]
     typical = tuple(some[:TYPICAL] for some in members)
-    table = pd.DataFrame(
-        {
-            "Cluster": names,
-            "Items": sizes,
-            "Silhouette": scores.round(3),
-            "Typical members": ["; ".join(short_names(data)[some]) for some in typical],
-        }
+    table = pd.DataFrame({"Cluster": names, "Items": sizes, "Silhouette": scores.round(3)})
+    table["Typical members"] = ["; ".join(data.names(side)[some]) for some in typical]
+    numbers = tuple(range(len(sizes)))
+    fine = FineLevel(labels, tuple(names), np.arange(len(sizes)))
+    return Clustering(
+        side, choice, labels, rows, centers, tuple(names), sizes, scores, typical, table, numbers, fine, cover
     )
-    if len(tags_in_use(data).names):
-        found = (distinctive(tag_contrast(data, some, rows)).head(3) for some in members)
-        table["Distinctive tags"] = [", ".join(map("{} {:.0%}".format, top["tag"], top["share"])) for top in found]
-    usual = labels if method == "kmeans" and not wanted else find_clusters(model).labels
-    colours = tuple(counterparts(labels[rows], usual[rows]).tolist())
-    return Clustering(labels, rows, centers, tuple(names), sizes, scores, typical, table, colours, cover)
 
 
-def clustered_vectors(model: Model) -> Array:
-    """What the centres are found from: well rated items, best known first, so that those seed the canopies."""
-    rows = well_rated(model.data)
-    return np.asarray(model.vectors("items")[rows[sample(len(rows), MOST_CLUSTERED)]])
+def clustered_vectors(model: Model, side: Side = "items") -> Array:
+    """What the centres are found from: well rated rows, best known first, so that those seed the canopies."""
+    rows = well_rated(model.data, side)
+    return np.asarray(model.vectors(side)[rows[sample(len(rows), MOST_CLUSTERED)]])
+
+
+def kept_clusters(model: Model, side: Side, choice: ClusterChoice | None = None) -> EarlierClusters:
+    """What a later model needs of this one's clustering, in this one's rows."""
+    found = find_clusters(model, side, choice)
+    return EarlierClusters(str(found.choice), found.labels, found.numbers, found.names, found.colours)
 
 
 def supported(model: Model, progress: Progress = quiet) -> Array:

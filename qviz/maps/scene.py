@@ -14,7 +14,7 @@ from qviz.catalogue.directory import directory
 from qviz.catalogue.display_names import full_names, short_names
 from qviz.catalogue.well_rated import fewest_ratings, rare_note, well_rated
 from qviz.checks import check_choice
-from qviz.clustering.clusters import find_clusters
+from qviz.clustering.clusters import Clustering, find_clusters
 from qviz.clustering.kmeans import assign
 from qviz.dataset import Array, Dataset, Side
 from qviz.maps.map_layout import MapLayout, map_layout
@@ -50,9 +50,27 @@ class Scene:
     points: Array  # for every entry; NaN on a side that is not shown
     solid: Array  # the well rated entries: items before users, the most rated first
     rare: Array  # the others
-    clusters: Array  # for every entry; a user's is the item cluster nearest to them
-    cluster_names: tuple[str, ...]
-    colours: tuple[int, ...]  # each cluster's place in the palette
+    found: Clustering  # of the side that shapes the map: clusters of items, or segments of users
+    clusters: Array  # for every entry, or −1; among both, a user has the item cluster nearest to them
+    fine_clusters: Array  # the same at the fine level, which only the side that shapes the map has
+
+    @property
+    def cluster_names(self) -> tuple[str, ...]:
+        return self.found.names
+
+    @property
+    def colours(self) -> tuple[int, ...]:
+        """Each cluster's place in the palette."""
+        return self.found.colours
+
+    @property
+    def fine_names(self) -> tuple[str, ...]:
+        return self.found.fine.names
+
+    @property
+    def fine_parents(self) -> Array:
+        """The cluster that each fine one lies in."""
+        return self.found.fine.parents
 
     @property
     def data(self) -> Dataset:
@@ -99,16 +117,26 @@ class Scene:
 
     @cached_property
     def cluster_centres(self) -> dict[int, Array]:
-        """Where each cluster is densest. Its mean could fall between two of its parts."""
+        """Where each cluster on the map is densest, by its position in `cluster_names`."""
+        return self._densest(self.clusters)
+
+    @cached_property
+    def fine_centres(self) -> dict[int, Array]:
+        """The same for the fine level, but for the parts that are all of their cluster."""
+        parts = np.bincount(self.fine_parents)[self.fine_parents]
+        return {part: centre for part, centre in self._densest(self.fine_clusters).items() if parts[part] > 1}
+
+    def _densest(self, labels: Array) -> dict[int, Array]:
+        """A cluster's mean could fall between two of its parts."""
         own = rows_of(self.data, self.solid, self.layout.side) + first_entry(self.data, self.layout.side)
         bandwidth = DENSITY_BANDWIDTH * self.points[own].std(axis=0).mean() or 1.0
         centres = {}
-        for number in np.unique(self.clusters[own]):
-            spots = self.points[own[self.clusters[own] == number]]
+        for label in np.unique(labels[own]):
+            spots = self.points[own[labels[own] == label]]
             spots = spots[sample(len(spots), DENSITY_SAMPLE)]
             kernel = np.exp(-((distances(spots, spots) / bandwidth) ** 2) / 2)
             peak = kernel[kernel.sum(axis=1).argmax()]
-            centres[int(number)] = peak @ spots / peak.sum()
+            centres[int(label)] = peak @ spots / peak.sum()
         return centres
 
     def search(self, text: str) -> Array:
@@ -136,29 +164,37 @@ class Scene:
 
 @remembered
 def scene(
-    model: Model, show: str = "items", method: str = "tied", dimensions: int = 2, progress: Progress = quiet
+    model: Model,
+    show: str = "items",
+    method: str = "tied",
+    dimensions: int = 2,
+    only: frozenset[int] | None = None,
+    progress: Progress = quiet,
 ) -> Scene:
-    """The map that shows a model's "items", "users" or "both". `method` and `dimensions` are as for `project`.
+    """The map that shows a model's "items", "users" or "both". `method` and the rest are as for `map_layout`.
 
     With "both", the items shape the map and each user is placed among the items they favour.
     """
     check_choice("show", show, SIDES)
     data, sides = model.data, SIDES[show]
-    base = map_layout(model, sides[0], method, dimensions, progress=progress)
-    found = find_clusters(model)
+    base = map_layout(model, sides[0], method, dimensions, progress=progress, only=only)
+    found = find_clusters(model, sides[0])
     points = np.full((data.n_items + data.n_users, dimensions), np.nan)
-    clusters = np.concatenate([found.labels, np.full(data.n_users, -1)])
-    if "items" in sides:
-        points[: data.n_items] = base.points
-    if "users" in sides:
+    clusters, fine_clusters = np.full((2, len(points)), -1)
+    own = first_entry(data, sides[0]) + np.arange(len(found.labels))
+    points[own], clusters[own], fine_clusters[own] = base.points, found.labels, found.fine.labels
+    if show == "both":
         progress(0.9, "Placing the users")
         users = model.vectors("users")
-        points[data.n_items :] = base.place(users) if show == "both" else base.points
+        points[data.n_items :] = base.place(users)
         clusters[data.n_items :] = assign(users, found.centers)
-    solid = np.concatenate([well_rated(data, side) + first_entry(data, side) for side in sides])
-    rare = np.setdiff1d(np.flatnonzero(np.isfinite(points[:, 0])), solid)
-    cluster_names = tuple(f"Fans: {name}" for name in found.names) if show == "users" else found.names
-    return Scene(model, base, sides, points, solid, rare, clusters, cluster_names, found.colours)
+    shown = np.isfinite(points[:, 0])
+    solid = base.rows + first_entry(data, sides[0])
+    if show == "both":
+        solid = np.concatenate([solid, well_rated(data, "users") + data.n_items])
+    return Scene(
+        model, base, sides, points, solid, np.setdiff1d(np.flatnonzero(shown), solid), found, clusters, fine_clusters
+    )
 
 
 def beside(first: Scene, second: Scene) -> tuple[Scene, float]:
@@ -166,6 +202,7 @@ def beside(first: Scene, second: Scene) -> tuple[Scene, float]:
     points = second.points.copy()
     entries = np.concatenate([first.solid, first.rare])
     points[entries], disparity = aligned(second.points[entries], first.points[first.solid])
-    return replace(
-        second, points=points, clusters=first.clusters, cluster_names=first.cluster_names, colours=first.colours
-    ), disparity
+    turned = replace(
+        second, points=points, found=first.found, clusters=first.clusters, fine_clusters=first.fine_clusters
+    )
+    return turned, disparity

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from qviz.catalogue.well_rated import fewest_ratings, well_rated
 from qviz.checks import check_choice, check_whole
+from qviz.clustering.choice import ClusterChoice
 from qviz.clustering.clusters import find_clusters
 from qviz.dataset import Array, Dataset, InputError, Side
 from qviz.memo import remembered_across_edits
@@ -171,7 +172,7 @@ def _clusters(model: Model) -> TagsInUse:
     found: dict[bytes, tuple[str, Array]] = {}
     partitions = [usual]
     if other > 1:
-        partitions.append(find_clusters(model, wanted=other))
+        partitions.append(find_clusters(model, "items", ClusterChoice(count=other)))
     for partition in partitions:
         for number, name in enumerate(partition.names):
             rows = partition.members(number)

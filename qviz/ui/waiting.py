@@ -3,18 +3,21 @@
 from collections.abc import Callable, Hashable
 from concurrent.futures import wait
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import streamlit as st
 
-from qviz.dataset import InputError
+from qviz.clustering.choice import NOUNS, as_in_view
+from qviz.clustering.clusters import Clustering, find_clusters
+from qviz.dataset import InputError, Side
 from qviz.evaluation.comparison import Comparison, compare
 from qviz.evaluation.splits import Split
-from qviz.maps.scene import scene
+from qviz.maps.scene import Scene, scene
 from qviz.models.base import Model
 from qviz.models.settings import Settings
 from qviz.progress import Progress
-from qviz.ui import session
+from qviz.ui import address, session
 from qviz.ui.server.jobs import Cancelled, Job
 from qviz.ui.widgets import say
 
@@ -31,8 +34,23 @@ def model() -> Model:
 def mapped_model() -> Model:
     """The model in view, once its default map is ready too."""
     found = model()
-    background(("map", found.key), "Drawing the map", lambda progress: bool(scene(found, progress=progress)))
+    scene_in_view(found)
     return found
+
+
+def scene_in_view(
+    model: Model, show: str = "items", method: str = "tied", dimensions: int = 2, only: frozenset[int] | None = None
+) -> Scene:
+    """A map of a model from `model` or `fit`. Until it is ready, this shows progress and ends the page."""
+    key = ("map", model.key, show, method, dimensions, None if only is None else hash(only))
+    return background(key, "Drawing the map", partial(scene, model, show, method, dimensions, only))
+
+
+def clusters_in_view(model: Model, side: Side = "items") -> Clustering:
+    """The clusters or segments of a model from `model` or `fit`. It waits as `scene_in_view` does."""
+    return background(
+        ("clusters", model.key, side), f"Finding {NOUNS[side]}s", partial(find_clusters, model, side, None)
+    )
 
 
 def start_fit(wanted: Settings) -> Job:
@@ -57,7 +75,7 @@ def start_model_in_view() -> None:
 
 
 def fit(wanted: Settings) -> Model:
-    """The model with these settings. While it is being fitted, this shows progress and ends the page."""
+    """The model with these settings, clustered as in the view. During its fit, this shows progress and ends the page."""
     project = session.project()
     while (found := project.model(wanted)) is None:
         job = start_fit(wanted)
@@ -67,7 +85,7 @@ def fit(wanted: Settings) -> Model:
         if not _finished(job, wanted, 0):
             st.stop()
         project.jobs.forget(wanted)
-    return found
+    return as_in_view(found, address.view().choices)
 
 
 def comparison(contenders: tuple[Settings, ...], split: Split) -> Comparison:

@@ -59,6 +59,16 @@ def no_tags(owner: str) -> pd.DataFrame:
     return pd.DataFrame({owner: [], "tag": []}, dtype="str")
 
 
+def with_details(table: pd.DataFrame, details: pd.DataFrame | None) -> pd.DataFrame:
+    """A table of users or items with further columns, matched by id. They replace any of the same heading."""
+    if details is None or not len(details.columns):
+        return table
+    # These three headings belong to the ids and the names, on either side once the two are swapped.
+    details = details.rename(columns={taken: f"{taken} (2)" for taken in ("name", "item", "user")})
+    details = details.astype("str").reindex(table.index).fillna("")
+    return pd.concat([table.drop(columns=details.columns, errors="ignore"), details], axis=1)
+
+
 class _CopiedTable:
     """An attribute that keeps a DataFrame to itself and hands out copies. pandas copies on write, so they are cheap."""
 
@@ -90,8 +100,8 @@ class Dataset:
     A Dataset never changes. For one with other tables, use `dataclasses.replace(data, items=table)`.
     """
 
-    users: pd.DataFrame
-    items: pd.DataFrame  # has a column "name"
+    users: pd.DataFrame  # their own columns, as text with "" for no value; `qviz.columns` gives them their types
+    items: pd.DataFrame  # a column "name", and then their own
     user_rows: Array  # int32, one for each rating
     item_rows: Array  # int32
     values: Array  # float64
@@ -118,9 +128,14 @@ class Dataset:
         *,
         times: Array | None = None,
         names: Iterable[str] | None = None,
+        item_details: pd.DataFrame | None = None,
+        user_details: pd.DataFrame | None = None,
         **details: Any,
     ) -> Dataset:
-        """Put distinct ids, and distinct pairs that point into them, in order. `names` follows `item_ids`."""
+        """Put distinct ids, and distinct pairs that point into them, in order.
+
+        `names` follows `item_ids`. `item_details` and `user_details` hold further columns, and are indexed by id.
+        """
         users = pd.Index(user_ids, dtype="str", name="user")
         items = pd.Index(item_ids, dtype="str", name="item")
         user_rows = np.argsort(users.argsort()).astype(np.int32)[user_rows]
@@ -132,8 +147,8 @@ class Dataset:
             raise InputError("A (user, item) pair occurs more than once. Use qviz.read, which merges repeats.")
         titles = items if names is None else pd.Index(names, dtype="str")
         return cls(
-            users=pd.DataFrame(index=users.sort_values()),
-            items=pd.DataFrame({"name": titles}, index=items).sort_index(),
+            users=with_details(pd.DataFrame(index=users.sort_values()), user_details),
+            items=with_details(pd.DataFrame({"name": titles}, index=items).sort_index(), item_details),
             user_rows=user_rows[order],
             item_rows=item_rows[order],
             values=np.asarray(values, dtype=np.float64)[order],
@@ -302,6 +317,8 @@ class Dataset:
             self.values,
             self.scale,
             times=self.times,
+            item_details=self.users,
+            user_details=self.items.drop(columns="name"),
             item_tags=self.user_tags.rename(columns={"user": "item"}),
             user_tags=self.item_tags.rename(columns={"item": "user"}),
             notes=(*self.notes, "Rows and columns were swapped."),

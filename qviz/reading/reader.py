@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from qviz.dataset import Dataset, InputError
+from qviz.dataset import Dataset, InputError, with_details
 from qviz.reading import documents, limits
 from qviz.reading.formats.files import Part, Source, title
 from qviz.reading.formats.frames import from_frame
@@ -61,7 +61,7 @@ def inspect(source: Source, options: Options | None = None, *, item_tags: pd.Dat
 
 
 def add_details(data: Dataset, parts: Sequence[Part], options: Options) -> Reading:
-    """Finished data, with the names, tags and attributes that side tables give its items and users."""
+    """Finished data, with the names, tags and columns that side tables give its items and users."""
     reader = _Reader(options)
     with reader.reporting():
         tables = open_all(parts, options, reader.readings).tables
@@ -74,7 +74,9 @@ def add_details(data: Dataset, parts: Sequence[Part], options: Options) -> Readi
         for side, own in (("item", data.item_tags), ("user", data.user_tags))
     }
     items = data.items.assign(name=catalogue.titles.fillna(data.items["name"]))
-    return reader.reading(replace(data, items=items, notes=(*data.notes, *reader.notes), **tags))
+    items = with_details(items, catalogue.own["item"].frame())
+    users = with_details(data.users, catalogue.own["user"].frame())
+    return reader.reading(replace(data, items=items, users=users, notes=(*data.notes, *reader.notes), **tags))
 
 
 class _Reader:
@@ -131,6 +133,8 @@ class _Reader:
             self.choices = {"layout": "text"}
         return pairs, {
             "names": catalogue.item_names(),
+            "item_details": catalogue.own["item"].frame(),
+            "user_details": catalogue.own["user"].frame(),
             "item_tags": tags,
             "user_tags": tidy_tags(catalogue.frames["user"], "user"),
             "notes": tuple(dict.fromkeys(self.notes)),
@@ -203,7 +207,11 @@ class _Reader:
             self.choices[f"{side}_key"] = keys or None
         unused: dict[tuple[str, ...], str] = {}
         for table, own in roles.items():
-            taken = own.used.union(*catalogue.used.values())
+            kept = {side: columns.sources.get(table.name, []) for side, columns in catalogue.own.items()}
+            self.notes += [
+                f"Kept as columns of the {side}s: {listed(titles, 8)}." for side, titles in kept.items() if titles
+            ]
+            taken = own.used.union(*catalogue.used.values(), *kept.values())
             unused.setdefault(tuple(column for column in table.columns if column not in taken), table.name)
         for titles, name in unused.items():
             if titles:

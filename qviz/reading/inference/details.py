@@ -1,4 +1,4 @@
-"""Names, tags and attributes, from side tables and from the spare columns of the ratings."""
+"""Names, tags, attributes and other columns, from side tables and from the spare columns of the ratings."""
 
 from __future__ import annotations
 
@@ -22,6 +22,7 @@ from qviz.reading.inference.joining import (
     second_routes,
     tag_names,
 )
+from qviz.reading.inference.own_columns import OwnColumns, owner_of
 from qviz.reading.inference.roles import Roles, best
 from qviz.reading.inference.unrated import listed_ids, most_unrated, new_ids, widened
 from qviz.reading.options import Options
@@ -42,6 +43,7 @@ class Catalogue:
         self.options, self.notes = options, notes
         self.titles = pd.Series(index=items, dtype="str")
         self.frames: dict[str, list[pd.DataFrame]] = {"item": [], "user": []}
+        self.own = {"item": OwnColumns("item", notes), "user": OwnColumns("user", notes)}
         self.used: dict[str, list[str]] = {"item_name": [], "tags": [], "attributes": []}
         self.uses: dict[str, tuple[Role, str]] = {}
         self.keys: dict[str, dict[str, str]] = {"item": {}, "user": {}}
@@ -51,15 +53,34 @@ class Catalogue:
         """Spare columns beside the ratings count where they are the same in all of an owner's rows."""
         spare = [title for title in table.columns if title not in roles.used]
         if roles.item is None:
-            (self.describe_items if roles.items_in_rows else self.describe_users)(table, rows, spare)
+            self.describe("item" if roles.items_in_rows else "user", table, rows, spare)
             return
         given = [table.find(title) for title in (self.options.item_name, *(self.options.tags or ())) if title]
         items = table[roles.item]
         about_items = [t for t in spare if (names.as_title(t) or names.is_tag(t)) and table[t].follows(items)]
-        self.describe_items(table, items, [t for t in spare if t in about_items or t in given])
+        of_items = self.describe_items(table, items, [t for t in spare if t in about_items or t in given])
         given = [table.find(title) for title in self.options.attributes or ()]
         about_users = [t for t in spare if names.has(t, names.ATTRIBUTE) and table[t].follows(rows)]
-        self.describe_users(table, rows, [t for t in spare if t in about_users or t in given])
+        of_users = self.describe_users(table, rows, [t for t in spare if t in about_users or t in given])
+        owners = {title: owner_of(title, table[title], items, rows) for title in spare}
+        owners |= dict.fromkeys(set(of_users) & set(about_users), "user")
+        owners |= dict.fromkeys(set(of_items) & set(about_items), "item")
+        self.keep_columns("item", table, items, [title for title in spare if owners[title] == "item"], of_items)
+        self.keep_columns("user", table, rows, [title for title in spare if owners[title] == "user"], [])
+
+    def describe(self, side: str, table: Table, key: Column, spare: list[str]) -> list[str]:
+        """Take what the spare columns of a table say about one side. Returns those that were of use."""
+        taken = (self.describe_items if side == "item" else self.describe_users)(table, key, spare)
+        own = [title for title in spare if not key.repeats or table[title].is_fixed_by(key)]
+        return list(dict.fromkeys(taken + self.keep_columns(side, table, key, own, taken if side == "item" else [])))
+
+    def keep_columns(self, side: str, table: Table, key: Column, titles: list[str], taken: list[str]) -> list[str]:
+        """Keep columns as they are, but for those of `taken` that the items' names or tags hold in full."""
+        tags = [title for title in taken if title in self.used["tags"] and not table[title].is_flag]
+        # Among several columns of tags, each still says which of them are brands and which are categories.
+        apart = [title for title in tags if len(tags) > 1 or not (names.is_tag(title) or tagging.is_list(table[title]))]
+        titles = [title for title in titles if title not in taken or title in apart]
+        return self.own[side].add(table, key, titles, self.ids[side])
 
     def add_side_tables(self, tables: Sequence[Table], roles: Roles | None) -> None:
         self.lookups = tables
@@ -147,10 +168,9 @@ class Catalogue:
     def add_table(self, join: Join) -> None:
         table, side = join.table, join.side
         spare = [title for title in table.columns if title != join.title]
-        describe = self.describe_items if side == "item" else self.describe_users
-        taken = describe(table, join.key, spare)
+        taken = self.describe(side, table, join.key, spare)
         if not taken:
-            self.uses.setdefault(table.name, ("left out", f"It adds no {side} names, tags or attributes."))
+            self.uses.setdefault(table.name, ("left out", f"It adds no {side} names, tags or other columns."))
             return
         self.uses[table.name] = (
             "items" if side == "item" else "users",

@@ -13,8 +13,8 @@ from qviz.reading import names
 from qviz.reading.columns import BLANKS, Column
 from qviz.reading.tables import Table
 
-_PLACEHOLDERS = BLANKS | {"unknown", "(no genres listed)", "no genres listed", "(none)", "not specified", "[]"}
-_AGE_BANDS = (18, 25, 35, 45, 55, 65)
+PLACEHOLDERS = BLANKS | {"unknown", "(no genres listed)", "no genres listed", "(none)", "not specified", "[]"}
+AGE_BANDS = (18, 25, 35, 45, 55, 65)
 _LONG_TAIL = 10  # times the median, which the largest of a column of votes reaches
 _MOST_VALUES = 60  # a column with more is taken for names or free text, not for kinds
 
@@ -36,7 +36,7 @@ def item_tags(title: str, column: Column, split: bool = True) -> pd.DataFrame:
         tag = title.split("_", 1)[-1] if names.is_tag(title.split("_")[0]) else title
         return _by_row(column, pd.Series(tag, np.flatnonzero(column.yes_labels), "str"))
     labels = pd.Series(column.labels)
-    return _by_row(column, _split(title, labels) if split else labels)
+    return _by_row(column, split_cells(title, labels) if split else labels)
 
 
 def votes_column(table: Table, key: Column, title: str, whole: bool = False) -> str | None:
@@ -71,8 +71,8 @@ def user_tags(title: str, column: Column) -> pd.DataFrame:
     if column.share(np.isfinite(column.numbers)) > 0.9 and (is_age or len(values) > 10):
         values = _bands(column, is_age)
     elif is_list(column):
-        values = _split(title, values)
-    values = values[~values.str.lower().isin(_PLACEHOLDERS - {"none"})]
+        values = split_cells(title, values)
+    values = values[~values.str.lower().isin(PLACEHOLDERS - {"none"})]
     return _by_row(column, f"{names.short_attribute(title)}: " + values)
 
 
@@ -110,16 +110,17 @@ def _marked(frames: Sequence[pd.DataFrame]) -> Sequence[pd.DataFrame]:
 def _by_row(column: Column, tags: pd.Series) -> pd.DataFrame:
     """`tags` is indexed by label number, with any number of entries for each."""
     tags = tags.dropna().astype("str").str.replace(r"\s+", " ", regex=True).str.strip()
-    tags = tags[~tags.str.lower().isin(_PLACEHOLDERS)]
+    tags = tags[~tags.str.lower().isin(PLACEHOLDERS)]
     rows = pd.DataFrame({"row": np.arange(len(column)), "code": column.codes})
     return rows.merge(pd.DataFrame({"code": tags.index.astype(np.int32), "tag": tags.array}))[["row", "tag"]]
 
 
-def _split(title: str, labels: pd.Series) -> pd.Series:
+def split_cells(title: str, labels: pd.Series) -> pd.Series:
+    """The values in cells that hold lists, each with the index of its cell."""
     if labels.str.match(r"\[.*\]$").mean() > 0.5:  # lists as Python or JSON prints them
         lead = r"""["']name["']: """ if labels.str.startswith("[{").any() else ""
         quoted = labels.str.extractall(rf"""{lead}(?P<quote>["'])(?P<tag>.*?)(?P=quote)(?=[,\]}}])""")
-        return quoted["tag"].droplevel(1) if len(quoted) else _split(title, labels.str.strip("[]"))
+        return quoted["tag"].droplevel(1) if len(quoted) else split_cells(title, labels.str.strip("[]"))
     for mark in "|;>,":
         # ">" joins the steps of a category's path, unless it closes markup; ";" also ends an entity such as "&amp;".
         markup = {">": "<", ";": r"&[a-z]{2,4};|&#\d+;"}.get(mark)
@@ -140,7 +141,7 @@ def _bands(column: Column, is_age: bool) -> pd.Series:
     numbers = column.numbers
     cells: Array = numbers[column.codes]
     quartiles = np.unique(np.nanquantile(cells, [0.25, 0.5, 0.75], method="higher"))
-    edges = np.array(_AGE_BANDS) if is_age else quartiles
+    edges = np.array(AGE_BANDS) if is_age else quartiles
     gap = int((numbers[np.isfinite(numbers)] % 1 == 0).all())
     inner = [f"{low:.10g}–{high - gap:.10g}" if high - gap > low else f"{low:.10g}" for low, high in pairwise(edges)]
     bands = np.array([f"under {edges[0]:.10g}", *inner, f"{edges[-1]:.10g}+"])

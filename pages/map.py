@@ -7,16 +7,15 @@ import streamlit as st
 
 from qviz.catalogue.directory import directory
 from qviz.evaluation.comparison import contenders
-from qviz.maps.charts import Emphasis, live_map
-from qviz.maps.colouring import CLUSTER, TAG, colourings, paint
+from qviz.maps.colouring import TAG, colourings, paint
 from qviz.maps.projection import METHODS
-from qviz.maps.scene import SIDES, Scene, beside, scene
+from qviz.maps.scene import SIDES, Scene, beside
 from qviz.models.base import Model
 from qviz.models.imported import ImportedModel
 from qviz.storage.view import model_code
 from qviz.theme import PALETTE
-from qviz.ui import address, controls, picker, selection, session, waiting
-from qviz.ui.map_view import show_map
+from qviz.ui import address, controls, filtering, picker, selection, session, waiting
+from qviz.ui.map_view import draw_map
 from qviz.ui.panels import map_panel
 from qviz.ui.widgets import say
 
@@ -67,8 +66,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
 
 
 def scene_of(fitted: Model) -> Scene:
-    layout = (show, method, 3 if solid else 2)
-    return waiting.background(("map", fitted.key, layout), "Drawing the map", partial(scene, fitted, *layout))
+    return waiting.scene_in_view(fitted, show, method, 3 if solid else 2, filtering.only(data, SIDES[show][0]))
 
 
 view = scene_of(model)
@@ -84,34 +82,38 @@ chosen = chosen[np.isfinite(view.points[chosen, 0])]
 found = view.search(text) if text else None
 focus = map_panel.focus(view)
 colours = paint(view, by, tuple(tags))
+passing = filtering.in_view(data)
+kept = np.flatnonzero(passing.entries()) if any(map(passing.narrows, view.sides)) else None
 
 
-def draw(each: Scene, key: str, width: int) -> None:
-    lit = found if found is not None else chosen if len(chosen) else None
-    emphasis = Emphasis(lit) if found is None else Emphasis(lit, found)
-    if focus is not None:
-        emphasis = Emphasis(lit, emphasis.named, each.points[focus], view.short_names[focus], each.neighbours(focus)[0])
-    show_map(
-        live_map(each, colours if each is view else paint(each, by, tuple(tags)), drawn, emphasis, width, 500),
+def draw(each: Scene, key: str) -> None:
+    draw_map(
+        each,
         key,
-        revision=f"{model.key} {each.model.key} {show == 'users'} {method} {solid}",
-        count=len(view.points),
-        label=f"A map of {len(drawn):,} points. {colours.meaning}",
+        colours=colours if each is view else paint(each, by, tuple(tags)),
+        lit=chosen[np.argsort(-view.counts[chosen], kind="stable")] if found is None else found,
+        kept=kept,
+        focus=focus,
+        rare=rare,
+        move=found is not None,
         on_click=partial(map_panel.open_card, view, second=each is not view),
         on_lasso=map_panel.choose,
     )
 
 
-left, right = st.columns(2 if other else [2.25, 1])
+with st.container(key="two-maps" if other else "one-map"):
+    left, right = st.columns(2)
 with left, st.container(gap="xxsmall"):
     if other:
         say(project.label(model.settings))
-    draw(view, "map", 440 if other else 640)
+    draw(view, "map")
+    # Below the map, so that nothing moves from under the pointer when a chart is brushed.
+    filtering.banner(data, *view.sides, can_lay_out=True)
     say(view.layout.sentence, "caption")
 if other:
     with right, st.container(gap="xxsmall"):
         say(labels[other])
-        draw(views[1], "second map", 440)
+        draw(views[1], "second map")
         say(views[1].layout.sentence, "caption")
     say(
         f"The second map is turned to match the first and uses its clusters. {1 - disparity:.0%} of the layout is "
@@ -133,8 +135,6 @@ if len(view.rare):
     note += f" {'Faded' if rare else 'Hidden'}: {view.rare_note}."
 if rare and view.cold[drawn].any():
     note += f" The {view.cold.sum():,} hollow ones have none, and are placed from their tags."
-if by == CLUSTER and address.view().choices.keys() & {"cluster_method", "cluster_count"}:
-    note += " These are the default clusters, not those chosen on the Clusters page."
 if elsewhere:
     note += f" {elsewhere:,} selected points are on the side that is not shown."
 for shown in [each.model for each in views]:

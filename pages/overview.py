@@ -2,10 +2,12 @@
 
 import streamlit as st
 
-from qviz.maps.charts import map_chart
+from qviz.maps.charts import map_table
+from qviz.maps.scene import scene
 from qviz.report import findings
 from qviz.report.charts import accuracy_chart, relations_chart
 from qviz.ui import waiting
+from qviz.ui.map_view import draw_map
 from qviz.ui.panels import overview_panel
 
 model = waiting.mapped_model()
@@ -15,12 +17,10 @@ with st.container(key="beside-header", horizontal=True, horizontal_alignment="ri
 left, right = st.columns([11, 9])
 with left, st.container(border=True, gap="xsmall", height="stretch"):
     words = st.container(gap="xsmall")
-    overview_panel.picture(
-        map_chart(model, height=400, width=520, names=10),
-        "overview-map",
-        map="Map",
-        clusters="Groups",
-        recommend="Recommendations",
+    view = scene(model)
+    draw_map(view, "overview-map", height=440)
+    overview_panel.links(
+        lambda: map_table(view), "overview-map", map="Map", clusters="Clusters", recommend="Recommendations"
     )
     with words:
         overview_panel.finding(findings.taste_clusters, model, "Testing the taste groups")

@@ -16,7 +16,9 @@ from qviz.evaluation.charts import leaderboard_chart
 from qviz.evaluation.comparison import compare, contenders
 from qviz.evaluation.splits import Split
 from qviz.hashing.charts import corner_chart, recall_chart
-from qviz.maps.charts import map_chart, user_map_chart
+from qviz.maps.charts import MapChart, map_chart
+from qviz.maps.parcels import map_script, map_style
+from qviz.maps.scene import scene
 from qviz.models.base import Model
 from qviz.progress import Progress, part, quiet
 from qviz.report import findings
@@ -27,12 +29,13 @@ from qviz.tags.tag_sets import tree_source
 from qviz.theme import CONFIG, Chart, plotly_script
 
 WIDTH = 700  # pixels; fits A4 and Letter, so printing needs no redrawing
+MAP_HEIGHT = 660
 
 
 @dataclass(frozen=True)
 class Part:
     heading: str
-    chart: Chart | None
+    chart: Chart | MapChart | None
     note: str = ""
     with_table: bool = False
 
@@ -64,6 +67,8 @@ def render(model: Model, with_users: bool = False, progress: Progress = quiet) -
         width=WIDTH,
         config={**CONFIG, "responsive": False},
         plotly=plotly_script(),
+        map_script=map_script(),
+        map_style=map_style(),
         made=f"qviz {version('qviz')}, {date.today():%d %B %Y}",
     )
 
@@ -76,7 +81,7 @@ def _parts(model: Model, data: Dataset, with_users: bool, progress: Progress) ->
     relations, test = findings.tag_relations(model), validity(model)
     tree = relations.tree
     parts = [
-        _part("Map", lambda: map_chart(model, height=600, width=WIDTH)),
+        _part("Map", lambda: map_chart(scene(model), MAP_HEIGHT)),
         _part("Clusters", lambda: cluster_chart(model), f"Verdict: {test.verdict}. {test.sentence}", table=True),
         _part(
             "Tags",
@@ -89,10 +94,10 @@ def _parts(model: Model, data: Dataset, with_users: bool, progress: Progress) ->
         _part("Hashing", lambda: corner_chart(model)),
         _part("", lambda: recall_chart(model)),
     ]
-    return [*parts, _part("Users", lambda: user_map_chart(model, 600, WIDTH))] if with_users else parts
+    return [*parts, _part("Users", lambda: map_chart(scene(model, "users"), MAP_HEIGHT))] if with_users else parts
 
 
-def _part(heading: str, draw: Callable[[], Chart], note: str = "", *, table: bool = False) -> Part:
+def _part(heading: str, draw: Callable[[], Chart | MapChart], note: str = "", *, table: bool = False) -> Part:
     """A picture that the data cannot support gives way to the reason."""
     try:
         return Part(heading, draw(), note, table)

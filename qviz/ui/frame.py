@@ -19,8 +19,8 @@ from qviz.resources import ROOT
 from qviz.storage.opening import first_settings
 from qviz.storage.workspace import model_stem
 from qviz.ui import address, controls, session, waiting
-from qviz.ui.map_view import PLOTLY_ROUTE
 from qviz.ui.panels import saved_panel, upload_panel
+from qviz.ui.server import map_files
 from qviz.ui.server.guard import Guard, is_loopback, team_mode
 from qviz.ui.widgets import STYLES, header, say
 
@@ -46,7 +46,7 @@ def server_options() -> dict[str, Any]:
     MultiPartParser.spool_max_size = MAX_INPUT_BYTES
     return {
         "middleware": [Middleware(Guard)],
-        "routes": [PLOTLY_ROUTE],
+        "routes": [map_files.route(st.get_option("server.baseUrlPath"))],
         "on_script_error": _explain,
         "lifespan": _head_start,
     }

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Literal
 
@@ -35,6 +35,14 @@ STYLES = """<style>
 [class*="st-key-thumbs"] button [data-testid="stMarkdownContainer"] { position: absolute; clip-path: inset(50%); }
 @media (min-width: 1000px) { :has(> .st-key-beside-header) { margin-top: -3.4rem; pointer-events: none; } }
 .st-key-beside-header > * { pointer-events: auto; }
+/* The panel beside the map keeps its width and scrolls by itself, so that the map gets the rest and stays in view. */
+@media (min-width: 900px) {
+  .st-key-one-map > * > * > [data-testid="stColumn"]:first-child { flex: 1 1 0; min-width: 0; }
+  .st-key-one-map > * > * > [data-testid="stColumn"]:last-child {
+    flex: 0 0 clamp(310px, 22vw, 380px); max-height: max(490px, 100vh - 140px); overflow: hidden auto;
+    scrollbar-width: thin; padding: 0 4px;
+  }
+}
 </style>"""
 # Columns wrap once one of them would be narrower than its chart. A chart that loses more than its margin says so.
 _LEAST_WIDTH = """<style>
@@ -83,10 +91,15 @@ def explain(chart: Chart, key: str, *, numbers: bool = True) -> None:
     if chart.caption:
         say(chart.caption, "caption")
     if numbers:
-        is_open, drawer = controls.drawer("Numbers", f"{key}-numbers", type="compact")
-        if is_open:
-            with drawer:
-                table(chart.table, key)
+        numbers_drawer(lambda: chart.table, key)
+
+
+def numbers_drawer(numbers: Callable[[], pd.DataFrame], key: str) -> None:
+    """A drawer with a picture's table, which is made only once the drawer is opened."""
+    is_open, drawer = controls.drawer("Numbers", f"{key}-numbers", type="compact")
+    if is_open:
+        with drawer:
+            table(numbers(), key)
 
 
 @contextmanager

@@ -2,16 +2,19 @@
 
 import html
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import streamlit as st
 
 from qviz.dataset import Array
-from qviz.maps.charts import map_chart
+from qviz.maps.charts import map_table
+from qviz.maps.scene import scene
 from qviz.models.base import Model
-from qviz.ui.widgets import show
+from qviz.ui.map_view import draw_map
+from qviz.ui.widgets import numbers_drawer, say
 
 LIST = 8  # items with their notes are then about as tall as the map beside them
+MAP_HEIGHT = 430  # pixels
 COLD_MARK = "no ratings yet"
 SCORE_COLUMN = st.column_config.NumberColumn(format="%.3g")  # some models' scores are all under a thousandth
 STYLES = """<style>
@@ -55,12 +58,14 @@ def list_map(
 ) -> None:
     """The map with these item rows lit, and the end of `trail` called `marked`. `what` says what the rows are.
 
-    Unless `labelled`, only the caption names that point: a label would cover the rows that crowd around it.
+    Unless `labelled`, only the caption names that point.
     """
-    chart = map_chart(model, lit=rows, trail=trail, marked=marked if labelled else "", height=390, width=470, names=4)
-    # The marked point's own label is dropped where it would cross the map's edge.
-    caption = (
-        f"The red point is “{marked}”, and the other coloured ones are the {what}. Items that appeal to the same "
-        "people lie close together."
-    )
-    show(replace(chart, caption=caption), key, title=False)
+    view = scene(model)
+    with st.container(gap="xsmall"):
+        draw_map(view, key, lit=rows, trail=trail, marked=marked if labelled else "", height=MAP_HEIGHT)
+        say(
+            f"The red point is “{marked}”, and the bright ones are the {what}. Items that appeal to the same people "
+            "lie close together.",
+            "caption",
+        )
+        numbers_drawer(lambda: map_table(view, rows), key)

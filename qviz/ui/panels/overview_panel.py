@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import pandas as pd
 import streamlit as st
 
 from qviz.models.base import Model
@@ -44,12 +45,17 @@ def picture(chart: Chart | None, key: str, **pages: str) -> None:
     """A finding's chart, if it has one, above links to the pages that say more."""
     if chart:
         plot(chart, key)
+    links((lambda: chart.table) if chart else None, key, **pages)
+
+
+def links(numbers: Callable[[], pd.DataFrame] | None, key: str, **pages: str) -> None:
+    """Links to the pages that say more, and the table of the picture above, if there is one."""
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         for page, label in pages.items():
             st.page_link(page_path(page), label=label, icon=":material/arrow_forward:", icon_position="right")
-        if chart and (drawer := st.popover("Numbers", type="tertiary", key=f"{key} numbers", on_change="rerun")).open:
+        if numbers and (drawer := st.popover("Numbers", type="tertiary", key=f"{key} numbers", on_change="rerun")).open:
             with drawer:
-                table(chart.table, key, width=480)
+                table(numbers(), key, width=480)
 
 
 def report_button(model: Model) -> None:

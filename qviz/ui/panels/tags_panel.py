@@ -1,16 +1,18 @@
 """The cards under the tag tree."""
 
-from dataclasses import replace
 
+import numpy as np
 import streamlit as st
 
 from qviz.catalogue.directory import Directory, directory
-from qviz.maps.charts import map_chart
+from qviz.maps.charts import map_caption
+from qviz.maps.scene import scene
 from qviz.tags import cards
 from qviz.tags.card_charts import edge_chart, spectrum_chart
 from qviz.tags.tree import FIRM, TagTree
 from qviz.tags.verdicts import direction, obstacle
 from qviz.ui import picker, waiting, widgets
+from qviz.ui.map_view import draw_map
 from qviz.words import counted, listed
 
 SPELLINGS_LISTED = 8  # on a card; the tab Merged has them all
@@ -88,10 +90,11 @@ def tag_card(tree: TagTree, row: int) -> None:
                 + (f" It is more among {keenest}." if keenest else "")
             )
         widgets.show(spectrum_chart(tags, row), "tag-spectrum")
-    with picture:
-        chart = map_chart(tags.model, lit=items, height=440, width=520, names=8)
-        title = f"{name} on the map" if tags.side == "items" else f"What {name} favours, on the map"
-        widgets.show(replace(chart, title=title), "tag-map", numbers=False)
+    with picture, st.container(gap="xsmall"):
+        view = scene(tags.model)
+        widgets.say(f"{name} on the map" if tags.side == "items" else f"What {name} favours, on the map", "title")
+        draw_map(view, "tag-map", lit=items[np.argsort(-view.counts[items], kind="stable")], height=440)
+        widgets.say(map_caption(view), "caption")
 
 
 def stereotypes(tree: TagTree) -> None:

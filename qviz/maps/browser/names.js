@@ -1,0 +1,145 @@
+// Which names go where. As on a road map, the most important are placed first, each where it covers nothing that
+// matters, and a name with no such place waits for a closer zoom. Only the browser can measure text, so it is done here.
+
+import { dotSize } from "./dots.js";
+import { DIM, FULL, clamp } from "./view.js";
+
+export const LINE = 1.12; // the height of a line, in font sizes
+const FIRST_FINE_ZOOM = 1.6; // fine names replace coarse ones no sooner than this,
+const FINE_ROOM = 130 ** 2; // and only once each has so many square pixels
+const MOST_GUARDED = 400; // more lit points in view are a crowd, whose shape shows around a name
+const MOST_TRIED = 4000; // points in view that are tried for a name
+const MOST_DODGED = 900; // with no more dots in view, a point's name takes the side where it hides the fewest
+const NUDGES = [[0, 0], [0, -0.9], [0, 0.9], [-0.6, 0], [0.6, 0], [0, -1.8], [0, 1.8]]; // in sizes of the name
+const SIDES = [[1, 0], [-1, 0], [0, -1], [0, 1]];
+const LEGEND_LINE = 17; // pixels
+
+let ruler;
+
+function sized(name, font) {
+  ruler ??= new OffscreenCanvas(1, 1).getContext("2d");
+  ruler.font = `${name.weight} ${name.size}px ${font}`;
+  const width = Math.max(...name.lines.map((line) => ruler.measureText(line).width));
+  return { ...name, width, height: name.lines.length * name.size * LINE };
+}
+
+/** Whether two boxes, each given by its centre and size, come within `gap` pixels of each other. */
+export const touch = (one, other, gap = 0) => Math.abs(one.x - other.x) < (one.width + other.width) / 2 + gap
+  && Math.abs(one.y - other.y) < (one.height + other.height) / 2 + gap;
+
+/** The legend's lines, in columns from the top left. */
+export function legendOf({ picture, text, font }, height) {
+  const perColumn = Math.max(Math.floor((height - 50) / LEGEND_LINE), 1);
+  let [left, right] = [26, 26];
+  return picture.legend.map(({ name, code }, place) => {
+    if (place && place % perColumn === 0) left = right + 26;
+    const line = sized({ kind: "legend", lines: [name], size: 12.5, weight: 400, ink: text, among: "codes", code }, font);
+    right = Math.max(right, left + line.width);
+    const y = 18 + (place % perColumn) * LEGEND_LINE;
+    return { ...line, x: left + line.width / 2, y, height: LEGEND_LINE, swatch: picture.styles[code] };
+  });
+}
+
+class Sheet {
+  constructor(frame, reserved) {
+    Object.assign(this, { frame, taken: [...reserved], names: [] });
+  }
+
+  dot(rank) {
+    const { picture, view } = this.frame;
+    const [x, y] = view.toScreen(picture.x[rank], picture.y[rank]);
+    return { x, y, width: dotSize(this.frame, rank), height: dotSize(this.frame, rank) };
+  }
+
+  shows({ x, y, width, height }) {
+    const { view } = this.frame;
+    return x > width / 2 + 3 && x < view.width - width / 2 - 3 && y > height / 2 && y < view.height - height / 2;
+  }
+
+  /** Put the name in the first of the boxes that is free, and say whether there was one. */
+  put(name, boxes, gap) {
+    const box = boxes.find((each) => this.shows(each) && !this.taken.some((other) => touch(each, other, gap)));
+    if (!box) return false;
+    this.names.push({ ...name, ...box });
+    this.taken.push(box);
+    return true;
+  }
+
+  cluster(cluster, kind, size, weight) {
+    const { view, theme, font } = this.frame;
+    const spots = cluster.spots.map((spot) => view.toScreen(...spot))
+      .filter(([x, y]) => this.shows({ x, y, width: 0, height: 0 }));
+    for (const shrinking of spots.length ? [1, 0.82] : []) {
+      const name = sized({ ...cluster, kind, weight, size: Math.max(size * shrinking, 10), ink: cluster.inks[theme] }, font);
+      const { width, height } = name;
+      const boxes = NUDGES.flatMap(([across, down]) =>
+        spots.map(([x, y]) => ({ x: x + across * width, y: y + down * height, width, height })));
+      if (this.put(name, boxes, 4)) return;
+    }
+  }
+
+  beside(dot, style, dodged = []) {
+    const name = sized(style, this.frame.font);
+    const { width, height } = name;
+    const boxes = SIDES.map(([across, down]) => {
+      const box = { x: dot.x + (across * (dot.width + width + 7)) / 2, y: dot.y + (down * (dot.height + height + 4)) / 2 };
+      Object.assign(box, { width, height });
+      return { ...box, hidden: dodged.filter((other) => touch(box, other)).length };
+    });
+    return this.put(name, boxes.sort((one, other) => one.hidden - other.hidden), 1.5);
+  }
+}
+
+/** The zoom from which fine names are shown. */
+export const fineZoom = ({ picture, homeArea }) =>
+  Math.max(FIRST_FINE_ZOOM, Math.sqrt((picture.clusterNames.fine.length * FINE_ROOM) / homeArea));
+
+/** The names of a frame, each with its box on screen. `reserved` boxes stay free. */
+export function placeNames(frame, reserved) {
+  const { picture, tones, view, zoom, text } = frame;
+  const sheet = new Sheet(frame, reserved);
+  const visible = frame.dots.filter((rank) => tones[rank] >= DIM && sheet.shows(sheet.dot(rank)));
+  const full = visible.filter((rank) => tones[rank] === FULL);
+  const guarded = picture.lit && full.length <= MOST_GUARDED ? full : [];
+  sheet.taken.push(...[...guarded, ...picture.joined].map((rank) => sheet.dot(rank)));
+
+  const pin = picture.pin && view.toScreen(...picture.pin.at);
+  if (pin) {
+    const dot = { x: pin[0], y: pin[1], width: 16, height: 16 };
+    const style = { kind: "pin", lines: [picture.pin.name], size: 14, weight: 700, ink: picture.pin.inks[frame.theme] };
+    sheet.taken.push(dot);
+    // In a crowd of lit points, the name stands further off rather than on them.
+    if (picture.pin.name) [16, 40, 70, 110].some((room) => sheet.beside({ ...dot, width: room, height: room }, style));
+  }
+
+  const named = new Set(picture.pin ? [picture.pin.rank] : []);
+  const dodged = visible.length <= MOST_DODGED ? visible.map((rank) => sheet.dot(rank)) : [];
+  const pointNames = [];
+  const namePoints = (ranks, apart, weight, ink = text) => {
+    for (const rank of ranks) {
+      const dot = sheet.dot(rank);
+      if (named.has(rank) || !sheet.shows(dot) || pointNames.some((other) => touch(dot, other, apart))) continue;
+      if (sheet.names.some((other) => touch(dot, other))) continue;
+      const style = { kind: "point", lines: [picture.shortNames[rank] || picture.fullNames[rank]], size: 11.5, weight, ink, rank };
+      if (!sheet.beside(dot, style, dodged)) continue;
+      named.add(rank);
+      pointNames.push(sheet.names.at(-1));
+      sheet.taken.push(dot);
+    }
+  };
+  namePoints([...picture.joined, ...picture.firstLit], 0, 600);
+
+  const present = (level) => picture.clusterNames[level].filter(({ code }) => !picture.absent[level].includes(code));
+  const base = clamp(Math.sqrt(frame.homeArea) / 37, 11.5, 23);
+  const close = zoom >= fineZoom(frame);
+  for (const cluster of present("coarse")) {
+    sheet.cluster(cluster, "coarse", base * (close ? 1.2 : 0.85 + 0.3 * Math.sqrt(cluster.share)), 700);
+  }
+  if (close) for (const cluster of present("fine")) sheet.cluster(cluster, "fine", clamp(0.8 * base, 13, 16), 600);
+
+  // From afar a few landmarks are named, and then ever more points, until all are.
+  const apart = clamp(62 / zoom, 0, 90);
+  if (picture.lit) namePoints(full.slice(0, MOST_TRIED), apart / 3, 600);
+  if (!picture.lit || close) namePoints(visible.slice(0, MOST_TRIED), apart, 400, picture.lit ? frame.quiet : text);
+  return sheet.names;
+}

@@ -2,10 +2,19 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 
 def counted(count: int, noun: str) -> str:
     """For example "1 item" or "3,706 items". The noun may be given with or without its plural s."""
     return f"{count:,} {noun.removesuffix('s')}{'' if count == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    """A share in whole percent, with one significant digit below 1% so that a rare thing is not called 0%."""
+    if 0 < share < 0.0095:
+        return f"{np.format_float_positional(100 * share, 1, fractional=False)}%"
+    return f"{share:.0%}"
 
 
 def clipped(text: str, most: int) -> str:

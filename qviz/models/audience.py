@@ -28,10 +28,11 @@ USUAL_ITEMS = 100  # sampled for each person's median score, which needs no more
 USERS_AT_ONCE = 256  # a model may work out every item's score on the way to one
 
 
-def audience_rows(model: Model, row: int, n: int) -> tuple[Array, Array]:
+def audience_rows(model: Model, row: int, n: int, among: Array | None = None) -> tuple[Array, Array]:
     """The rows of the n best prospects for the item in this row, best first, and their scores.
 
-    Among people with equal scores, those with the most ratings come first.
+    Among people with equal scores, those with the most ratings come first. `among` is a mask of the people to
+    choose from; by default all.
     """
     check_whole("n", n, 1, 2**31 - 1)
     data, ratings = model.data, model.data.matrix()
@@ -51,7 +52,9 @@ def audience_rows(model: Model, row: int, n: int) -> tuple[Array, Array]:
 
     scores = np.concatenate(in_blocks(score, data.n_users, USERS_AT_ONCE))
     order = np.lexsort((-data.user_counts, -scores))
-    users = order[~np.isin(order, data.user_rows[data.item_rows == row])][:n]
+    eligible = np.ones(data.n_users, bool) if among is None else among.copy()
+    eligible[data.user_rows[data.item_rows == row]] = False
+    users = order[eligible[order]][:n]
     return users, scores[users].clip(data.scale.low, data.scale.high) if model.gives_ratings else scores[users]
 
 

@@ -53,3 +53,10 @@ def likes(data: Dataset) -> Likes:
     kept = data.subset(liked(data.values, data.scale))
     by_user = kept.matrix(np.ones(len(kept)))
     return Likes(by_user, by_user.T.tocsr(), kept.item_counts, max(int(np.count_nonzero(data.user_counts)), 1))
+
+
+def like_verb(data: Dataset) -> str:
+    """What people did to the items that count as their likes, in the past tense."""
+    if data.scale.kind == "answers":
+        return "answered"
+    return "liked" if data.scale.kind == "ratings" and data.scale.high > data.scale.low else "chose"

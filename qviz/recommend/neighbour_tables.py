@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from qviz.catalogue.display_names import full_names, short_names
+from qviz.dataset import Array
 from qviz.models.audience import audience_rows
 from qviz.models.base import Model
-from qviz.models.shared_likes import likes
+from qviz.models.shared_likes import like_verb, likes
 from qviz.models.similar import similar_rows
-from qviz.recommend.overlap import like_verb, overlaps
+from qviz.recommend.overlap import overlaps
 
 COMPARED = 30  # similar items that a prospect's likes are looked for among; further ones would prove little
 NAMED = 3  # of those likes: as many as fit in a cell
@@ -32,10 +33,13 @@ def neighbour_table(model: Model, row: int, n: int) -> pd.DataFrame:
     return pd.DataFrame(columns, rows)
 
 
-def prospect_table(model: Model, row: int, n: int) -> pd.DataFrame:
-    """The n best prospects for the item in this row, each with the similar items that they liked."""
+def prospect_table(model: Model, row: int, n: int, among: Array | None = None) -> pd.DataFrame:
+    """The n best prospects for the item in this row, each with the similar items that they liked.
+
+    `among` is a mask of the people to choose from; by default all.
+    """
     data = model.data
-    users, scores = audience_rows(model, row, n)
+    users, scores = audience_rows(model, row, n, among)
     similar = similar_rows(model, row, COMPARED)[0]
     liked = likes(data).by_user[users][:, similar].toarray() > 0
     names = short_names(data)[similar]

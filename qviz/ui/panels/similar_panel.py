@@ -11,15 +11,13 @@ from qviz.catalogue.well_rated import COLD_NOTE
 from qviz.dataset import Dataset
 from qviz.maps.map_layout import map_layout
 from qviz.models.base import Model
-from qviz.models.shared_likes import likes
-from qviz.recommend.neighbour_tables import neighbour_table, prospect_table
-from qviz.recommend.overlap import like_verb
+from qviz.models.shared_likes import like_verb, likes
+from qviz.recommend.neighbour_tables import neighbour_table
 from qviz.ui import controls, picker
-from qviz.ui.panels.item_list import COLD_MARK, LIST, SCORE_COLUMN, Line, item_list, list_map
+from qviz.ui.panels.audience_panel import audience_and_prospects
+from qviz.ui.panels.item_list import COLD_MARK, LIST, Line, item_list, list_map
 from qviz.ui.widgets import say, table
 from qviz.words import counted
-
-PROSPECTS = (100, 1000, 10_000)  # from a list to read to a mailing
 
 
 def similar_items(model: Model) -> None:
@@ -52,7 +50,7 @@ def similar_items(model: Model) -> None:
     with right:
         list_map(model, rows, places.points[[row]], name, "similar items", "similar-map", labelled=False)
     if data.n_users:
-        _prospects(model, row)
+        audience_and_prospects(model, row)
     with controls.drawer("The similar items as a table", "similar_table")[1]:
         table(found, "similar-items")
 
@@ -66,25 +64,3 @@ def _pick_item(data: Dataset) -> int | None:
             items = replace(items, order=cold)
         with box:
             return picker.pick("Item", "similar", items, int(items.order[0]))
-
-
-def _prospects(model: Model, row: int) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        say(f"The best prospects for {short_names(model.data)[row]}", "title")
-        n = controls.select(
-            "Prospects",
-            "prospects",
-            PROSPECTS,
-            format_func="The best {:,}".format,
-            label_visibility="collapsed",
-            width=170,
-        )
-    found = prospect_table(model, row, n)
-    if found.empty:
-        say("There are none: everyone has rated it.")
-        return
-    order = (
-        "how well it suits them and how active they are" if model.settings.goal == "ranking" else "the model's score"
-    )
-    say(f"People who have not rated it, in the order of {order}.", "caption")
-    table(found, "prospects", column_config={"Score": SCORE_COLUMN}, height=min(320, 40 + 35 * len(found)))

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from qviz.catalogue.display_names import short_names
 from qviz.dataset import Array, Dataset
@@ -16,7 +18,22 @@ from qviz.vocabulary.in_use import tags_in_use
 
 def plain(texts: Sequence[str] | Array | pd.Index) -> pd.Index:
     """Lower case and without accents, so that "creme" finds "Crème"."""
-    return pd.Index(texts, dtype="str").str.normalize("NFKD").str.replace("[\u0300-\u036f]", "", regex=True).str.lower()
+    texts = pd.Index(texts, dtype="str")
+    if not texts.str.isascii().all():
+        texts = texts.str.normalize("NFKD").str.replace("[\u0300-\u036f]", "", regex=True)
+    return texts.str.lower()
+
+
+def with_words(texts: pa.Array, words: str) -> Array:
+    """A mask of the texts that hold every one of the words. Each word is sought only where the longer ones were."""
+    rows = np.arange(len(texts))
+    found = np.zeros(len(texts), bool)
+    for word in sorted(set(words.split()), key=len, reverse=True):
+        # As a pattern it is found several times faster than as a substring.
+        holds = pc.match_substring_regex(texts, "".join(f"\\x{{{ord(letter):x}}}" for letter in word))
+        texts, rows = texts.filter(holds), rows[np.asarray(holds)]
+    found[rows] = True
+    return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,23 +65,33 @@ class Directory:
         return [plain(self.names), plain(self.other_names), plain(self.ids)]
 
     @cached_property
-    def _everything(self) -> pd.Index:
-        return self._plain[0] + " " + self._plain[1]
+    def _everything(self) -> pa.Array:
+        short, full = self._plain[:2]
+        return pa.array(full.where(short == full, short + " " + full), pa.large_string())
+
+    def matches(self, text: str) -> tuple[Array, Array]:
+        """Masks of the rows that are called `text` or have it as their id, and of those whose names have its words."""
+        return self._called(text), with_words(self._everything, plain([text])[0])
 
     def exactly(self, text: str) -> Array:
         """The rows that are called `text`, or have it as their id."""
-        wanted = plain([text.strip()])[0]
-        found = np.logical_or.reduce([np.asarray(called == wanted) for called in self._plain])
-        if self.spellings and not found.any():
-            found = self.ids.isin(pd.Index(self.spellings.values())[plain(list(self.spellings)) == wanted])
-        return self._best_first(found)
+        return self._best_first(self._called(text))
 
     def search(self, text: str) -> Array:
         """The rows that `exactly` finds, and then those whose names have every word of `text`."""
-        found = np.ones(len(self.ids), bool)
-        for word in plain([text])[0].split():
-            found &= np.asarray(self._everything.str.contains(word, regex=False))
-        return np.asarray(pd.unique(np.concatenate([self.exactly(text), self._best_first(found)])))
+        called, worded = self.matches(text)
+        return np.concatenate([self._best_first(called), self._best_first(worded & ~called)])
+
+    def _called(self, text: str) -> Array:
+        wanted = plain([text.strip()])[0]
+        found = np.logical_or.reduce([np.asarray(called == wanted) for called in self._plain])
+        if self.spellings and not found.any():
+            found = self.ids.isin(pd.Index(self.spellings.values())[self._plain_spellings == wanted])
+        return np.asarray(found)
+
+    @cached_property
+    def _plain_spellings(self) -> pd.Index:
+        return plain(list(self.spellings))
 
     def _best_first(self, found: Array) -> Array:
         return np.asarray(self.order[found[self.order]])

@@ -48,6 +48,9 @@ class Filter:
         return bool(self.parts)
 
 
+NO_FILTER = Filter()
+
+
 @dataclass(frozen=True, eq=False)
 class Part:
     """One condition or the period, applied. One with a `problem` is left out of the filter."""

@@ -115,7 +115,7 @@ def _as_number(column: Column, numbers: Array, style: NumberStyle) -> Column:
     elif plain and high < 2200 and low >= (1000 if names.has(column.name, _YEAR_WORDS) else 1850):
         style = NumberStyle("year")
         numbers = np.where(numbers == 0, np.nan, numbers)  # there was no year 0; exports write it for "unknown"
-    elif plain and names.has(column.name, {"age"}) and column.side == "users":
+    elif plain and names.has(column.name, {"age"}):
         style = NumberStyle("age")
     elif plain and names.has(column.name, names.TIME) and low > 1e8 and high < 4e9:  # Unix times
         numbers, style = numbers // DAY * DAY, NumberStyle("date")

@@ -50,6 +50,7 @@ class NumberStyle:
             return f"{first} or {'later' if self.is_time else 'more'}" if first else f"up to {last}"
         if first == last:
             return first
+        first = first.removesuffix(self.suffix)
         return f"{first} to {last}" if self.form == "date" or low < 0 else f"{first}–{last}"
 
     @property

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from qviz.columns.column import Column
-from qviz.dataset import Dataset
+from qviz.dataset import Dataset, Side
 from qviz.ids import among
 from qviz.reading import names
 
@@ -47,6 +47,11 @@ _CONTACT_DETAIL = (
 )
 
 
+def are_people(data: Dataset, side: Side) -> bool:
+    """Whether a side holds the source's users. After a swap, those are the items."""
+    return (side == "users") != data.swapped
+
+
 def why_private(column: Column, data: Dataset) -> str:
     """The reason to keep a column out of reports by default; empty if there is none."""
     heading = f"{column.source} {column.name}"
@@ -59,11 +64,9 @@ def why_private(column: Column, data: Dataset) -> str:
     labels = pd.Index([], dtype="str") if column.values is None else column.values.labels
     if labels.str.contains(_CONTACT_DETAIL).any():
         return "It holds contact details"
-    if column.side == "items" and data.swapped:
-        return "Users and items were swapped, so it may describe people"
     if _names_people(heading, labels[:JUDGED], data):
         return "It may name people"
-    if column.side == "users":
+    if are_people(data, column.side):
         return _of_people(column, heading)
     return "It may be a trade secret" if names.has(heading, _TRADE_SECRETS) else ""
 
@@ -73,7 +76,8 @@ def _names_people(heading: str, labels: pd.Index, data: Dataset) -> bool:
         return False
     if names.has(heading, _STAFF):
         return True
-    if among(labels[~labels.str.fullmatch(r"\d+")], data.users.index).sum() > len(labels) / 2:
+    people = data.ids("items" if data.swapped else "users")
+    if among(labels[~labels.str.fullmatch(r"\d+")], people).sum() > len(labels) / 2:
         return True
     if names.has(heading, _PUBLISHED | names.ATTRIBUTE):
         return False

@@ -11,10 +11,12 @@ from qviz.catalogue.film_titles import years
 from qviz.columns.column import Column, Groups
 from qviz.columns.kinds import in_order, typed
 from qviz.columns.numbers import NumberStyle
-from qviz.columns.private import FEWEST_PEOPLE, why_private
+from qviz.columns.private import FEWEST_PEOPLE, are_people, why_private
 from qviz.dataset import Array, Dataset, Side
 from qviz.edits import Edits
+from qviz.ids import among
 from qviz.memo import remembered, remembered_across_edits
+from qviz.reading.inference.tagging import PLACEHOLDERS, split_cells
 from qviz.reading.names import short_attribute
 from qviz.vocabulary.in_use import tags_in_use
 
@@ -24,6 +26,7 @@ RATINGS = "Ratings"
 MEAN = "Mean rating"
 YEAR = "Year"
 RESERVED = (TAGS, RATINGS, MEAN, "Name", "Id", "Cluster", "Kind")  # the last four head the exports
+LONGEST_HEADING = 32  # letters
 MARKED = "You marked it private"
 
 
@@ -40,12 +43,34 @@ def columns(data: Dataset, side: Side) -> dict[str, Column]:
 
 def public_groups(data: Dataset, side: Side) -> dict[str, Groups]:
     """The groups of the data's own columns that a report may name: none that is private, or of too few people."""
-    fewest = FEWEST_PEOPLE if side == "users" or data.swapped else 1
+    fewest = FEWEST_PEOPLE if are_people(data, side) else 1
     return {
         name: column.groups.take(np.flatnonzero(column.groups.sizes >= fewest), column.groups.ordered)
         for name, column in columns(data, side).items()
         if column.origin == "own" and column.countable and not column.private
     }
+
+
+def private_tags(data: Dataset) -> Array:
+    """A mask of the items' tags, as they were read, that repeat what a private column says."""
+    tags = data.tag_matrix("items")[0].astype("str").str.lower()
+    mask = np.zeros(len(tags), bool)
+    for column in columns(data, "items").values():
+        if column.private and column.origin == "own" and len(tags):
+            mask |= np.asarray(tags.str.startswith(f"{short_attribute(column.source or column.name).lower()}: "))
+            if column.source and not are_people(data, "items"):
+                mask |= _made_from(data, column.source, tags)
+    return mask
+
+
+def _made_from(data: Dataset, source: str, tags: pd.Index) -> Array:
+    """A mask of the tags if the reader took them from this column; a title that happens to be a tag does not count."""
+    cells = pd.Series(data.items[source].astype("str").dropna().unique())
+    values = pd.Index(
+        split_cells(source, cells).dropna().astype("str").str.lower().str.replace(r"\s+", " ", regex=True).unique()
+    )
+    values = values[~values.isin(PLACEHOLDERS)]
+    return among(tags, values) & (len(values) > 0 and among(values, tags).mean() > 0.5)
 
 
 def marked(edits: Edits, column: Column, private: bool) -> Edits:
@@ -76,10 +101,8 @@ def _own(data: Dataset, side: Side) -> tuple[Column, ...]:
     frame = data.items.drop(columns="name") if side == "items" else data.users
     found: dict[str, Column] = {}
     for source in frame:
-        name = _free(_heading(str(source)), [*found, *RESERVED])
-        column = typed(name, side, pd.Index(frame[source].astype("str").fillna("")))
-        if column.filled.any():
-            found[name] = replace(column, source=source)
+        name = _free(_heading(str(source), side), [*found, *RESERVED])
+        found[name] = replace(typed(name, side, pd.Index(frame[source].astype("str").fillna(""))), source=source)
     read = {short_attribute(str(source)) for source in frame}
     for name, values in _attributes(data, side):
         if name not in read:  # the column that the tags were made from says the same, and more exactly
@@ -88,37 +111,37 @@ def _own(data: Dataset, side: Side) -> tuple[Column, ...]:
     dated = any(column.style.form == "year" for column in found.values())
     if side == "items" and not dated and YEAR not in found and years(data) is not None:
         found[YEAR] = Column(YEAR, side, "number", numbers=years(data), style=NumberStyle("year"))
-    return tuple(replace(column, why_private=why_private(column, data)) for column in found.values())
+    return tuple(replace(each, why_private=why_private(each, data)) for each in found.values() if each.filled.any())
 
 
-def _heading(source: str) -> str:
-    """A heading in plain words: "language_code" gives "Language code"."""
-    return re.sub(r"(?i)\b(isbn\d*|url|sku|asin|ean|upc)\b", lambda word: word[0].upper(), short_attribute(source))
+def _heading(source: str, side: Side) -> str:
+    """A heading in plain words: "language_code" gives "Language code". A survey's question is cut short."""
+    whole = " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", source).split()) or source
+    short = short_attribute(source)
+    fits = len(whole) <= LONGEST_HEADING and (side == "items" or short in RESERVED)
+    heading = whole[:1].upper() + whole[1:] if fits else short
+    return re.sub(r"(?i)\b(isbn\d*|url|sku|asin|ean|upc)\b", lambda word: word[0].upper(), heading)
 
 
 def _free(name: str, taken: list[str]) -> str:
     return next(each for each in (name, *(f"{name} {n}" for n in range(2, len(taken) + 3))) if each not in taken)
 
 
-def _holds_attributes(data: Dataset, side: Side) -> bool:
-    """Whether the side's tags are those that the reader makes of people's columns, as in "Age: 25–34"."""
-    return (side == "users") != data.swapped
-
-
 def _attributes(data: Dataset, side: Side) -> Iterator[tuple[str, Groups]]:
     """Tags such as "Age: 25–34" as columns, by what comes before the colon."""
-    if not _holds_attributes(data, side):
-        return
     tags, carried = data.tag_matrix(side)
     codes = np.flatnonzero(tags.astype("str").str.contains(": ", regex=False))
     for name, own in pd.Index(codes).groupby(pd.Index([tag.split(": ")[0] for tag in tags[codes]])).items():
-        yield name, in_order(Groups(tags[own].str.slice(len(name) + 2), carried[own.to_numpy()]))
+        values = Groups(tags[own].str.slice(len(name) + 2), carried[own.to_numpy()])
+        # Among items' tags a colon is often chance, as in "read: 2012". An attribute is known of most of them.
+        if are_people(data, side) or (len(own) > 1 and values.having(np.arange(len(own))).mean() > 0.5):
+            yield name, in_order(values)
 
 
 def _tags(data: Dataset, side: Side) -> Iterator[Column]:
     tags = tags_in_use(data, side)
     shown = tags.telling
-    if _holds_attributes(data, side):
+    if are_people(data, side):
         shown = shown[~shown.astype("str").str.contains(": ", regex=False)]
     if len(shown):
         yield Column(TAGS, side, "category", "tags", values=Groups(shown, tags.carried[tags.names.get_indexer(shown)]))

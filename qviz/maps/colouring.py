@@ -1,28 +1,30 @@
 """The ways to colour a map. A tag or a cluster gets the same colour wherever it is drawn."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from qviz.catalogue.film_titles import years
+from qviz.columns.charted import informative
+from qviz.columns.column import Column, Groups
+from qviz.columns.filters import NO_FILTER, Filter, kept
+from qviz.columns.numbers import DAY, SKEWED, TAIL
+from qviz.columns.table import MEAN, columns
 from qviz.dataset import Array, Dataset, Side
 from qviz.maps.scene import Scene, first_entry
 from qviz.memo import remembered
 from qviz.theme import PALETTE, colour
 from qviz.vocabulary.in_use import tags_in_use
+from qviz.words import percent
 
-# The colourings, by their names in the menu.
+# The colourings, by their names in the menu. The mean rating and the data's own columns join them.
 CLUSTER = "Cluster"
 TAG = "Tag"
 POPULARITY = "Popularity"
-MEAN = "Mean rating"
-YEAR = "Year"
 ERROR = "Map error"
 
-MOST_ATTRIBUTES = 30  # offered as colourings, so that the menu stays short enough to read
-MOST_CATEGORIES = 4 * len(PALETTE)  # each colour comes in four shapes
+MOST_CATEGORIES = 30  # a column with no more values has a colour for each; a longer legend cannot be read
+COMMONEST = 12  # tags, or values of a column with more, that get a colour by default
 AUDIENCE_PRIOR = 10  # ratings' worth of belief that an item's audience is like everyone
 
 
@@ -43,34 +45,24 @@ def tag_colour(data: Dataset, tag: str, side: Side = "items") -> str:
     return colour(tags_in_use(data, side).telling.get_loc(tag))
 
 
-@remembered
-def attributes(data: Dataset) -> dict[str, tuple[Side, list[str]]]:
-    """Tags such as "Age: 25–34", by what comes before the colon."""
-    found: dict[str, tuple[Side, list[str]]] = {}
-    sides: tuple[Side, ...] = ("items", "users")
-    for side in sides:
-        tags = tags_in_use(data, side).telling
-        tags = tags[tags.astype("str").str.contains(": ", regex=False)]
-        for name, values in tags.groupby(pd.Index([tag.split(": ")[0] for tag in tags])).items():
-            if len(values) > 1 and len(found) < MOST_ATTRIBUTES:
-                found[f"{name} ({side})"] = side, sorted(values, key=_natural_order)
-    return found
-
-
-def _natural_order(tag: str) -> tuple[float, str]:
-    """Bands go by their first number, with "under 18" before "18–24"; words follow in the alphabet's order."""
-    value = tag.split(": ", 1)[1].lower()
-    number = re.match(r"(under |less than |<)?\W*?(-?\d[\d,]*(?:\.\d+)?)", value)
-    if not number:
-        return np.inf, value
-    return (-np.inf if number[1] else float(number[2].replace(",", ""))), value
-
-
 def _own_colours(usual: list[int]) -> tuple[int, ...]:
     """Each tag's usual place in the palette, or the first free one where an earlier tag has that colour."""
     places = [number % len(PALETTE) for number in usual]
     free = (place for place in range(len(PALETTE)) if place not in places)
     return tuple(next(free, place) if place in places[:n] else place for n, place in enumerate(places))
+
+
+def _by_column(data: Dataset, sides: tuple[Side, ...]) -> dict[str, Column]:
+    """The data's own columns that can colour these sides, by their names in the menu. The users' colour items too."""
+    found = {}
+    for side in dict.fromkeys((*sides, "users")):
+        own = columns(data, side)
+        for name in dict.fromkeys([*informative(data, side), *own]):
+            column = own[name]
+            if column.origin == "own" and len(column.groups.labels) > 1 and (side in sides or len(data)):
+                plain = side == "items" and name not in (CLUSTER, TAG, POPULARITY, ERROR)
+                found[name if plain else f"{name} ({side})"] = column
+    return found
 
 
 def colourings(data: Dataset, sides: tuple[Side, ...]) -> list[str]:
@@ -79,26 +71,27 @@ def colourings(data: Dataset, sides: tuple[Side, ...]) -> list[str]:
         CLUSTER: True,
         TAG: len(tags_in_use(data, sides[0]).names) > 0,
         POPULARITY: True,
-        MEAN: data.scale.kind == "ratings" and data.scale.high > data.scale.low,
-        YEAR: "items" in sides and years(data) is not None,
+        MEAN: MEAN in columns(data, sides[0]),
         ERROR: True,
     }
-    offered |= {name: side == "users" or "items" in sides for name, (side, _) in attributes(data).items()}
-    return [name for name, useful in offered.items() if useful]
+    return [*(name for name, useful in offered.items() if useful), *_by_column(data, sides)]
 
 
-def paint(scene: Scene, by: str = CLUSTER, tags: tuple[str, ...] = ()) -> Paint:
+def paint(scene: Scene, by: str = CLUSTER, tags: tuple[str, ...] = (), within: Filter = NO_FILTER) -> Paint:
     """The colours of a scene's entries, `by` one of its `colourings`.
 
-    `tags` are those to show when colouring by tag; by default the most telling.
+    `tags` are those to show when colouring by tag; by default the most telling. Of a column with too many values,
+    the commonest `within` the filter get the colours.
     """
     data, side = scene.data, scene.layout.side
     if by == CLUSTER:
-        meaning = "Colours are clusters." if side == "items" else "A user has the colour of the nearest item cluster."
+        meaning = "Colours are clusters." if side == "items" else "Colours are segments."
+        if len(scene.sides) > 1:
+            meaning += " A user has the colour of the nearest cluster."
         return Paint(by, meaning, scene.clusters, scene.cluster_names, scene.colours)
     if by == TAG:
         common = tags_in_use(data, side).telling
-        tags = tuple(tag for tag in tags if tag in common) or tuple(common[: len(PALETTE)])
+        tags = tuple(tag for tag in tags if tag in common) or tuple(common[:COMMONEST])
         voted = (tags_in_use(data, side).weights.data < 1).any()
         meaning = f"A point with several of these tags has the colour of the {'most voted' if voted else 'rarest'}."
         return Paint(
@@ -108,22 +101,11 @@ def paint(scene: Scene, by: str = CLUSTER, tags: tuple[str, ...] = ()) -> Paint:
         counts = np.where(scene.counts > 0, scene.counts, np.nan)
         return Paint("Ratings", "Colour shows the number of ratings.", counts, logarithmic=True)
     if by == MEAN:
-        return Paint(by, "Colour shows the mean rating.", mean_ratings(data))
-    if by == YEAR:
-        values = np.concatenate([np.asarray(years(data)), np.full(data.n_users, np.nan)])
-        return Paint(by, "Colour shows the year in each name.", values)
+        means = [np.asarray(columns(data, each)[MEAN].numbers) for each in ("items", "users")]
+        return Paint(by, "Colour shows the mean rating.", np.concatenate(means))
     if by == ERROR:
         return Paint(by, "Colour shows how far off each point's distances are: 0 is exact.", scene.errors)
-    return _attribute(scene, by)
-
-
-@remembered
-def mean_ratings(data: Dataset) -> Array:
-    """The mean rating of every entry, items before users; NaN for one with no ratings."""
-    items = np.bincount(data.item_rows, data.values, data.n_items)
-    sums = np.concatenate([items, np.bincount(data.user_rows, data.values, data.n_users)])
-    counts = np.concatenate([data.item_counts, data.user_counts])
-    return np.asarray(sums / np.where(counts, counts, np.nan))
+    return _column_paint(data, scene.sides, by, within)
 
 
 def _leading_tags(data: Dataset, side: Side, tags: tuple[str, ...]) -> Array:
@@ -138,25 +120,68 @@ def _leading_tags(data: Dataset, side: Side, tags: tuple[str, ...]) -> Array:
     return codes
 
 
-def _attribute(scene: Scene, by: str) -> Paint:
-    data = scene.data
-    side, tags = attributes(data)[by]
-    codes, meaning = _leading_tags(data, side, tuple(tags)), "Colour shows the attribute."
-    if side == "users" and "items" in scene.sides:
-        codes[: data.n_items] = _audiences(data, by)
-        meaning = "An item has the colour of the group that is most over-represented among its raters."
-    # Every group competes, but only so many can be told apart on screen.
-    shown = np.sort(np.argsort(-np.bincount(codes[codes >= 0], minlength=len(tags)), kind="stable")[:MOST_CATEGORIES])
-    if len(shown) < len(tags):
-        meaning += f" Grey points belong to the {len(tags) - len(shown):,} groups with the fewest."
-    names = tuple(tags[code].split(": ", 1)[1] for code in shown)
-    return Paint(by, meaning, pd.Index(shown).get_indexer(codes), names, tuple(range(len(shown))))
-
-
 @remembered
-def _audiences(data: Dataset, attribute: str) -> Array:
-    names, carried = data.tag_matrix("users")
-    raters = (carried[names.get_indexer(attributes(data)[attribute][1])] @ data.matrix(np.ones(len(data)))).tocoo()
+def _column_paint(data: Dataset, sides: tuple[Side, ...], by: str, within: Filter) -> Paint:
+    column = _by_column(data, sides)[by]
+    through_raters = column.side == "users" and "items" in sides
+    if column.numbers is not None and not through_raters:
+        return _shaded(data, column, by)
+    groups, own = (
+        column.groups,
+        slice(first_entry(data, column.side), first_entry(data, column.side) + len(column.filled)),
+    )
+    codes, meaning = np.full(data.n_items + data.n_users, -1), f"Colour shows “{column.name}”."
+    shown = np.arange(len(groups.labels))
+    if through_raters:  # every group competes for an item, and those that win most get the colours
+        codes[: data.n_items], codes[own] = _audiences(data, groups), _leading(groups, shown)
+        meaning = "An item has the colour of the group that is most over-represented among its raters."
+        sizes = np.bincount(codes[(codes >= 0) & kept(data, within).entries()], minlength=len(shown))
+    else:
+        sizes = groups.count(kept(data, within).mask(column.side))
+    if len(shown) > MOST_CATEGORIES:
+        shown = np.argsort(-sizes, kind="stable")[: np.clip(np.count_nonzero(sizes), 1, COMMONEST)]
+    codes = pd.Index(shown).get_indexer(codes)
+    codes[own] = _leading(groups, shown)
+    if len(shown) < len(groups.labels):
+        side: Side = "items" if through_raters else column.side
+        coloured = codes[: data.n_items] if through_raters else codes[own]
+        meaning += (
+            f" Only the {len(shown)} commonest of its {len(groups.labels):,} values have a colour, which covers "
+            f"{percent(np.mean(coloured >= 0))} of all {side}. The rest are grey."
+        )
+    elif not column.filled.all() and not through_raters:
+        meaning += " Grey points have no value."
+    if groups.several and not through_raters:
+        meaning += " A point with several values has the colour of the rarest."
+    return Paint(by, meaning, codes, tuple(groups.labels[shown]), tuple(range(len(shown))))
+
+
+def _shaded(data: Dataset, column: Column, by: str) -> Paint:
+    assert column.numbers is not None
+    values, first = np.full(data.n_items + data.n_users, np.nan), first_entry(data, column.side)
+    numbers = column.numbers
+    if column.style.form == "date":  # the key to the colours counts in years
+        numbers = 1970 + numbers / (365.2425 * DAY)
+    values[first : first + len(numbers)] = numbers
+    known = numbers[column.filled]
+    skewed = bool(known.min() > 0 and np.quantile(known, 1 - TAIL) > SKEWED * np.median(known))
+    unit = (column.style.prefix + column.style.suffix).strip()
+    meaning = f"Colour shows “{column.name}”." + ("" if column.filled.all() else " Grey points have no value.")
+    return Paint(f"{by} ({unit})" if unit else by, meaning, values, logarithmic=skewed)
+
+
+def _leading(groups: Groups, shown: Array) -> Array:
+    """For each row, the position in `shown` of the rarest of those groups that it is in; or −1."""
+    order = np.argsort(-groups.sizes[shown], kind="stable")
+    members = groups.carried[shown[order]].tocoo()
+    rarest = np.full(members.shape[1], -1)
+    np.maximum.at(rarest, members.col, members.row)
+    return np.asarray(np.append(order, -1)[rarest])
+
+
+def _audiences(data: Dataset, groups: Groups) -> Array:
+    """For each item, the group of users that is most over-represented among its raters; or −1."""
+    raters = (groups.carried @ data.matrix(np.ones(len(data)))).tocoo()
     expected = raters.sum(axis=1)[raters.row] * raters.sum(axis=0)[raters.col] / max(raters.data.sum(), 1)
     raters.data = (raters.data + AUDIENCE_PRIOR) / (expected + AUDIENCE_PRIOR)
     return np.where(np.bincount(raters.col, minlength=data.n_items) > 0, raters.argmax(axis=0), -1)

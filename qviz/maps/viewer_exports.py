@@ -6,9 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
+from qviz.columns.filters import NO_FILTER, Filter, kept
+from qviz.columns.table import TAGS, columns, own_table
 from qviz.dataset import Array, Dataset, Side
-from qviz.maps.scene import Scene, first_entry
+from qviz.maps.scene import Scene, first_entry, rows_of
 from qviz.memo import remembered
 from qviz.vocabulary.in_use import tags_in_use
 
@@ -16,14 +19,20 @@ TAGS_LISTED = 8  # for one row; free-form tags can run to hundreds, which would 
 
 
 @remembered
-def tag_lists(data: Dataset, side: Side) -> Array:
-    """Each row's most telling tags, as one text."""
+def _weights_by_row(data: Dataset, side: Side) -> tuple[sparse.csr_array, Array]:
+    """Rows × tags, the most telling tag first, and those tags' places among the names."""
     tags = tags_in_use(data, side)
     order = tags.names.get_indexer(tags.telling)
-    by_row = tags.weights[order].T.tocsr()
+    return tags.weights[order].T.tocsr(), order
+
+
+def tag_lists(data: Dataset, side: Side, rows: Array) -> Array:
+    """The most telling tags of each of these rows, as one text."""
+    tags, (weights, order) = tags_in_use(data, side), _weights_by_row(data, side)
+    by_row = weights[rows]
     owners = np.repeat(np.arange(by_row.shape[0]), np.diff(by_row.indptr))
     strongest = np.lexsort((-by_row.data * np.sqrt(tags.standings[order])[by_row.indices], owners))
-    words = tags.telling.to_numpy(dtype=object)[by_row.indices[strongest]].tolist()
+    words = tags.telling[by_row.indices[strongest]].tolist()
     texts = []
     for start, stop in pairwise(by_row.indptr.tolist()):
         listed = words[start : min(stop, start + TAGS_LISTED)]
@@ -34,34 +43,36 @@ def tag_lists(data: Dataset, side: Side) -> Array:
 
 
 def listing(view: Scene, side: Side, rows: Array) -> pd.DataFrame:
-    """Rows of one side by name, with their cluster, tags and place."""
+    """Rows of one side by name, with their cluster, tags, own columns and place."""
     data, entries = view.data, rows + first_entry(view.data, side)
     table = pd.DataFrame(
         {
             "Name": data.names(side)[rows],
             "Id": data.ids(side)[rows],
-            "Cluster": np.array(view.cluster_names, object)[view.clusters[entries]],
+            "Cluster": np.array([*view.cluster_names, ""], object)[view.clusters[entries]],
             "Ratings": view.counts[entries],
         }
     )
-    if len(tags_in_use(data, side).names):
-        table["Tags"] = tag_lists(data, side)[rows]
+    if TAGS in columns(data, side):
+        table[TAGS] = tag_lists(data, side, rows)
+    table = table.join(own_table(data, side, rows))
     return table.assign(**dict(zip("xyz", view.points[entries].T.round(4), strict=False)))
 
 
-def _everything(view: Scene) -> tuple[pd.DataFrame, Array]:
-    parts = [
-        listing(view, side, np.arange(len(view.data.ids(side)))).assign(Kind=side.removesuffix("s"))
-        for side in view.sides
-    ]
+def _everything(view: Scene, within: Filter) -> tuple[pd.DataFrame, Array]:
+    shown = np.flatnonzero(np.isfinite(view.points[:, 0]) & kept(view.data, within).entries())
+    rows = {side: rows_of(view.data, shown, side) for side in view.sides}
+    parts = [listing(view, side, rows[side]).assign(Kind=side.removesuffix("s")) for side in view.sides]
     table = pd.concat(parts, ignore_index=True)
-    return table, np.concatenate([view.model.vectors(side) for side in view.sides])
+    mixed = table.select_dtypes(object, exclude="str").columns  # numbers on one side, and text on the other
+    vectors = np.concatenate([view.model.vectors(side)[rows[side]] for side in view.sides])
+    return table.astype(dict.fromkeys(mixed, "str")), vectors
 
 
-def projector_zip(view: Scene) -> bytes:
+def projector_zip(view: Scene, within: Filter = NO_FILTER) -> bytes:
     """vectors.tsv and metadata.tsv for TensorBoard's projector, which splits on tabs and knows no quoting."""
-    table, vectors = _everything(view)
-    table = table.drop(columns=["x", "y", "z"], errors="ignore").fillna("").astype("str")
+    table, vectors = _everything(view, within)
+    table = table.drop(columns=["x", "y", "z"], errors="ignore").astype("str").fillna("")
     cells = table.apply(lambda column: column.str.replace(r'[\t\r\n]+|^\s*"+', " ", regex=True))
     lines = ["\t".join(cells.columns), *map("\t".join, cells.itertuples(index=False))]
     packed = io.BytesIO()
@@ -72,6 +83,6 @@ def projector_zip(view: Scene) -> bytes:
     return packed.getvalue()
 
 
-def atlas_parquet(view: Scene) -> bytes:
+def atlas_parquet(view: Scene, within: Filter = NO_FILTER) -> bytes:
     """For `embedding-atlas map.parquet --x x --y y --text Name`."""
-    return bytes(_everything(view)[0].to_parquet(index=False))
+    return bytes(_everything(view, within)[0].to_parquet(index=False))

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from qviz.catalogue.display_names import full_names, short_names
 from qviz.catalogue.well_rated import COLD_NOTE
+from qviz.columns.table import own_table
 from qviz.dataset import Array, Dataset
 from qviz.models.base import Model
 from qviz.models.operator_model import CategoricalModel
@@ -96,13 +97,21 @@ def advise(
     return Advice(items, table, badges, reasons, meaning, tastes, taste_of, chances)
 
 
-def lists_for_everyone(model: Model, n: int, among: Array | None, variety: str = USUAL_VARIETY) -> pd.DataFrame:
-    """The list that `advise` gives each user, without the reasons."""
-    data = model.data
-    lists = list_table(model, data.users.index, model.user_factors, data.matrix(), n, variety, among)
+def lists_for_everyone(
+    model: Model, n: int, among: Array | None, variety: str = USUAL_VARIETY, users: Array | None = None
+) -> pd.DataFrame:
+    """The list that `advise` gives each user, or each of the rows `users`, without the reasons."""
+    data, rows = model.data, slice(None) if users is None else users
+    lists = list_table(model, data.users.index[rows], model.user_factors[rows], data.matrix()[rows], n, variety, among)
     table = _listed(data, lists["rank"], data.rows("items", lists["item"]), lists["score"], lists["taste"])
     table.insert(0, "User", lists["user"])
     return table
+
+
+def with_item_columns(data: Dataset, lists: pd.DataFrame) -> pd.DataFrame:
+    """A table of lists with the catalogue's own columns at its right, for a download."""
+    rows, places = np.unique(data.rows("items", lists["Id"]), return_inverse=True)
+    return lists.join(own_table(data, "items", rows).take(places).set_axis(lists.index), rsuffix=" of the item")
 
 
 def _listed(data: Dataset, ranks: Array, items: Array, scores: Array, tastes: Array) -> pd.DataFrame:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from qviz.dataset import Array, Dataset
-from qviz.models.shared_likes import likes
+from qviz.models.shared_likes import like_verb, likes
 from qviz.vocabulary.in_use import tags_in_use
+from qviz.words import percent
 
 MANY_FANS = 50  # with fewer, a percentage would claim a precision that the counts do not have
 MANY_SHARED = 10  # and likewise with fewer people who liked both
@@ -44,20 +45,6 @@ class Overlap:
     @property
     def _is_small(self) -> bool:
         return self.fans < MANY_FANS or self.both < MANY_SHARED
-
-
-def percent(share: float) -> str:
-    """A share in whole percent, with one significant digit below 1% so that a rare thing is not called 0%."""
-    if 0 < share < 0.0095:
-        return f"{np.format_float_positional(100 * share, 1, fractional=False)}%"
-    return f"{share:.0%}"
-
-
-def like_verb(data: Dataset) -> str:
-    """What people did to the items that count as their likes, in the past tense."""
-    if data.scale.kind == "answers":
-        return "answered"
-    return "liked" if data.scale.kind == "ratings" and data.scale.high > data.scale.low else "chose"
 
 
 def overlaps(data: Dataset, row: int, neighbours: Array) -> list[Overlap]:

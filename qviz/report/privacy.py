@@ -1,20 +1,23 @@
-"""A report is made from a copy of the data that holds nothing about any one person, so no chart can leak it."""
+"""A report is made from a copy of the data with nothing private and nothing about one person, so no chart can leak it."""
 
 import re
 from dataclasses import dataclass, fields, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from qviz.catalogue.well_rated import fewest_ratings
-from qviz.dataset import Dataset, no_tags
+from qviz.columns.private import FEWEST_PEOPLE
+from qviz.columns.table import columns, private_tags
+from qviz.dataset import Array, Dataset, Side, no_tags
 from qviz.edits import Edits
 from qviz.models.base import Model
-from qviz.tags.tag_sets import FEWEST_PEOPLE
 from qviz.vocabulary.cleaning import Excerpt, clean
+from qviz.words import counted
 
 WITHHELD = "[withheld]"
+_NAMING_EDITS = ("rename tag", "tag item", "rename cluster", "make cluster")  # their values are what the user typed
 _LONGEST_ID = 8  # words; an e-mail address or a UUID has about five
 _SHORT_NUMBER = r"\d{1,5}"  # as a user's id it cannot be told from a year or a size
 
@@ -35,6 +38,34 @@ def risk_to_users(data: Dataset) -> str:
     return ""
 
 
+def without_private_columns(model: Model) -> tuple[Model, str]:
+    """For a report with users: the model on data with no tag that a private column gave, and a sentence on that."""
+    data = model.data
+    if not (hidden := private_tags(data)).any():
+        return model, ""  # clusters' names, which are all else that shows a column, take only `public_groups`
+    changes = {"items": _public_cells(data, "items"), "users": _public_cells(data, "users")}
+    note = (
+        f"Left out: {counted(hidden.sum(), 'tag')} from private columns. So pictures may differ from the dashboard's."
+    )
+    return replace(model, data=Excerpt(**_with_tags(data, ~hidden) | changes)), note
+
+
+def _public_cells(data: Dataset, side: Side) -> pd.DataFrame:
+    """A side's table with its private columns emptied. Their headings stay, so that no other column takes one."""
+    table = data.items if side == "items" else data.users
+    for column in columns(data, side).values():
+        if column.private and column.source:
+            table[column.source] = ""
+    return table
+
+
+def _with_tags(data: Dataset, safe: Array) -> dict[str, Any]:
+    """The fields of an `Excerpt` of the data with only the items' tags that a mask picks."""
+    own = {field.name: getattr(data, field.name) for field in fields(data)}
+    kept = data.item_tags["tag"].isin(data.tag_matrix("items")[0][safe])
+    return own | {"item_tags": data.item_tags[kept], "cleaned": clean(data).only(safe)}
+
+
 def without_people(model: Model) -> tuple[Model, str]:
     """The model on data with no user's id and no rarely rated item in view, and a sentence on what that took."""
     data, finder = model.data, _IdFinder(model.data.users.index)
@@ -46,22 +77,22 @@ def without_people(model: Model) -> tuple[Model, str]:
     safe = (carried @ common > 0) & np.array(
         [not finder.is_id(tag) and finder.blanked(tag) == tag for tag in tags], bool
     )
+    safe &= ~private_tags(data)
     title = finder.blanked(data.name)
     renamed = int((names != data.items["name"])[common].sum())
     raised = fewest_ratings(data) < FEWEST_PEOPLE and not common.all()
-    named = [edit for edit in data.edits.of("rename tag", "tag item") if finder.blanked(edit.value) != edit.value]
+    named = [edit for edit in data.edits.of(*_NAMING_EDITS) if finder.blanked(edit.value) != edit.value]
     edits = Edits(tuple(edit for edit in data.edits if edit not in named))
     if safe.all() and not named and not renamed and title == data.name and not raised:
         return model, ""  # its pictures show only what is safe, and have been worked out already
     changes = {
-        "items": data.items.assign(name=names),
-        "item_tags": data.item_tags[data.item_tags["tag"].isin(tags[safe])],
+        "items": _public_cells(data, "items").assign(name=names),
+        "users": data.users[[]],
         "user_tags": no_tags("user"),
         "name": title,
         "edits": edits,
-        "cleaned": clean(data).only(safe),
     }
-    public = _Public(**{field.name: getattr(data, field.name) for field in fields(data)} | changes)
+    public = _Public(**_with_tags(data, safe) | changes)
     taken = []
     if raised:
         taken.append(f"only the {common.sum():,} items with {FEWEST_PEOPLE} or more ratings are drawn and clustered")

@@ -66,7 +66,9 @@ def _bound(
 
     def changed() -> None:
         new = st.session_state[key]
-        address.choose({name: None if new == default or new is None else encode(new), **dict.fromkeys(resets)})
+        chosen = None if new == default or new is None else encode(new)
+        if chosen != address.view().choices.get(name):  # a key may have made this choice already, and more with it
+            address.choose({name: chosen, **dict.fromkeys(resets)})
 
     return value, start, {"key": key, "on_change": changed}
 

@@ -9,9 +9,9 @@ from streamlit.delta_generator import DeltaGenerator
 from qviz.catalogue.display_names import short_names
 from qviz.dataset import Array, Dataset, InputError
 from qviz.models.base import Model
+from qviz.models.shared_likes import like_verb
 from qviz.recommend.charts import chances_chart
 from qviz.recommend.explanations import Advice, TasteAdvice, history, taste_table
-from qviz.recommend.overlap import like_verb
 from qviz.recommend.person import Person
 from qviz.recommend.taste_groups import liked_rows
 from qviz.recommend.taste_names import TasteName
@@ -92,7 +92,7 @@ def list_and_map(
             item_list(lines)
             say(advice.meaning, "caption")
         else:
-            say("There is nothing left to recommend: every item that qualifies has been rated.")
+            say("There is nothing left to recommend: no item qualifies, or each that does has been rated.")
     with right:
         list_map(model, advice.items, trail, who, "recommendations", f"{key}-map")
     return left

@@ -1,31 +1,34 @@
-"""What stands beside and below the map: a point's card, search results, the selection, and the trust figures."""
+"""What stands beside and below the map: search results, the selection, the clusters, and the trust figures."""
 
-import html
-from collections.abc import Callable
+from collections import Counter
+from functools import partial
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
-from qviz.catalogue.well_rated import COLD_NOTE
+from qviz.clustering.choice import NOUNS
+from qviz.columns.search import NAME, hits
+from qviz.columns.table import TAGS, columns
 from qviz.dataset import Array, InputError, Side
-from qviz.maps.colouring import mean_ratings
 from qviz.maps.scene import Scene, first_entry, rows_of
-from qviz.maps.summary_charts import cluster_bars, shepard_chart, tag_bars
-from qviz.maps.viewer_exports import atlas_parquet, listing, projector_zip, tag_lists
+from qviz.maps.summary_charts import shepard_chart
+from qviz.maps.viewer_exports import atlas_parquet, listing, projector_zip
 from qviz.models.settings import Settings
-from qviz.recommend.overlap import overlaps, percent
-from qviz.spreadsheets import to_csv
 from qviz.storage.view import model_settings
 from qviz.theme import colour
-from qviz.ui import address, selection, session, widgets
+from qviz.ui import address, controls, filtering, selection, session, widgets
+from qviz.ui.choice_list import Choice, choice_list, search_keys
+from qviz.ui.panels import card_panel, profile_panel
+from qviz.ui.panels.card_panel import CARD, heading, open_card
+from qviz.ui.panels.column_charts_panel import linked_charts
 from qviz.ui.widgets import say
-from qviz.words import counted
+from qviz.words import clipped, counted
 
-LISTED = 200  # matches in the table; beyond that, a longer search is quicker than scrolling
-ROW_HEIGHT = 27  # pixels; tighter than Streamlit's rows, so that a table fits beside the map
-TABLE_WIDTH = 211  # pixels in the narrowest column that a table gets; with more room, it grows
-CARD = ("map_item", "map_user", "card_of")  # the choices that say which card is open
+LISTED = 60  # hits; beyond that, a longer search is quicker than scrolling
+LIST_HEIGHT = 290  # pixels, which leaves the first charts in sight below a list
+CLUSTERS_HEIGHT = 215
+LONGEST_NOTE = 80  # letters below a hit; no more fit
+SEARCH = "find"  # its name in the address
 
 
 def second_model() -> list[Settings]:
@@ -42,139 +45,170 @@ def second_model() -> list[Settings]:
     return [wanted]
 
 
-def focus(view: Scene) -> int | None:
-    """The entry whose card is open."""
-    for side in view.sides:
-        noun = side.removesuffix("s")
-        if (wanted := address.view().choices.get(f"map_{noun}")) is not None:
-            if (row := view.data.rows(side, wanted)[0]) >= 0:
-                return int(row) + first_entry(view.data, side)
-            say(f"There is no {noun} “{wanted}” in this data, so no card is open.", "problem")
-    return None
+def search_box() -> str:
+    """The box to search in, and what it holds."""
+    how = {"placeholder": "Search names, tags and columns", "label_visibility": "collapsed"}
+    return controls.text("Search", SEARCH, type="search", live=True, resets=CARD, **how).strip()
 
 
-def close_card() -> None:
-    """Leave the point that is in focus."""
-    address.choose(dict.fromkeys(CARD))
+def found(view: Scene, text: str) -> Array | None:
+    """The entries that a search finds among those that pass the filter, the best first. None without a search."""
+    if not text:
+        return None
+    entries = _hits(view, text)[0]
+    return np.asarray(entries[_in_view(view)[entries]])
 
 
-def open_card(view: Scene, entry: int, second: bool = False) -> None:
-    """`second` asks for the neighbours by the model that stands beside the one in view."""
-    close_card()
-    side, row = view.locate(entry)
-    address.choose({f"map_{side.removesuffix('s')}": view.data.ids(side)[row], "card_of": "beside" if second else None})
+def _hits(view: Scene, text: str) -> tuple[Array, Array]:
+    each = {side: hits(view.data, side, text) for side in view.sides}
+    entries = [own.rows + first_entry(view.data, side) for side, own in each.items()]
+    return np.concatenate(entries), np.concatenate([own.reasons for own in each.values()])
+
+
+def _in_view(view: Scene) -> Array:
+    return np.asarray(filtering.in_view(view.data).entries() & np.isfinite(view.points[:, 0]))
+
+
+def _open_first(view: Scene, text: str) -> None:
+    address.choose({SEARCH: text or None})
+    if (entries := found(view, text.strip())) is not None and len(entries):
+        open_card(view, int(entries[0]))
 
 
 def choose(entries: Array) -> None:
     """A new selection takes over from the card and the search."""
-    address.choose(dict.fromkeys([*CARD, "find"]))
+    address.choose(dict.fromkeys([*CARD, SEARCH]))
     selection.select(entries)
 
 
-def _heading(text: str, close: str, on_close: Callable[[], None]) -> None:
-    with st.container(horizontal=True, vertical_alignment="top", wrap=False, gap="xsmall"):
-        say(text, "title")
-        st.button(close, on_click=on_close, type="tertiary", icon=":material/close:")
-
-
-def _clickable(
-    table: pd.DataFrame, key: str, on_row: Callable[[int], None], most: int = 12, last_width: int = 56
+def beside(
+    view: Scene, text: str, focus: int | None, chosen: Array, card_view: Scene | None = None, model_label: str = ""
 ) -> None:
-    def clicked() -> None:
-        for row, _ in st.session_state[key].selection.cells[:1]:
-            on_row(row)
-            st.session_state.map_clicks = st.session_state.get("map_clicks", 0) + 1
+    """All that stands beside the map: the card, the hits, the selection or the clusters, and then the charts.
 
-    # A fresh key after each click lets the same row be clicked again.
-    key = f"{key} {st.session_state.get('map_clicks', 0)}"
-    widths = {table.columns[0]: {"width": TABLE_WIDTH - last_width}, table.columns[1]: {"width": last_width}}
-    height = ROW_HEIGHT * min(len(table), most) + 38
-    options = {"height": height, "row_height": ROW_HEIGHT, "column_config": widths, "hide_index": True}
-    st.dataframe(table, key=key, on_select=clicked, selection_mode="single-cell", **options)  # type: ignore[call-overload]
-
-
-def card(view: Scene, entry: int, model: str, second: bool) -> None:
-    """`model` names the model, where two are in view."""
-    data, (side, row) = view.data, view.locate(entry)
-    _heading(view.names[entry], "Close", close_card)
-    facts = [counted(view.counts[entry], "ratings")]
-    if data.scale.kind == "ratings" and view.counts[entry]:
-        facts.append(f"mean {mean_ratings(data)[entry]:.1f}")
-    if view.cold[entry]:
-        facts = [COLD_NOTE]
-    elif entry not in view.solid:
-        facts.append("too few to place it with confidence")
-    cluster = view.clusters[entry]
-    dot = f'<span style="color:{colour(cluster)}">●</span>'
-    st.html(f'<p class="qviz">{dot} {html.escape(view.cluster_names[cluster])}</p>')
-    say("\n".join(filter(None, [", ".join(facts), tag_lists(data, side)[row]])), "caption")
-    near, apart = view.neighbours(entry)
-    if len(near):
-        table = pd.DataFrame({"True neighbours": view.names[near]})
-        found = overlaps(data, row, near) if side == "items" and len(data) else []
-        if found and found[0].fans:
-            table["Its fans / all"] = [f"{overlap.among_fans} / {percent(overlap.usual)}" for overlap in found]
+    `chosen` are the selected entries. Where two maps are in view, `card_view` is the one whose neighbours the card
+    lists, and `model_label` names its model.
+    """
+    search_keys(SEARCH, partial(_open_first, view))
+    entries, side = found(view, text), view.layout.side
+    top, charts, below = st.container(gap="xsmall"), st.container(gap="xsmall"), st.container(gap="xsmall")
+    with top:
+        if focus is not None:
+            card_panel.card(card_view or view, focus, model_label, card_view not in (None, view))
+        elif entries is not None:
+            _matches(view, text, entries)
+        elif len(chosen):
+            _selection_heading(view, chosen)
         else:
-            table["Distance"] = apart.round(2)
-        _clickable(table, f"neighbours {entry}", lambda at: open_card(view, near[at], second), last_width=92)
-        if found:
-            say(f"{view.short_names[near[0]]}: {found[0].sentence}.", "caption")
-        say(f"The nearest in the full space of {model or 'the model'}, joined to it on its map.", "caption")
+            _clusters(view)
+    lit = entries if entries is not None else chosen
+    rows = rows_of(view.data, lit, side)
+    with charts:
+        linked_charts(view.data, side, rows if len(rows) else None, "selected" if entries is None else "found")
+    if focus is None and entries is None:
+        with below:
+            for each, own in _selected(view, chosen).items():
+                profile_panel.compact_profile(view.model, each, own, "the selection", f"selected {each}")
 
 
-def matches(view: Scene, text: str, found: Array) -> None:
-    """The table of the points that a search found."""
-    _heading(f"{len(found):,} found for “{text}”", "Clear", lambda: address.choose({"find": None}))
-    if not len(found):
-        say("Try a part of a name, or the whole of a tag.", "caption")
+def _matches(view: Scene, text: str, entries: Array) -> None:
+    def clear() -> None:
+        address.choose({SEARCH: None})
+
+    heading(f"{len(entries):,} found for “{text}”", "Clear", clear)
+    every, reasons = _hits(view, text)
+    reasons = reasons[_in_view(view)[every]]
+    if len(every) > len(entries):
+        say(
+            f"The filter leaves out {len(every) - len(entries):,} {'more' if len(entries) else 'that match'}.",
+            "caption",
+        )
+    elif not len(entries):
+        say("Try a part of a name or of a value, or the whole of a tag.", "caption")
+    if not len(entries):
         return
-    table = pd.DataFrame({"Name": view.names[found[:LISTED]], "Ratings": view.counts[found[:LISTED]]})
-    _clickable(table, f"matches {text}", lambda at: open_card(view, found[at]), 11)
-    note = "Matching names come first, then everything with that tag."
-    if cold := int(view.cold[found].sum()):
+    choices = [
+        card_panel.line(view, entry, f"{view.counts[entry]:,}", _why(view, entry, reason))
+        for entry, reason in zip(entries[:LISTED].tolist(), reasons[:LISTED], strict=True)
+    ]
+    on_choice = partial(card_panel.open_line, view, False)
+    choice_list(choices, "hits", "What was found", on_choice, height=LIST_HEIGHT, leads=f"hits {text}", on_escape=clear)
+    tally = Counter(reasons.tolist())
+    note = (
+        ", ".join(f"{count:,} by {reason.lower()}" for reason, count in tally.items()) + ". " if len(tally) > 1 else ""
+    )
+    note += f"The first {LISTED} are listed, with" if len(entries) > LISTED else "Each has"
+    note += " its number of ratings. Enter opens the first." if len(entries) <= LISTED else " their ratings."
+    if cold := int(view.cold[entries].sum()):
         note += f" Placed from tags alone, and drawn hollow: {counted(cold, 'items')} with no ratings."
     say(note, "caption")
-    st.button(f"Select all {len(found):,}", on_click=choose, args=(found,))
+    st.button(f"Select all {len(entries):,}", on_click=choose, args=(entries,))
 
 
-def cluster_table(view: Scene) -> None:
-    """The clusters and their sizes. A click on one selects its members."""
-    say("Explore", "title")
-    say("Click a point for its neighbours, scroll to zoom, or lasso a region. Or select a cluster:", "caption")
-    own = rows_of(view.data, view.solid, view.layout.side) + first_entry(view.data, view.layout.side)
+def _why(view: Scene, entry: int, reason: str) -> str:
+    """The value that a search matched, where it is not the name."""
+    side, row = view.locate(entry)
+    if reason in (NAME, TAGS):
+        return ""
+    return clipped(f"{reason}: {columns(view.data, side)[reason].texts(np.array([row]))[0]}", LONGEST_NOTE)
+
+
+def _clusters(view: Scene) -> None:
+    """The clusters and their sizes. Choosing one selects its members."""
+    side = view.layout.side
+    say(f"{NOUNS[side].title()}s", "title")
+    own = rows_of(view.data, view.solid, side) + first_entry(view.data, side)
+    own = own[_in_view(view)[own]]
     sizes = np.bincount(view.clusters[own], minlength=len(view.cluster_names))
-    table = pd.DataFrame({"Cluster": view.cluster_names, view.layout.side.title(): sizes})
-    _clickable(table, "regions", lambda number: choose(own[view.clusters[own] == number]))
+    choices = [
+        Choice(str(at), name, f"{sizes[at]:,}", colour=colour(view.colours[at]))
+        for at, name in enumerate(view.cluster_names)
+        if sizes[at]
+    ]
+
+    def select(value: str) -> None:
+        choose(own[view.clusters[own].astype(str) == value])
+
+    choice_list(choices, "clusters", f"Select a {NOUNS[side]}", select, height=CLUSTERS_HEIGHT, leads="clusters")
+    say("Choose one to select it, click a point for its card, or lasso.", "caption")
 
 
 def _selected(view: Scene, chosen: Array) -> dict[Side, Array]:
-    """The selected rows of each side that has any, the most rated first."""
+    """The selected rows of each side that has any in the filter, the most rated first."""
+    chosen = chosen[_in_view(view)[chosen]]
     chosen = chosen[np.argsort(-view.counts[chosen], kind="stable")]
     return {side: rows for side in view.sides if len(rows := rows_of(view.data, chosen, side))}
 
 
-def summary(view: Scene, chosen: Array, drawn: Array) -> None:
-    """What the selected points have in common."""
-    data, sides = view.data, _selected(view, chosen)
+def _selection_heading(view: Scene, chosen: Array) -> None:
+    sides = _selected(view, chosen)
     words = " and ".join(counted(len(rows), side) for side, rows in sides.items())
-    _heading(f"{words} selected", "Clear", selection.clear)
-    for side, rows in sides.items():
-        whole, first = rows_of(data, np.union1d(drawn, chosen), side), first_entry(data, side)
-        if side == "items":
-            say("; ".join(view.short_names[rows[:4]]) + ("; …" if len(rows) > 4 else ""), "caption")
-        bars = tag_bars(data, side, rows, whole)
-        if bars.table.empty:
-            bars = cluster_bars(view.cluster_names, view.clusters[rows + first], view.clusters[whole + first])
-        widgets.show(bars, f"selected {side} bars", title=False, numbers=False)
-        content = lambda side=side, rows=rows: to_csv(listing(view, side, rows))  # noqa: E731
-        widgets.download(f"Download these {side}", content, f"selected {side}.csv", "text/csv")
+    heading(f"{words or 'Nothing'} selected", "Clear", selection.clear)
+    if hidden := len(chosen) - sum(map(len, sides.values())):
+        say(f"The filter leaves out {hidden:,} more.", "caption")
+    if "items" in sides:
+        say("; ".join(view.short_names[sides["items"][:4]]) + ("; …" if len(sides["items"]) > 4 else ""), "caption")
+    # MAKE
 
 
 def selected_tables(view: Scene, chosen: Array) -> None:
-    """The selection in full, as tables."""
+    """The selection in full: its profile and its table, each on request, since they are sent again on every click."""
     for side, rows in _selected(view, chosen).items():
-        say(f"The selected {side}", "title")
-        widgets.table(listing(view, side, rows), f"selected {side}")
+        is_open, drawer = controls.drawer(f"What sets the selected {side} apart", f"selected_{side}_profile")
+        if is_open:
+            with drawer:
+                profile_panel.full_profile(view.model, side, rows, "the selection", f"selection of {side}")
+        is_open, drawer = controls.drawer(f"The selected {side} as a table", f"selected_{side}_table")
+        if is_open:
+            with drawer:
+                _table(view, side, rows, f"selected {side}")
+
+
+def _table(view: Scene, side: Side, rows: Array, key: str) -> None:
+    """Years keep their plain digits, and other numbers their own decimals."""
+    table = listing(view, side, rows)
+    numbers = table.select_dtypes(["Int64", "Float64"]).columns
+    widgets.table(table, key, column_config={name: st.column_config.NumberColumn(format="plain") for name in numbers})
 
 
 def trust(view: Scene) -> None:
@@ -203,16 +237,31 @@ def trust(view: Scene) -> None:
 
 def downloads(view: Scene) -> None:
     """The map's numbers, and its files for other viewers."""
+    kept = filtering.in_view(view.data)
     with st.container(horizontal=True):
-        widgets.download("Vectors for TensorBoard", lambda: projector_zip(view), "projector.zip", "application/zip")
         widgets.download(
-            "Table for Embedding Atlas", lambda: atlas_parquet(view), "map.parquet", "application/vnd.apache.parquet"
+            "Vectors for TensorBoard", lambda: projector_zip(view, kept.filter), "projector.zip", "application/zip"
+        )
+        widgets.download(
+            "Table for Embedding Atlas",
+            lambda: atlas_parquet(view, kept.filter),
+            "map.parquet",
+            "application/vnd.apache.parquet",
         )
     say(
         "Load the two files of the zip in TensorBoard's projector. "
-        "Open the table with: embedding-atlas map.parquet --x x --y y --text Name",
+        "Open the table with: embedding-atlas map.parquet --x x --y y --text Name. "
+        "Downloads hold what passes the filter, with every column, the private ones too.",
         "caption",
     )
     for side in view.sides:
         rows = view.data.most_rated(side)
-        widgets.table(listing(view, side, rows), f"map of {side}")
+        _table(view, side, rows[_in_view(view)[rows + first_entry(view.data, side)]], f"map of {side}")
+
+
+# Until the page calls `beside`.
+focus, card, matches, cluster_table = card_panel.focus, card_panel.card, _matches, _clusters
+
+
+def summary(view: Scene, chosen: Array, drawn: Array) -> None:
+    _selection_heading(view, chosen)

@@ -13,7 +13,7 @@ from qviz.models.base import Model
 from qviz.recommend import onboarding
 from qviz.recommend.explanations import advise
 from qviz.recommend.variety import candidates
-from qviz.ui import address
+from qviz.ui import address, filtering
 from qviz.ui.panels import advice_panel
 from qviz.ui.panels.item_list import LIST
 from qviz.ui.widgets import say
@@ -63,10 +63,11 @@ def try_it(model: Model) -> None:
         for label, kept in (("Undo the last answer", dict(list(answers.items())[:-1])), ("Start again", {})):
             st.button(label, type="tertiary", disabled=not answers, on_click=_set_answers, args=(kept,))
     variety, cost_place = advice_panel.variety_control()
-    advice = advise(model, people[-1], LIST, variety=variety)
+    among = filtering.in_view(data).mask("items")
+    advice = advise(model, people[-1], LIST, among, variety)
     earlier = advice.items
     if len(people) > 1:
-        before = next(candidates(model, people[-2].factor[None], people[-2].ratings, LIST))
+        before = next(candidates(model, people[-2].factor[None], people[-2].ratings, LIST, among))
         earlier = before.items[before.pick(LIST, variety)]
     advice_panel.list_and_map(
         model, advice, onboarding.trail(model, people), "You", "you", ~np.isin(advice.items, earlier)

@@ -99,7 +99,7 @@ def _being(traits: pd.DataFrame) -> list[str]:
 def _news(traits: pd.DataFrame) -> pd.DataFrame:
     """The findings that say most first: a set's own cluster is no news, and a cluster's name less than a tag."""
     sure = traits[traits["beyond_chance"]]
-    lateness = sure["kind"].map(SAID_LATER).fillna(0) + len(SAID_LATER) * (sure["gap"].abs() < SLIGHT)
+    lateness = sure["kind"].map(SAID_LATER).astype(float).fillna(0) + len(SAID_LATER) * (sure["gap"].abs() < SLIGHT)
     return sure.iloc[np.argsort(lateness.to_numpy(), kind="stable")]
 
 

@@ -114,6 +114,9 @@ class Dataset:
     simulated: bool = False
     swapped: bool = False  # the items were the source's users, so they may be people
     edits: Edits = field(default_factory=Edits)  # the user's; no part of the digest, and no fit reads them
+    # Neither of these is part of the digest.
+    read_with: str = ""  # JSON: the reader's options and the ratings' columns, so that later files are read alike
+    added: tuple[str, ...] = ()  # a fingerprint of each file of ratings that was added since
     fewest_shown: ClassVar[int] = 1  # ratings that an item needs to be drawn or named in a picture
 
     @classmethod
@@ -325,4 +328,6 @@ class Dataset:
             name=f"{self.name} (swapped)",
             simulated=self.simulated,
             swapped=not self.swapped,
+            read_with=self.read_with,
+            added=self.added,
         )

@@ -44,19 +44,24 @@ class Pairs:
 
 def combine(parts: Sequence[Triples], name: str, options: Options, notes: list[str]) -> tuple[Pairs, str]:
     """Distinct pairs among ids that all have a rating, and the rule that merged repeats."""
-    where = partial(locate, parts)
-    pairs, keep = _parse(parts, name, options, where, notes)
-    pairs = _fill_times(pairs, keep, where, notes)
+    pairs, where = rated_rows(parts, name, options, notes)
     rule = options.repeats or ("sum" if pairs.scale.kind == "counts" else "mean" if pairs.times is None else "latest")
     if rule == "latest" and pairs.times is None:
         raise InputError('Keeping the latest rating needs times. Set the "time" option, or change "repeats".')
-    pairs = _merge(pairs.take(keep), rule, lambda mask: where(_spread(mask, keep)), options, notes)
+    pairs = merge_repeats(pairs, rule, where, notes)
     if pairs.scale.kind == "counts" and (none := pairs.values <= 0).any():
         notes.append(f"Left out {counted(none.sum(), 'pair')} whose count is zero or less.")
         pairs = pairs.take(~none)
     if not len(pairs.values):
         raise InputError(f"{parts[0].table.name} has no row with a user, an item and a rating. Check its columns.")
-    return _settle_scale(_compact(_core(pairs, options, notes), notes), options, notes), rule
+    return _settle_scale(_compact(above_minimums(pairs, options, notes), notes), options, notes), rule
+
+
+def rated_rows(parts: Sequence[Triples], name: str, options: Options, notes: list[str]) -> tuple[Pairs, Locate]:
+    """The rows that have a user, an item and a value, in which a pair may repeat; and what locates some of them."""
+    where = partial(locate, parts)
+    pairs, keep = _parse(parts, name, options, where, notes)
+    return _fill_times(pairs, keep, where, notes).take(keep), lambda mask: where(_spread(mask, keep))
 
 
 def _spread(kept: Array, keep: Array) -> Array:
@@ -112,7 +117,9 @@ def _fill_times(pairs: Pairs, keep: Array, where: Locate, notes: list[str]) -> P
     return replace(pairs, times=np.where(absent, pairs.times[keep & ~absent].min() - 1, pairs.times))
 
 
-def _merge(pairs: Pairs, rule: str, where: Locate, options: Options, notes: list[str]) -> Pairs:
+def merge_repeats(pairs: Pairs, rule: str, where: Locate, notes: list[str]) -> Pairs:
+    """One value for each pair, with its latest time. The values of `pairs` are overwritten."""
+
     def keys(rows: Array | slice = np.s_[:]) -> Array:
         # Keys of half the width sort twice as fast.
         width = np.int32 if len(pairs.user_ids) * len(pairs.item_ids) < 2**31 else np.int64
@@ -157,7 +164,7 @@ def _merge(pairs: Pairs, rule: str, where: Locate, options: Options, notes: list
     return pairs.take(~repeated)
 
 
-def _core(pairs: Pairs, options: Options, notes: list[str]) -> Pairs:
+def above_minimums(pairs: Pairs, options: Options, notes: list[str]) -> Pairs:
     """Dropping a user can take an item below its minimum, so repeat until both hold."""
     before = len(pairs.values)
     while max(options.min_user_ratings, options.min_item_ratings) > 1:

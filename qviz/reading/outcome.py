@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -35,6 +36,12 @@ class Reading:
     data: Dataset
     tables: tuple[TableReading, ...]
     options: Options
+
+
+def how_read(options: Options, tables: Iterable[TableReading]) -> str:
+    """The text for `Dataset.read_with`."""
+    columns = next((table.columns for table in tables if table.role == "ratings"), ())
+    return json.dumps({"options": options.given(), "columns": columns}, default=lambda number: number.item())
 
 
 class NotATable(InputError):

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from qviz.dataset import Dataset, InputError, with_details
 from qviz.reading import documents, limits
+from qviz.reading.columns import Column
 from qviz.reading.formats.files import Part, Source, title
 from qviz.reading.formats.frames import from_frame
 from qviz.reading.formats.loading import open_all
@@ -30,9 +31,9 @@ from qviz.reading.inference.roles import Roles
 from qviz.reading.inference.tagging import tidy_tags
 from qviz.reading.merging import Pairs, combine
 from qviz.reading.options import Options
-from qviz.reading.outcome import Reading, Role, TableReading, Unreadable
+from qviz.reading.outcome import Reading, Role, TableReading, Unreadable, how_read
 from qviz.reading.tables import Table
-from qviz.reading.triples import distinct_parts, extract, row_ids, weighed
+from qviz.reading.triples import Triples, distinct_parts, extract, row_ids, weighed
 from qviz.words import counted, listed
 
 
@@ -50,19 +51,12 @@ def read(source: Source, *, item_tags: pd.DataFrame | None = None, **options: An
 
 def inspect(source: Source, options: Options | None = None, *, item_tags: pd.DataFrame | None = None) -> Reading:
     """Read as `read` does, and also say what each table was taken for and which choices were made."""
-    reader = _Reader(options or Options())
-    with reader.reporting():
-        pairs, details = reader.run(list(source) if isinstance(source, list | tuple) else [source], item_tags)
-    # The tables are gone by now; hand their memory back before sorting takes its share.
-    pa.default_memory_pool().release_unused()
-    ratings = (pairs.user_ids, pairs.item_ids, pairs.users, pairs.items, pairs.values, pairs.scale)
-    data = Dataset.build(*ratings, times=pairs.times, **details)
-    return reader.reading(data.transposed() if reader.options.swap else data)
+    return Reader(options or Options()).read(source, item_tags)
 
 
 def add_details(data: Dataset, parts: Sequence[Part], options: Options) -> Reading:
     """Finished data, with the names, tags and columns that side tables give its items and users."""
-    reader = _Reader(options)
+    reader = Reader(options)
     with reader.reporting():
         tables = open_all(parts, options, reader.readings).tables
         catalogue = Catalogue(data.items.index, data.users.index, replace(options, unrated_items=False), reader.notes)
@@ -79,7 +73,7 @@ def add_details(data: Dataset, parts: Sequence[Part], options: Options) -> Readi
     return reader.reading(replace(data, items=items, users=users, notes=(*data.notes, *reader.notes), **tags))
 
 
-class _Reader:
+class Reader:
     """One pass over a source, keeping the notes, the choices and the reading of each table as it goes."""
 
     def __init__(self, options: Options) -> None:
@@ -97,6 +91,26 @@ class _Reader:
             raise
         except (MemoryError, RecursionError) as error:
             raise limits.TooLarge("The data is too large or too deeply nested for this computer's memory.") from error
+
+    def read(self, source: Source, item_tags: pd.DataFrame | None = None) -> Reading:
+        with self.reporting():
+            pairs, details = self.run(list(source) if isinstance(source, list | tuple) else [source], item_tags)
+        # The tables are gone by now; hand their memory back before sorting takes its share.
+        pa.default_memory_pool().release_unused()
+        ratings = (pairs.user_ids, pairs.item_ids, pairs.users, pairs.items, pairs.values, pairs.scale)
+        how = how_read(replace(self.options, **self.choices), self.readings.values())
+        data = Dataset.build(*ratings, times=pairs.times, read_with=how, **details)
+        return self.reading(data.transposed() if self.options.swap else data)
+
+    # The reader of ratings that are added to other data does these three steps its own way.
+    def are_events(self, chosen: list[Table], options: Options) -> bool:
+        return are_events(chosen, options)
+
+    def row_ids(self, table: Table, roles: Roles, chosen: list[Table]) -> Column:
+        return row_ids(table, roles, chosen)
+
+    def combine(self, parts: Sequence[Triples], name: str, options: Options) -> tuple[Pairs, str]:
+        return combine(parts, name, options, self.notes)
 
     def reading(self, data: Dataset) -> Reading:
         return Reading(data, tuple(self.readings.values()), replace(self.options, **self.choices))
@@ -119,7 +133,7 @@ class _Reader:
         catalogue.add_side_tables(others, roles[first])
         check_other_ids(first, roles[first], [t for t in others if t.name not in catalogue.uses], options)
         for table in roles:
-            catalogue.add_ratings(table, roles[table], row_ids(table, roles[table], chosen))
+            catalogue.add_ratings(table, roles[table], self.row_ids(table, roles[table], chosen))
             if table in orders:
                 self.mark(orders[table], "orders", f"It gives the user and time of the rows of {table.name}.")
                 if note := single_order_note(orders[table], roles[table].user, others):
@@ -152,11 +166,11 @@ class _Reader:
 
     def ratings(self, chosen: list[Table], options: Options) -> tuple[Pairs, dict[Table, Roles]]:
         """The ratings, and the roles in each table that added to them."""
-        by_file = are_events(chosen, options)
+        by_file = self.are_events(chosen, options)
         roles = {table: assign(table, replace(options, rating=False) if by_file else options) for table in chosen}
         parts = []
         for table, own in roles.items():
-            users = row_ids(table, own, chosen)
+            users = self.row_ids(table, own, chosen)
             if own.text:
                 parts.append(documents.count_words(table, own.text, users))
             else:
@@ -177,7 +191,7 @@ class _Reader:
         if main.text or "event_weights" in self.choices:
             options = replace(options, scale="counts")
         name = f'"{main.rating}"' if main.rating else "the table"
-        pairs, self.choices["repeats"] = combine(parts, name, options, self.notes)
+        pairs, self.choices["repeats"] = self.combine(parts, name, options)
         self.choices["tables"] = [table.name for table in roles]
         if len(set(roles.values())) == 1:  # parts whose columns differ have no one answer
             self.choices |= {

@@ -43,11 +43,18 @@ def warm_up(kind: str, goal: str) -> None:
 
 
 def fit_model(data: Dataset, settings: Settings, progress: Progress = quiet) -> Model:
-    """The model that `settings` describe, fitted to `data`.
+    """The model that `settings` describe, fitted to `data`. It raises what `check_fittable` does, before any work."""
+    check_fittable(data, settings)
+    with single_threaded_blas():
+        return settings.model_kind.fit(data, settings, progress)
+
+
+def check_fittable(data: Dataset, settings: Settings) -> None:
+    """Find what stands in the way of a fit.
 
     Raises:
         InputError: If there are no ratings, the data's scale does not allow the goal, the kind refuses the data, or
-            the fit would not fit in memory. All are found before any work is done.
+            the fit would not fit in memory.
     """
     if not len(data):
         raise InputError("There are no ratings to fit.")
@@ -60,5 +67,3 @@ def fit_model(data: Dataset, settings: Settings, progress: Progress = quiet) -> 
             f"This fit would need about {needed / 2**30:.0f} GB, and the limit is {MOST_MEMORY // 2**30} GB. "
             "Choose a smaller dimension, or leave out users and items with few ratings."
         )
-    with single_threaded_blas():
-        return settings.model_kind.fit(data, settings, progress)

@@ -262,7 +262,7 @@ class Model:
 
     def embed(self, side: Side, factors: Array) -> Array:
         """Vectors (n, d) in the space of `vectors`, for any factors (n, K) of that side."""
-        return self._embedding.items(factors) if side == "items" else self._embedding.users(factors)
+        return self.embedding.items(factors) if side == "items" else self.embedding.users(factors)
 
     def users_at(self, rows: Array) -> Array:
         """Factors (n, K) by row number, where −1 is an unknown user."""
@@ -375,7 +375,10 @@ class Model:
         return sparse.csr_array(entries, (self.data.n_users + 1, self.data.n_items))
 
     @remembered_property
-    def _embedding(self) -> Embedding:
+    def embedding(self) -> Embedding:
+        """What turns factors into the vectors of `vectors`."""
+        if self.earlier and self.earlier.embedding:
+            return self.earlier.embedding
         return Embedding.of(self.data, self.user_factors, self.item_factors)
 
     @remembered_property

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from qviz.dataset import Array, Dataset
+from qviz.models.base import Model, Rule
 from qviz.models.operator_model import CategoricalModel, OperatorModel, StateRule
 from qviz.models.settings import Settings
 from qviz.operators.bridges import common_basis
@@ -30,6 +31,18 @@ class Imitation(StateRule):
 
     def problems(self, ratings: sparse.csr_array, tags: Array | None = None) -> RowProblems:
         return RowProblems(self.gram, (self.source.place(ratings, tags) @ self.carry)[:, None])
+
+
+def source_rule(model: Model) -> Rule:
+    """The rule of the model that this one was made from, or else its own."""
+    return model.rule.source if isinstance(model.rule, Imitation) else model.rule
+
+
+def source_states(model: Model) -> Array:
+    """The users' factors in the model that this one was made from, or else its own."""
+    if not isinstance(rule := model.rule, Imitation):
+        return model.user_factors
+    return rule.source.place(model.data.matrix(), rule.user_tags(model.data))
 
 
 def recovered(quantum: OperatorModel, settings: Settings) -> OperatorModel:

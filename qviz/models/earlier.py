@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qviz.dataset import Array, Dataset, Side
+from qviz.models.embedding import Embedding
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,9 @@ class EarlierSide:
 class Earlier:
     items: EarlierSide
     users: EarlierSide
+    changed: int = 0  # ratings that are new since, or have another value
+    untuned: int = 0  # the same, since the fit that chose the dimension and tuned the rest
+    embedding: Embedding | None = None  # the new model's, turned so that its vectors lie on the earlier ones
 
     def of(self, side: Side) -> EarlierSide:
         return self.items if side == "items" else self.users

@@ -22,6 +22,7 @@ from qviz.models.kind import ModelKind, no_dimensions
 from qviz.models.preferences import CHOICES, preferences
 from qviz.models.puresvd import fit_puresvd
 from qviz.models.settings import Settings
+from qviz.models.start import Start
 from qviz.models.validation import Validation, climb
 from qviz.numerics.parallel import in_blocks, product
 from qviz.progress import Progress
@@ -173,13 +174,13 @@ def choose_settings(data: Dataset, seed: int, progress: Progress) -> tuple[Scale
     return scale, climb(partial(score, scale), FIRST_RIDGE, RIDGE_RATIO, MOST_STEPS)
 
 
-def fit_ease(data: Dataset, settings: Settings, progress: Progress) -> Model:
+def fit_ease(data: Dataset, settings: Settings, progress: Progress, start: Start | None = None) -> Model:
     """EASE on the signed preferences of the whole catalogue, with a ridge of its own choice."""
     progress(0, "Choosing the ridge")
     scale, ridge = choose_settings(data, settings.seed, progress)
     progress(0.8, "Regressing each item on the others")
     regressions = _regress(_gram(data, scale), ridge, scale, _has_fewer_users(data))
-    svd = fit_puresvd(data, replace(settings, dimension=None), progress)
+    svd = fit_puresvd(data, replace(settings, dimension=None), progress, start)
     factors = (svd.user_factors, svd.item_factors)
     return EaseModel(data, settings, svd.dimension, *factors, svd.rule, regressions=regressions)
 
@@ -203,6 +204,7 @@ EASE = ModelKind(
     about="It predicts each item from all the others by ridge regression, and is among the strongest rankers known.",
     goals=("ranking",),
     fit=fit_ease,
+    carry_on=fit_ease,
     role="baseline",
     dimensions=no_dimensions,
     refusal=too_large,

@@ -7,6 +7,7 @@ the scores that the two items get. That leaves out popularity, which shifts all 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import orthogonal_procrustes
 
 from qviz.dataset import Array, Dataset
 from qviz.numerics.svd import principal_axes, transform, unit_rows
@@ -29,6 +30,21 @@ class Embedding:
         kept = max(2, np.count_nonzero(spread > LEAST_SPREAD * spread[0]))
         spread, axes = spread[:kept], axes[:, :kept]
         return cls(centre, axes * spread, axes * transform(items, axes).std(axis=0))
+
+    def narrowed(self, width: int) -> "Embedding":
+        """With at most this many axes: the strongest."""
+        return Embedding(self.centre, self.item_axes[:, :width], self.user_axes[:, :width])
+
+    def turned_onto(self, factors: Array, target: Array, weights: Array) -> "Embedding":
+        """Rotated so that the vectors of items with these factors come closest to `target`. No distance changes.
+
+        The narrower of the two is filled up with zeros. `weights` says how much each item counts.
+        """
+        width = self.item_axes.shape[1]
+        extra = target.shape[1] - width
+        vectors = np.pad(self.items(factors) * weights[:, None].astype(np.float32), ((0, 0), (0, max(extra, 0))))
+        turn = orthogonal_procrustes(vectors, np.pad(target, ((0, 0), (0, max(-extra, 0)))))[0][:width]
+        return Embedding(self.centre, self.item_axes @ turn, self.user_axes @ turn)
 
     def items(self, factors: Array) -> Array:
         """Unit vectors (n, d) for item factors (n, K)."""

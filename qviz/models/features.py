@@ -50,17 +50,26 @@ def _raw(ratings: sparse.csr_array, patterns: Array, tags: Array | None) -> Arra
 
 
 def describe_rows(
-    data: Dataset, by_user: sparse.csr_array, by_item: sparse.csr_array, rng: np.random.Generator
+    data: Dataset,
+    by_user: sparse.csr_array,
+    by_item: sparse.csr_array,
+    rng: np.random.Generator,
+    earlier: Array | None = None,
 ) -> tuple[Features, Array, Array]:
-    """The rule for users' features, the users' features and the items' features."""
+    """The rule for users' features, the users' features and the items' features.
+
+    `earlier` has the `patterns` of an earlier rule, in this data's rows, to start from.
+    """
     user_weights, item_weights = 1 / np.sqrt(data.user_counts + 3), 1 / np.sqrt(data.item_counts + 3)
     ones = np.ones(len(data), np.float32)
+    count = min(PATTERNS, data.shorter_side)
     left, _, right = truncated_svd(
         scaled(with_entries(by_user, ones), user_weights, item_weights),
         scaled(with_entries(by_item, ones), item_weights, user_weights),
-        min(PATTERNS, data.shorter_side),
+        count,
         rng,
-        passes=3,
+        passes=3 if earlier is None else 1,
+        start=None if earlier is None else (earlier / item_weights[:, None])[:, :count],
     )
 
     def fit(side: Side, ratings: sparse.csr_array, patterns: Array) -> tuple[Features, Array]:

@@ -22,8 +22,9 @@ from qviz.models.neighbours import NeighbourModel, Neighbours
 from qviz.models.operator_model import OperatorModel
 from qviz.models.patterns import Patterns
 from qviz.models.preferences import scaled
-from qviz.models.ranking import Search, affordable_side, operators
+from qviz.models.ranking import Search, affordable_side, earlier_rule, operators
 from qviz.models.settings import Settings
+from qviz.models.start import Start
 from qviz.models.validation import Validation, popularity_weights, summit
 from qviz.numerics.parallel import product
 from qviz.numerics.partners import strongest_partners
@@ -51,24 +52,22 @@ class HybridModel(NeighbourModel, OperatorModel):
     tilt: float
 
 
-def fit_hybrid(data: Dataset, settings: Settings, progress: Progress) -> Model:
+def fit_hybrid(data: Dataset, settings: Settings, progress: Progress, start: Start | None = None) -> Model:
     """Fit the operators and the regression on neighbours, as the module's docstring describes."""
     space = Space(settings.dimension or affordable_side(data))
     search = Search(data, settings, USER_DAMPING, lambda share, doing: progress(0.4 * share, doing))
-    trial = search.trial(space.size)
-    noise = search.noise(trial, NOISES)
-    patterns = search.final(trial)
-    ridge, tilt = USUAL_RIDGE, USUAL_TILT
-    if search.validation:
-        ridge, tilt = _choose(search.validation, trial, noise, lambda share, doing: progress(0.4 + share / 4, doing))
-    del trial
+    if start and isinstance(start.model, HybridModel) and (earlier := earlier_rule(start)):
+        patterns = search.carried_on(start, earlier)
+        noise, ridge, tilt = earlier.noise, start.model.ridge, start.model.tilt
+    else:
+        patterns, noise, ridge, tilt = _tuned(search, space, lambda share, doing: progress(0.4 + share / 4, doing))
     (weights,) = _regressions(
         data, patterns, noise, NEIGHBOURS, [ridge], lambda share, doing: progress(0.65 + share / 5, doing)
     )
 
     progress(0.85, "Turning the patterns into states and effects")
     # No user is trimmed to a valid state: those furthest out are the niches, whose lists would suffer.
-    found = operators(data, settings, space, patterns, noise, search.rng)
+    found = operators(data, settings, space, patterns, noise, search.rng, start=start)
     tilts = popularity_weights(data, tilt)
     affinities = found.span * found.effects + found.lowest * space.identity
     score_factors = _corrected(affinities, weights) * tilts[:, None]
@@ -87,6 +86,16 @@ def fit_hybrid(data: Dataset, settings: Settings, progress: Progress) -> Model:
         ridge=ridge,
         tilt=tilt,
     )
+
+
+def _tuned(search: Search, space: Space, progress: Progress) -> tuple[Patterns, float, float, float]:
+    """The patterns, and the level of noise, the ridge and the tilt as the ratings set aside choose them."""
+    trial = search.trial(space.size)
+    noise = search.noise(trial, NOISES)
+    patterns = search.final(trial)
+    if not search.validation:
+        return patterns, noise, USUAL_RIDGE, USUAL_TILT
+    return patterns, noise, *_choose(search.validation, trial, noise, progress)
 
 
 def _regressions(
@@ -144,6 +153,7 @@ HYBRID = ModelKind(
     ),
     goals=("ranking",),
     fit=fit_hybrid,
+    carry_on=fit_hybrid,
     dimensions=side_dimensions,
     floats_per_row=_floats_per_row,
     operators="full",

@@ -17,6 +17,7 @@ from qviz.models.neighbours import NeighbourModel, Neighbours
 from qviz.models.preferences import CHOICES, preferences, scaled
 from qviz.models.puresvd import fit_puresvd
 from qviz.models.settings import Settings
+from qviz.models.start import Start
 from qviz.models.validation import Validation, popularity_weights, surest
 from qviz.numerics.partners import strongest_partners
 from qviz.progress import Progress
@@ -46,13 +47,13 @@ def _tilt(validation: Validation, progress: Progress) -> float:
     return TILTS[surest(validation.merits(scores_of, TILTS))]
 
 
-def fit_itemknn(data: Dataset, settings: Settings, progress: Progress) -> Model:
+def fit_itemknn(data: Dataset, settings: Settings, progress: Progress, start: Start | None = None) -> Model:
     """Scores come from the neighbours alone, and from popularity where those are silent. The factors are PureSVD's."""
     validation = Validation.of(data, settings.seed)
     tilt = _tilt(validation, lambda share, doing: progress(share / 2, doing)) if validation else TILTS[0]
     cosines, popularity = _cosines(data, lambda share, doing: progress(0.5 + 0.4 * share, doing))
     cosines.data *= popularity_weights(data, tilt)[cosines.indices]
-    svd = fit_puresvd(data, replace(settings, dimension=None), progress)
+    svd = fit_puresvd(data, replace(settings, dimension=None), progress, start)
     return NeighbourModel(
         data,
         settings,
@@ -71,6 +72,7 @@ ITEM_KNN = ModelKind(
     about="It recommends the items whose audience is most like that of what a person already likes.",
     goals=("ranking",),
     fit=fit_itemknn,
+    carry_on=fit_itemknn,
     role="baseline",
     dimensions=no_dimensions,
     saved_types={"neighbour model": NeighbourModel},

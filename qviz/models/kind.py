@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from qviz.dataset import Dataset
     from qviz.models.base import Model
     from qviz.models.settings import Settings
+    from qviz.models.start import Start
     from qviz.progress import Progress
 
 GOALS = ("ranking", "rating", "distribution")
@@ -66,6 +67,8 @@ class ModelKind:
     about: str  # one or two plain sentences, for the Models page and the report
     goals: tuple[str, ...]
     fit: Callable[[Dataset, Settings, Progress], Model]
+    # The same fit from an earlier model's factors. A kind that has none is fitted afresh, and its vectors turned.
+    carry_on: Callable[[Dataset, Settings, Progress, Start], Model] | None = None
     # A "model" is offered on the Models page. A "baseline" only competes on the leaderboard, and a "yardstick" is a
     # baseline that knows nothing of taste, which a model must beat before anything is claimed. An "imported" model
     # was made elsewhere, and is never fitted.

@@ -68,6 +68,11 @@ class Patterns:
         )
 
 
+def noise_weights(data: Dataset) -> Array:
+    """The items' factors in A."""
+    return np.asarray((data.item_counts.astype(np.float32) + ITEM_PRIOR) ** -ITEM_DAMPING)
+
+
 def find_patterns(
     data: Dataset,
     count: int,
@@ -75,16 +80,16 @@ def find_patterns(
     rng: np.random.Generator,
     passes: int,
     each_pass: Callable[[float], None],
-    start: Patterns | None = None,
+    start: Array | None = None,
 ) -> Patterns:
-    """The `count` strongest patterns, by subspace iteration from random axes or from those of `start`.
+    """The `count` strongest patterns, by subspace iteration from random axes or from the axes `start` (items, any).
 
     `each_pass` is told how much of A is left unexplained.
     """
     liking = preferences(data.matrix(), data.scale, CHOICES)
     counts = data.user_counts.astype(np.float32)
     user_weights = (counts + 1) ** -damping
-    item_weights = (data.item_counts.astype(np.float32) + ITEM_PRIOR) ** -ITEM_DAMPING
+    item_weights = noise_weights(data)
     popularity = (np.bincount(data.item_rows, liking.data, data.n_items) / max(len(data), 1)).astype(np.float32)
     weighted = scaled(liking, user_weights, item_weights)
     rows, columns = counts * user_weights, popularity * item_weights
@@ -96,7 +101,7 @@ def find_patterns(
         rng,
         passes=passes,
         minus=(rows, columns),
-        start=None if start is None else start.axes,
+        start=start,
         each_pass=lambda found: each_pass(float(np.sqrt(max(1 - found @ found / max(total, 1e-12), 0)))),
     )
     left /= (user_weights * (counts + CROWD_RATINGS))[:, None]

@@ -12,6 +12,7 @@ from qviz.dataset import Array, Dataset, Scale
 from qviz.models.operator_model import WATCHED, OperatorModel, StateRule
 from qviz.models.preferences import paper_read_out, unsigned
 from qviz.models.settings import Settings
+from qviz.models.start import Start
 from qviz.models.variational import Beliefs, Evidence, Prior, row_problems
 from qviz.numerics.parallel import in_blocks, product
 from qviz.numerics.sampling import sample
@@ -23,6 +24,7 @@ from qviz.progress import Progress
 
 SWEEPS = 16  # the paper leaves the number open
 ZERO_FILLED_SWEEPS = 2  # as in the paper
+CARRIED_SWEEPS = 1  # from an earlier model: with no regulariser, the fit never settles, and more only overfit
 STEPS = 20  # of the solver for each row in a sweep, which starts from the last sweep's answer
 
 
@@ -57,7 +59,9 @@ class LeastSquares(StateRule):
         return refine(problems, States(self.space), np.zeros_like(problems.linear), 10 * STEPS)
 
 
-def fit_published(data: Dataset, settings: Settings, space: Space, progress: Progress) -> OperatorModel:
+def fit_published(
+    data: Dataset, settings: Settings, space: Space, progress: Progress, start: Start | None = None
+) -> OperatorModel:
     """Fit states and effects in `space` to the data by the paper's Algorithm 1."""
     rng = np.random.default_rng(settings.seed)
     by_user = unsigned(data.matrix(), data.scale)
@@ -81,12 +85,19 @@ def fit_published(data: Dataset, settings: Settings, space: Space, progress: Pro
     draws = rng.standard_normal((data.n_users, space.dimension, 2)) @ [1, 1j]
     users = np.concatenate(in_blocks(pure_states, data.n_users, 128))
     items = np.tile(space.identity / 2, (data.n_items, 1))
+    sweeps, zero_filled = settings.sweeps or SWEEPS, ZERO_FILLED_SWEEPS
+    if start and start.keeps_choices:
+        sweeps, zero_filled = CARRIED_SWEEPS, 0
+        for side, rows, before in (
+            ("users", users, start.model.user_factors),
+            ("items", items, start.model.item_factors),
+        ):
+            rows[start.known(side)] = start.rows(side, before)[start.known(side)]
     watched = sample(len(data), WATCHED)
-    sweeps = settings.sweeps or SWEEPS
     history = []
     for sweep in range(sweeps):
         progress(sweep / sweeps, f"Sweep {sweep + 1}")
-        zero_fill = settings.goal == "ranking" or sweep < ZERO_FILLED_SWEEPS
+        zero_fill = settings.goal == "ranking" or sweep < zero_filled
         items = half_sweep(by_item, users, items, Effects(space), zero_fill)
         users = half_sweep(by_user, items, users, States(space), zero_fill)
         errors = np.vecdot(users[data.user_rows[watched]], items[data.item_rows[watched]]) - by_user.data[watched]

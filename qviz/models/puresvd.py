@@ -10,6 +10,7 @@ from qviz.models.base import Model, Rule
 from qviz.models.kind import ModelKind
 from qviz.models.preferences import unsigned
 from qviz.models.settings import Settings
+from qviz.models.start import Start
 from qviz.numerics.parallel import product
 from qviz.numerics.svd import truncated_svd
 from qviz.progress import Progress
@@ -31,13 +32,17 @@ class OntoAxes(Rule):
         return factors
 
 
-def fit_puresvd(data: Dataset, settings: Settings, progress: Progress) -> Model:
+def fit_puresvd(data: Dataset, settings: Settings, progress: Progress, start: Start | None = None) -> Model:
     """A truncated SVD of the ratings with zeros for the unknown ones. A newcomer is the average user."""
     # It has no regulariser but its rank, whose best value grows about as the root of the data's size.
     affordable = min(np.sqrt(len(data)) / 25, data.shorter_side / 20)
     rank = settings.dimension or int(np.clip(affordable, 1, MOST_RANK))
+    if start and start.keeps_choices:  # also for the kinds that take their vectors from here
+        rank = start.model.item_factors.shape[1]
+    guess = start.rows("items", start.model.item_factors)[:, :rank] if start else None
     ratings = unsigned(data.matrix(), data.scale)
-    axes = truncated_svd(ratings, ratings.T.tocsr(), rank, np.random.default_rng(settings.seed), passes=PASSES)[2]
+    rng = np.random.default_rng(settings.seed)
+    axes = truncated_svd(ratings, ratings.T.tocsr(), rank, rng, passes=PASSES, start=guess)[2]
     average = ratings.sum(axis=0) @ axes / max(np.count_nonzero(data.user_counts), 1)
     rule = OntoAxes(data.scale, np.ascontiguousarray(axes), average.astype(np.float32))
     return Model(data, settings, rank, rule.place(data.matrix()), rule.axes, rule)
@@ -49,6 +54,7 @@ PURE_SVD = ModelKind(
     about="It keeps the strongest patterns of the table of ratings, with zeros for the unknown ones.",
     goals=("ranking",),
     fit=fit_puresvd,
+    carry_on=fit_puresvd,
     role="baseline",
     saved_types={"projection": OntoAxes},
 )

@@ -16,6 +16,7 @@ from qviz.models.published import LeastSquares, fit_published
 from qviz.models.ranking import Affinity, affordable_side, fit_ranking
 from qviz.models.rating import Posterior, Targets, fit_variational
 from qviz.models.settings import Settings
+from qviz.models.start import Start
 from qviz.models.variational import Beliefs, Prior
 from qviz.operators.space import Space
 from qviz.progress import Progress
@@ -38,19 +39,19 @@ def default_dimension(data: Dataset, settings: Settings) -> int:
     return side**2 if settings.model_kind.operators == "diagonal" else side
 
 
-def fit_operators(data: Dataset, settings: Settings, progress: Progress) -> Model:
+def fit_operators(data: Dataset, settings: Settings, progress: Progress, start: Start | None = None) -> Model:
     """Fit states and effects to the data, by the method and for the goal that `settings` name."""
     if settings.method in _DERIVED:
-        source = fit_operators(data, _source(settings), progress)
+        source = fit_operators(data, _source(settings), progress, start)
         assert isinstance(source, OperatorModel)
         _, derive = _DERIVED[settings.method]
         return derive(source, settings)
     space = _space(data, settings)
     if settings.method == "published":
-        return fit_published(data, settings, space, progress)
+        return fit_published(data, settings, space, progress, start)
     if settings.goal == "ranking":
-        return fit_ranking(data, settings, space, progress)
-    return fit_variational(data, settings, space, progress)
+        return fit_ranking(data, settings, space, progress, start)
+    return fit_variational(data, settings, space, progress, start)
 
 
 def _source(settings: Settings) -> Settings:
@@ -87,6 +88,7 @@ QUANTUM = ModelKind(
     ),
     goals=GOALS,
     fit=fit_operators,
+    carry_on=fit_operators,
     methods=_METHODS,
     dimensions=side_dimensions,
     floats_per_row=_floats_per_row,
@@ -111,6 +113,7 @@ NONNEGATIVE = ModelKind(
     about="Each person is a mixture of fixed stereotypes. It is the quantum model's classical special case.",
     goals=GOALS,
     fit=fit_operators,
+    carry_on=fit_operators,
     methods=_METHODS | {"kolmogorov": Method("rounded to 0 and 1"), "recovered": Method("recovered from quantum")},
     dimensions=_nonnegative_dimensions,
     floats_per_row=_floats_per_row,
@@ -126,6 +129,7 @@ UNCONSTRAINED = ModelKind(
     ),
     goals=("ranking", "rating"),
     fit=fit_operators,
+    carry_on=fit_operators,
     role="baseline",
     dimensions=side_dimensions,
     floats_per_row=_floats_per_row,

@@ -1,12 +1,13 @@
 """The goals "rating" and "distribution": targets, starting point and stopping rule for the variational fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
 from qviz.dataset import Array, Dataset, Scale
 from qviz.models.base import Model
+from qviz.models.derived import source_rule, source_states
 from qviz.models.features import Features, describe_rows, tag_features
 from qviz.models.operator_model import (
     WATCHED,
@@ -19,6 +20,7 @@ from qviz.models.operator_model import (
 )
 from qviz.models.preferences import biases, preferences, scaled, with_entries
 from qviz.models.settings import Settings
+from qviz.models.start import Start
 from qviz.models.variational import Beliefs, Evidence, Prior, Rows, row_problems
 from qviz.numerics.sampling import sample
 from qviz.numerics.svd import truncated_svd
@@ -74,7 +76,9 @@ class Posterior(StateRule):
         return row_problems(*sums, self.prior, self.features.of(preferences(ratings, self.scale), tags))
 
 
-def fit_variational(data: Dataset, settings: Settings, space: Space, progress: Progress) -> Model:
+def fit_variational(
+    data: Dataset, settings: Settings, space: Space, progress: Progress, earlier: Start | None = None
+) -> Model:
     """Fit states and effects in `space` to the data's values, by alternating variational updates of items and users."""
     rng = np.random.default_rng(settings.seed)
     categorical = settings.goal == "distribution"
@@ -88,9 +92,11 @@ def fit_variational(data: Dataset, settings: Settings, space: Space, progress: P
     by_user = targets.evidence(data.matrix())
     transposed = by_user.targets.T.tocsr()
     by_item = Evidence(by_user.rated.T.tocsr() if categorical else transposed, transposed)
-    features, user_features, item_features = describe_rows(data, by_user.rated, by_item.rated, rng)
+    features, user_features, item_features = describe_rows(data, by_user.rated, by_item.rated, rng, _patterns(earlier))
     make_start = _start_distribution if categorical else _start_rating
     start = make_start(data, by_user, space, rng)
+    if earlier and earlier.model.dimension == space.dimension:
+        start = replace(start, states=earlier.rows("users", source_states(earlier.model)[:, 1:]))
     user_prior, item_prior = start.priors(space, user_features.shape[1], item_features.shape[1])
     users = Rows(by_user, user_features, user_prior, States(space) if constrained else None)
     effects = Measurements(space) if categorical else Effects(space)
@@ -128,12 +134,18 @@ def fit_variational(data: Dataset, settings: Settings, space: Space, progress: P
     return CategoricalModel.with_effects(model, mixed.astype(np.float32))
 
 
+def _patterns(earlier: Start | None) -> Array | None:
+    """The earlier model's patterns of who rated what, for each item."""
+    rule = source_rule(earlier.model) if earlier else None
+    return earlier.rows("items", rule.features.patterns) if earlier and isinstance(rule, Posterior) else None
+
+
 def _root_mean_square(values: Array) -> float:
     return float(np.sqrt(np.mean(np.square(values))))
 
 
 @dataclass(frozen=True)
-class _Start:
+class _Guess:
     states: Array  # (users, K − 1)
     typical_item: Array  # (Z, K)
     variance: float  # of the targets
@@ -164,7 +176,7 @@ def _spread(columns: Array, data: Dataset, space: Space, radius: float) -> Array
     return np.asarray(columns * wanted / (columns[data.user_counts > 0].std(axis=0) + 1e-6), np.float32)
 
 
-def _start_rating(data: Dataset, evidence: Evidence, space: Space, rng: np.random.Generator) -> _Start:
+def _start_rating(data: Dataset, evidence: Evidence, space: Space, rng: np.random.Generator) -> _Guess:
     """The first free coordinate starts as the user's generosity, to which every item responds alike."""
     values = evidence.targets.data
     generosity, _, residuals = biases(data, values)
@@ -176,10 +188,10 @@ def _start_rating(data: Dataset, evidence: Evidence, space: Space, rng: np.rando
     )
     typical = values.mean() * space.identity
     typical[1] = generosity.std() / (states[:, 0].std() + 1e-9)
-    return _Start(states, typical[None], max(float(values.var()), 1e-4), RATING_RADIUS)
+    return _Guess(states, typical[None], max(float(values.var()), 1e-4), RATING_RADIUS)
 
 
-def _start_distribution(data: Dataset, evidence: Evidence, space: Space, rng: np.random.Generator) -> _Start:
+def _start_distribution(data: Dataset, evidence: Evidence, space: Space, rng: np.random.Generator) -> _Guess:
     """The diagonal starts as the user's habit of answering, and the effect of each answer as its share of the axes."""
     answers = answers_of(data)
     dim = space.dimension
@@ -197,4 +209,4 @@ def _start_distribution(data: Dataset, evidence: Evidence, space: Space, rng: np
     values = data.values if data.scale.kind == "ratings" else rng.standard_normal(len(answers))[given]
     states += _spread(_tastes(data, biases(data, values)[2], len(spare), rng), data, space, DISTRIBUTION_RADIUS) @ spare
     variance = (1 - frequencies @ frequencies) / (len(answers) - 1)
-    return _Start(states.astype(np.float32), shares @ space.axes, float(variance), DISTRIBUTION_RADIUS)
+    return _Guess(states.astype(np.float32), shares @ space.axes, float(variance), DISTRIBUTION_RADIUS)

@@ -15,12 +15,13 @@ from qviz.dataset import Array, Dataset, Scale
 from qviz.edits import Edits
 from qviz.models.base import Constant, Model
 from qviz.models.earlier import Earlier, EarlierClusters, EarlierMap, EarlierSide
+from qviz.models.embedding import Embedding
 from qviz.models.registry import kinds
 from qviz.models.settings import Settings
 
 TYPES: dict[str, Any] = {"dataset": Dataset, "scale": Scale, "settings": Settings, "model": Model, "constant": Constant}
 TYPES |= {"earlier": Earlier, "earlier side": EarlierSide, "earlier map": EarlierMap}
-TYPES |= {"earlier clusters": EarlierClusters}
+TYPES |= {"embedding": Embedding, "earlier clusters": EarlierClusters}
 for _kind in kinds().values():
     TYPES.update(_kind.saved_types)
 _NAMES = {kind: name for name, kind in TYPES.items()}

@@ -24,7 +24,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 DATA = tastes(40, 16)
 ADDED_IN_VERSION_2 = {"ease model", "ease regressions", "weighted ridge", "imported model"}
 ADDED_IN_VERSION_2 |= {"hybrid model", "neighbour model", "neighbours", "preference curve"}
-ADDED_IN_VERSION_2 |= {"earlier", "earlier side", "earlier map", "earlier clusters"}
+ADDED_IN_VERSION_2 |= {"earlier", "earlier side", "earlier map", "earlier clusters", "embedding"}
 
 
 def packed(data, *models):

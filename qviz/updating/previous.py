@@ -1,0 +1,52 @@
+"""Carrying on from an earlier model: the fit, and the maps and clusters that the new one is to keep in place."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from qviz.clustering.clusters import kept_clusters
+from qviz.dataset import Dataset, InputError, Side
+from qviz.maps.map_layout import map_layout
+from qviz.models.base import Model
+from qviz.models.earlier import EarlierClusters, EarlierMap, EarlierSide, carried
+from qviz.models.refitting import refit
+from qviz.models.settings import Settings
+from qviz.progress import Progress, part, quiet
+
+MapKind = tuple[str, int]  # a layout method, and its dimensions
+USUAL_MAP: MapKind = ("tied", 2)  # the one that the pages and the report open on
+
+
+def carry_on(
+    data: Dataset, settings: Settings, previous: Model, maps: Iterable[MapKind] = (), progress: Progress = quiet
+) -> Model:
+    """A model of `data` whose vectors, maps and clusters stay where those of `previous` are.
+
+    `maps` names the kinds of map to keep besides the usual one. It raises what `refit` does.
+    """
+    model = refit(data, settings, previous, part(progress, 0, 2, "Carrying on from the earlier model"))
+    assert model.earlier
+    kinds = list(dict.fromkeys([USUAL_MAP, *maps]))
+    items = _kept(model.earlier.items, previous, data, "items", kinds, part(progress, 2, 4, "Keeping the items' map"))
+    users = _kept(model.earlier.users, previous, data, "users", kinds, part(progress, 3, 4, "Keeping the users' map"))
+    return replace(model, earlier=replace(model.earlier, items=items, users=users))
+
+
+def _kept(
+    earlier: EarlierSide, previous: Model, data: Dataset, side: Side, kinds: list[MapKind], progress: Progress
+) -> EarlierSide:
+    maps = []
+    for method, dimensions in kinds:
+        points = map_layout(previous, side, method, dimensions, progress=progress).points
+        maps.append(EarlierMap(method, carried(points.astype(np.float32), previous.data, data, side, np.nan)))
+    clusterings = []
+    with suppress(InputError):  # thresholds that gave no clusters then leave none to keep
+        clusterings.append(_in_rows_of(data, kept_clusters(previous, side), previous.data, side))
+    return replace(earlier, maps=tuple(maps), clusterings=tuple(clusterings))
+
+
+def _in_rows_of(data: Dataset, clusters: EarlierClusters, old: Dataset, side: Side) -> EarlierClusters:
+    labels = carried(np.asarray(clusters.labels, np.int32), old, data, side, -1)
+    return replace(clusters, labels=labels, finer=clusters.finer and _in_rows_of(data, clusters.finer, old, side))

@@ -74,7 +74,7 @@ def _subset(data: Dataset, side: Side, ids: Ids, name: str) -> Subset:
     check_choice("side", side, NOUNS)
     if isinstance(ids, pd.Series) and pd.api.types.is_bool_dtype(ids):
         ids = ids.index[ids.fillna(False)]
-    elif isinstance(ids, pd.DataFrame | Mapping) or (isinstance(ids, np.ndarray) and ids.dtype == bool):
+    elif isinstance(ids, pd.DataFrame | Mapping) or _is_mask(ids):
         raise InputError("Give a set as a list of ids, or as a boolean Series indexed by id.")
     given = as_ids(ids)
     if not len(given):
@@ -85,3 +85,8 @@ def _subset(data: Dataset, side: Side, ids: Ids, name: str) -> Subset:
             f"These ids are not among the data's {side}: {listed(given[rows < 0])}. Check them, and side={side!r}."
         )
     return Subset.of(data, side, rows, name)
+
+
+def _is_mask(ids: Ids) -> bool:
+    """Without an index, booleans do not say whom they stand for."""
+    return isinstance(ids, list | tuple | np.ndarray) and pd.api.types.infer_dtype(ids) == "boolean"

@@ -150,4 +150,5 @@ def _listing(scope: Scope, side: Side, rows: Array) -> pd.DataFrame:
     table["Ratings"] = scope.rated.counts(side)[rows]
     if side in scope.mean_ratings:
         table["Mean rating"] = scope.mean_ratings[side][rows].round(2)
-    return table.join(own_table(data, side, rows), rsuffix=" (in the data)")
+    own = own_table(data, side, rows).rename(columns={taken: f"{taken} (in the data)" for taken in table})
+    return pd.concat([table, own], axis=1)

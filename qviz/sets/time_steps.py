@@ -55,13 +55,13 @@ def time_steps(times: Array, users: Array) -> tuple[Steps, Array]:
         used, place = np.unique(numbers, return_inverse=True)
         if len(used) > MOST_STEPS and unit != "decade":
             continue
-        if chosen and len(used) < FEWEST_STEPS:
-            break
-        # Dates with no time of day fall in as many hours as days, and first days of months in as many days as months.
-        finer_only_in_name = chosen is not None and len(used) == len(chosen[1])
-        if chosen and not finer_only_in_name and _median_people(chosen[2], users) >= ENOUGH_PEOPLE:
+        # Dates with no time of day fall in as many hours as days, so a step that merges nothing is always taken.
+        merges = chosen is not None and len(used) < len(chosen[1])
+        if chosen and merges and (len(used) < FEWEST_STEPS or _median_people(chosen[2], users) >= ENOUGH_PEOPLE):
             break
         chosen = unit, used, place[hour_of]
+        if len(used) == 1 and unit == "day":
+            break
     assert chosen is not None
     unit, used, step_of = chosen
     base, length, lead, _ = UNITS[unit]

@@ -6,6 +6,7 @@ import pandas as pd
 from qviz.columns.column import Column
 from qviz.columns.table import columns
 from qviz.dataset import Dataset, Side
+from qviz.ids import among
 from qviz.memo import remembered
 from qviz.numerics.sampling import sample
 from qviz.reading import names
@@ -20,11 +21,18 @@ COMPARED = 5000  # rows, for that correlation
 @remembered
 def informative(data: Dataset, side: Side) -> list[str]:
     """The names of the columns that tell rows apart, the most telling first. No number repeats an earlier one."""
-    found: list[Column] = []
-    for column in sorted((c for c in columns(data, side).values() if _worth(c) > 0), key=_worth, reverse=True):
-        if not any(_correlated(column, earlier) for earlier in found):
+    known, found = list(columns(data, side).values()), list[Column]()
+    for column in sorted((each for each in known if _worth(each) > 0), key=_worth, reverse=True):
+        if not _repeats_columns(column, known) and not any(_correlated(column, earlier) for earlier in found):
             found.append(column)
     return [column.name for column in found]
+
+
+def most_telling_first(data: Dataset, side: Side) -> list[Column]:
+    """All of a side's columns, in the order for a menu or a card: the `informative` ones, and ids and links last."""
+    known = columns(data, side)
+    ordered = (known[name] for name in dict.fromkeys([*informative(data, side), *known]))
+    return sorted(ordered, key=lambda column: column.kind == "code")
 
 
 def charted(data: Dataset, side: Side) -> list[str]:
@@ -44,11 +52,21 @@ def _worth(column: Column) -> float:
     if column.values is not None:
         if np.mean(column.values.labels[:COMPARED].str.isdigit()) > 0.5:
             return 0  # ids of brands or shelves, which nobody can read
+        if names.is_tag(column.name):
+            return 3
         return 2 + 0.4 * column.filled.mean() * (1 - sizes.max() / sizes.sum() > 0.4)
     if column.style.form == "year":
         return 2.7
     priced = names.has(column.name, {"price"}) or bool(column.style.prefix)
     return 2.6 if priced or column.style.form == "age" else 0.5
+
+
+def _repeats_columns(column: Column, known: list[Column]) -> bool:
+    """Whether these are tags that were all made from the data's own columns, such as brand and category."""
+    if column.origin != "tags":
+        return False
+    own = [each.values.labels for each in known if each.origin == "own" and each.values is not None]
+    return bool(own) and bool(among(column.groups.labels, own[0].append(own[1:])).all())
 
 
 def _correlated(one: Column, other: Column) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from qviz.columns.tallies import Tally
 from qviz.theme import ACCENT, PALE, faded, literal
 
-HEIGHT = 78  # pixels
+HEIGHT = 84  # pixels
 TICKS = 4  # as many as fit below a narrow chart
 DATE_TICKS = 2
 LEAST_HEIGHT = 0.04  # of the tallest bar, so that a bin with one lit row still shows
@@ -37,7 +37,7 @@ def histogram(found: Tally) -> dict[str, Any]:
     layout = {
         "template": {},
         "height": HEIGHT,
-        "margin": {"l": 0, "r": 0, "t": 2, "b": 18},
+        "margin": {"l": 0, "r": 0, "t": 2, "b": 24},
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
         "barmode": "overlay",
@@ -45,7 +45,8 @@ def histogram(found: Tally) -> dict[str, Any]:
         "showlegend": False,
         "dragmode": "select",
         "selectdirection": "h",
-        "xaxis": axis | {"range": [-0.5, len(hover) - 0.5], "ticklabeloverflow": "hide past div"},
+        "xaxis": axis
+        | {"range": [-0.5, len(hover) - 0.5], "ticklabeloverflow": "hide past div", "ticklabelstandoff": -4},
         "yaxis": {"visible": False, "fixedrange": True},
     }
     return {"data": traces, "layout": layout}

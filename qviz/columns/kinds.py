@@ -108,7 +108,7 @@ def _amounts(labels: pd.Index) -> tuple[Array, NumberStyle]:
 def _as_number(column: Column, numbers: Array, style: NumberStyle) -> Column:
     known = numbers[np.isfinite(numbers)]
     style = replace(style, decimals=_decimals(known))
-    low, high = np.quantile(known, [0.05, 0.95])
+    low, high = np.quantile(known[known != 0] if known.any() else known, [0.05, 0.95])
     plain = style == NumberStyle()
     if names.has(column.name, names.MONEY) or re.search(_CURRENCY, style.prefix + style.suffix):
         style = replace(style, decimals=max(style.decimals, 2) if style.decimals else 0)

@@ -5,7 +5,6 @@ import pandas as pd
 
 from qviz.columns.column import Column
 from qviz.dataset import Dataset, Side
-from qviz.ids import among
 from qviz.reading import names
 
 FEWEST_PEOPLE = 10  # in a group; a smaller one says more about its individuals than about what they share
@@ -77,7 +76,7 @@ def _names_people(heading: str, labels: pd.Index, data: Dataset) -> bool:
     if names.has(heading, _STAFF):
         return True
     people = data.ids("items" if data.swapped else "users")
-    if among(labels[~labels.str.fullmatch(r"\d+")], people).sum() > len(labels) / 2:
+    if (people.get_indexer(labels[~labels.str.fullmatch(r"\d+")]) >= 0).sum() > len(labels) / 2:
         return True
     if names.has(heading, _PUBLISHED | names.ATTRIBUTE):
         return False

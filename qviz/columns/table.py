@@ -153,8 +153,17 @@ def _of_ratings(data: Dataset, side: Side) -> tuple[Column, ...]:
         return ()
     counts = data.counts(side)
     found = [Column(RATINGS, side, "number", "ratings", numbers=counts.astype(float))]
-    if data.scale.kind == "ratings" and data.scale.high > data.scale.low:
-        sums = np.bincount(data.item_rows if side == "items" else data.user_rows, data.values, len(counts))
-        means = (sums / np.where(counts, counts, np.nan)).round(2)  # as shown, so that a filter agrees with the card
-        found.append(Column(MEAN, side, "number", "ratings", numbers=means, style=NumberStyle(decimals=2)))
+    if (means := mean_ratings(data, side)) is not None:
+        shown = means.round(2)  # so that a filter agrees with the card
+        found.append(Column(MEAN, side, "number", "ratings", numbers=shown, style=NumberStyle(decimals=2)))
     return tuple(found)
+
+
+@remembered_across_edits
+def mean_ratings(data: Dataset, side: Side) -> Array | None:
+    """Each row's mean rating, or NaN where it has none. None unless the values are ratings that can differ."""
+    if data.scale.kind != "ratings" or data.scale.high <= data.scale.low:
+        return None
+    counts = data.counts(side)
+    sums = np.bincount(data.item_rows if side == "items" else data.user_rows, data.values, len(counts))
+    return np.asarray(sums / np.where(counts, counts, np.nan))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from qviz.columns.charted import informative
+from qviz.columns.charted import most_telling_first
 from qviz.columns.column import Column, Groups
 from qviz.columns.filters import NO_FILTER, Filter, kept
 from qviz.columns.numbers import DAY, SKEWED, TAIL
@@ -13,7 +13,7 @@ from qviz.columns.table import MEAN, columns
 from qviz.dataset import Array, Dataset, Side
 from qviz.maps.scene import Scene, first_entry
 from qviz.memo import remembered
-from qviz.theme import PALETTE, colour
+from qviz.theme import PALETTE
 from qviz.vocabulary.in_use import tags_in_use
 from qviz.words import percent
 
@@ -40,11 +40,6 @@ class Paint:
     logarithmic: bool = False
 
 
-def tag_colour(data: Dataset, tag: str, side: Side = "items") -> str:
-    """The tag's colour, which follows from its place among the most telling tags."""
-    return colour(tags_in_use(data, side).telling.get_loc(tag))
-
-
 def _own_colours(usual: list[int]) -> tuple[int, ...]:
     """Each tag's usual place in the palette, or the first free one where an earlier tag has that colour."""
     places = [number % len(PALETTE) for number in usual]
@@ -56,9 +51,8 @@ def _by_column(data: Dataset, sides: tuple[Side, ...]) -> dict[str, Column]:
     """The data's own columns that can colour these sides, by their names in the menu. The users' colour items too."""
     found = {}
     for side in dict.fromkeys((*sides, "users")):
-        own = columns(data, side)
-        for name in dict.fromkeys([*informative(data, side), *own]):
-            column = own[name]
+        for column in most_telling_first(data, side):
+            name = column.name
             if column.origin == "own" and len(column.groups.labels) > 1 and (side in sides or len(data)):
                 plain = side == "items" and name not in (CLUSTER, TAG, POPULARITY, ERROR)
                 found[name if plain else f"{name} ({side})"] = column

@@ -22,7 +22,8 @@ CHOICES = {
 }
 FOR_EACH_TABLE = ("encoding", "separator", "header", "item_key", "user_key")
 DETAIL_OPTIONS = {*FOR_EACH_TABLE, "item_tables", "user_tables", "ignore", "item_name", "tags", "attributes"}
-_LISTS = ("tables", "item_tables", "user_tables", "ignore", "item_columns", "missing", "tags", "attributes")
+DETAIL_OPTIONS |= {"columns"}
+_LISTS = ("tables", "item_tables", "user_tables", "ignore", "item_columns", "missing", "tags", "attributes", "columns")
 Names = tuple[str, ...]
 
 
@@ -66,6 +67,7 @@ class Options:
     min_item_ratings: int = 1
     swap: bool = False  # exchange users and items
     unrated_items: bool | None = None  # keep items with tags and no ratings; by default, unless they swamp the rest
+    columns: Names | None = None  # the items' and users' own columns to keep, such as author or price; by default all
 
     def __post_init__(self) -> None:
         for name in _LISTS:

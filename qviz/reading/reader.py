@@ -217,6 +217,9 @@ class Reader:
                         f'No table that joins the ratings has a spare column "{wanted}". Change "{option}".'
                     )
             self.choices[option] = next(iter(used), False) if option == "item_name" else list(dict.fromkeys(used))
+        for wanted in self.options.columns or ():
+            if not any(table.find(wanted) for table in (*roles, *others)):
+                raise Unreadable(f'No table has a column "{wanted}". Change "columns".')
         for side, keys in catalogue.keys.items():
             self.choices[f"{side}_key"] = keys or None
         unused: dict[tuple[str, ...], str] = {}

@@ -1,4 +1,4 @@
-"""A report is made from a copy of the data with nothing private and nothing about one person, so no chart can leak it."""
+"""A report is made from a copy of the data with nothing private or personal in it, so no chart can leak that."""
 
 import re
 from dataclasses import dataclass, fields, replace

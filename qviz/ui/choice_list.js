@@ -19,7 +19,7 @@ function line({ value, name, figure, note, colour, bar, pressed }) {
   return button;
 }
 
-const mainList = () => document.querySelector(".qviz-choices[data-leads]");
+const mainList = () => document.querySelector(".qviz-choices[data-leads]:not([data-stale='true'] *)");
 const current = (list) => list?.querySelector('[tabindex="0"]');
 
 function listen(type, handler) {
@@ -52,7 +52,8 @@ function drawList(parent, { lines, label, height, leads, escapes }, send) {
     list.replaceChildren(...buttons);
     const start = buttons.find(({ value }) => value === shared.last.get(name)) ?? buttons[0];
     if (start) start.tabIndex = 0;
-    if (hadFocus || (leads && shared.carry && document.activeElement === document.body)) start?.focus();
+    const free = document.activeElement.matches("body, [data-leads] button"); // the old list may linger
+    if (hadFocus || (leads && shared.carry && free)) start?.focus();
     if (leads) shared.carry = false;
   }
   list.onclick = ({ target, detail }) => {

@@ -13,6 +13,10 @@ from qviz.words import clipped
 ALONE = "alone"  # the choice to lay the filtered set out by itself
 FEWEST_ALONE = 3  # points; fewer make no map
 LONGEST_PART = 70  # letters in the banner
+STYLES = """<style>
+.st-key-filter-banner code { font: inherit; font-size: 0.88rem; color: inherit; background: none; padding: 0; }
+.st-key-filter-banner [kind="secondary"] { min-height: 0; padding: 0.1rem 0.6rem; background: #2b83ba26; border: 0; }
+</style>"""
 
 
 def in_view(data: Dataset) -> Kept:
@@ -54,6 +58,7 @@ def banner(data: Dataset, *sides: Side, meaning: str = "", can_lay_out: bool = F
     found, sides = in_view(data), sides or ("items",)
     if not found.parts:
         return found
+    st.html(STYLES)
     passing = {side: int(found.mask(side).sum()) for side in sides if found.narrows(side)}
     counts = " and ".join(f"{count:,} of {len(data.ids(side)):,} {side}" for side, count in passing.items())
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="filter banner"):

@@ -77,10 +77,10 @@ class Catalogue:
     def keep_columns(self, side: str, table: Table, key: Column, titles: list[str], taken: list[str]) -> list[str]:
         """Keep columns as they are, but for those of `taken` that the items' names or tags hold in full."""
         tags = [title for title in taken if title in self.used["tags"] and not table[title].is_flag]
-        # Among several columns of tags, each still says which of them are brands and which are categories.
-        apart = [title for title in tags if len(tags) > 1 or not (names.is_tag(title) or tagging.is_list(table[title]))]
+        # A column still says which tags are brands and which are categories. A lone list of tags says no more.
+        apart = [title for title in tags if len(tags) > 1 or not tagging.holds_lists(title, table[title])]
         titles = [title for title in titles if title not in taken or title in apart]
-        return self.own[side].add(table, key, titles, self.ids[side])
+        return self.own[side].add(table, key, self.chosen(table, titles, self.options.columns, titles), self.ids[side])
 
     def add_side_tables(self, tables: Sequence[Table], roles: Roles | None) -> None:
         self.lookups = tables

@@ -30,6 +30,11 @@ def is_list(column: Column) -> bool:
     return column.sample.share(np.asarray(column.sample.labels.str.contains("|", regex=False))) > 0.2
 
 
+def holds_lists(title: str, column: Column) -> bool:
+    """Whether some cells would be split into several tags, by any mark."""
+    return not split_cells(title, pd.Series(column.labels)).index.is_unique
+
+
 def item_tags(title: str, column: Column, split: bool = True) -> pd.DataFrame:
     """A frame of row and tag."""
     if column.is_flag:

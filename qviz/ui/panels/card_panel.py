@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from qviz.catalogue.well_rated import COLD_NOTE
-from qviz.columns.charted import informative
+from qviz.columns.charted import most_telling_first
 from qviz.columns.column import Column
 from qviz.columns.table import MEAN, TAGS, columns
 from qviz.dataset import Dataset, Side
@@ -26,9 +26,10 @@ CARD = ("map_item", "map_user", "card_of")  # the choices that say which card is
 FIRST_FACTS = 4  # columns in plain sight; the others wait behind a click, so that the neighbours stay on screen
 LONGEST_VALUE = 400  # letters; the downloads have the whole of a long text
 STYLES = """<style>
-.qviz-facts { font-size: 0.88rem; line-height: 1.35; }
-.qviz-facts dl { display: grid; grid-template-columns: fit-content(45%) minmax(0, 1fr); gap: 0 0.6rem; margin: 0; }
-.qviz-facts dt, .qviz-facts dd { margin: 0; font: inherit; overflow-wrap: anywhere; }
+.qviz-facts { font-size: 0.88rem; line-height: 1.35; overflow-wrap: anywhere; }
+.qviz-facts dl { display: grid; grid-template-columns: fit-content(52%) minmax(0, 1fr); gap: 0 0.6rem; margin: 0; }
+.qviz-facts dl { font: inherit !important; padding: 0 !important; }
+.qviz-facts dt, .qviz-facts dd { margin: 0 !important; padding: 0 !important; font: inherit !important; }
 .qviz-facts dt, .qviz-facts summary { opacity: 0.72; font-size: inherit; }
 .qviz-facts summary { cursor: pointer; }
 </style>"""
@@ -105,8 +106,7 @@ def card(view: Scene, entry: int, model: str, second: bool) -> None:
 
 def _own_columns(data: Dataset, side: Side, row: int) -> None:
     """The most telling come first. A private one is never in plain sight, since the map is often on a big screen."""
-    known = columns(data, side)
-    own = [known[name] for name in dict.fromkeys([*informative(data, side), *known]) if known[name].origin == "own"]
+    own = [column for column in most_telling_first(data, side) if column.origin == "own"]
     values = {column: text for column in own if (text := column.texts(np.array([row]))[0])}
     first = [column for column in values if not column.private][:FIRST_FACTS]
     rest = [column for column in values if column not in first]

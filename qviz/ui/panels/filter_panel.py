@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from qviz.columns.charted import most_telling_first
 from qviz.columns.column import Column
 from qviz.columns.filters import DATES, PERIOD, choice_name, range_text, read_range, read_values, values_text
 from qviz.columns.numbers import DAY, NumberStyle
 from qviz.columns.search import values_like
-from qviz.columns.table import columns, marked
+from qviz.columns.table import marked
 from qviz.dataset import Dataset, InputError, Side
 from qviz.ui import address, controls, filtering
 from qviz.ui.panels import edits_panel
@@ -28,10 +29,10 @@ _EPOCH = datetime.date(1970, 1, 1)
 def editor(data: Dataset, *sides: Side) -> None:
     """A button that opens the filter's controls for the columns of these sides, by default the items'."""
     sides = sides or ("items",)
-    offered = {choice_name(column): column for side in sides for column in columns(data, side).values()}
+    offered = {choice_name(column): column for side in sides for column in most_telling_first(data, side)}
     labels = {
         name: column.name + (" of users" if len(sides) > 1 and column.side == "users" else "")
-        for name, column in sorted(offered.items(), key=lambda pair: not pair[1].countable)
+        for name, column in offered.items()
     }
     if data.times is not None and len(data):
         labels[PERIOD] = "Period of the ratings"

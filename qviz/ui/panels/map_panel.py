@@ -158,16 +158,22 @@ def _clusters(view: Scene) -> None:
     side = view.layout.side
     say(f"{NOUNS[side].title()}s", "title")
     own = rows_of(view.data, view.solid, side) + first_entry(view.data, side)
+    totals = np.bincount(view.clusters[own], minlength=len(view.cluster_names))
     own = own[_in_view(view)[own]]
-    sizes = np.bincount(view.clusters[own], minlength=len(view.cluster_names))
+    sizes = np.bincount(view.clusters[own], minlength=len(totals))
+    figures = [
+        f"{size:,}" if len(own) == totals.sum() else f"{size:,} / {total:,}"
+        for size, total in zip(sizes, totals, strict=True)
+    ]
     choices = [
-        Choice(str(at), name, f"{sizes[at]:,}", colour=colour(view.colours[at]))
-        for at, name in enumerate(view.cluster_names)
-        if sizes[at]
+        Choice(str(at), view.cluster_names[at], figures[at], colour=colour(view.colours[at]))
+        for at in np.argsort(-sizes, kind="stable")
+        if totals[at]
     ]
 
     def select(value: str) -> None:
-        choose(own[view.clusters[own].astype(str) == value])
+        if value.isdecimal():
+            choose(own[view.clusters[own] == int(value)])
 
     choice_list(choices, "clusters", f"Select a {NOUNS[side]}", select, height=CLUSTERS_HEIGHT, leads="clusters")
     say("Choose one to select it, click a point for its card, or lasso.", "caption")
@@ -257,11 +263,3 @@ def downloads(view: Scene) -> None:
     for side in view.sides:
         rows = view.data.most_rated(side)
         _table(view, side, rows[_in_view(view)[rows + first_entry(view.data, side)]], f"map of {side}")
-
-
-# Until the page calls `beside`.
-focus, card, matches, cluster_table = card_panel.focus, card_panel.card, _matches, _clusters
-
-
-def summary(view: Scene, chosen: Array, drawn: Array) -> None:
-    _selection_heading(view, chosen)

@@ -100,6 +100,7 @@ def reading_form(
             one("item_name", "Item name column", [*every_column, False])
             several("tags", "Item tag columns", every_column)
             several("attributes", "User attribute columns", every_column)
+            several("columns", "Other columns to keep", every_column)
             one("unrated_items", "Items with tags and no ratings", CHOICES["unrated_items"])
         with fourth:
             one("separator", "Separator", [",", ";", "\t", "|", "::", " "], free=True)

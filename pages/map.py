@@ -10,13 +10,14 @@ from qviz.evaluation.comparison import contenders
 from qviz.maps.colouring import TAG, colourings, paint
 from qviz.maps.projection import METHODS
 from qviz.maps.scene import SIDES, Scene, beside
+from qviz.memo import remembered
 from qviz.models.base import Model
 from qviz.models.imported import ImportedModel
 from qviz.storage.view import model_code
 from qviz.theme import PALETTE
 from qviz.ui import address, controls, filtering, picker, selection, session, waiting
 from qviz.ui.map_view import draw_map
-from qviz.ui.panels import map_panel
+from qviz.ui.panels import card_panel, filter_panel, map_panel
 from qviz.ui.widgets import say
 
 model = waiting.model()
@@ -28,25 +29,18 @@ others = [*project.listed(), *suggested, *map_panel.second_model()]
 others = [each for each in dict.fromkeys(others) if each != model.settings]
 
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-    text = controls.text(
-        "Search",
-        "find",
-        type="search",
-        live=True,
-        placeholder="Search names and tags",
-        label_visibility="collapsed",
-        resets=map_panel.CARD,
-    ).strip()
+    text = map_panel.search_box()
     show = controls.segments(
         "Show",
         "show",
         SIDES,
         format_func=str.title,
         label_visibility="collapsed",
-        resets=("colour_tags", *map_panel.CARD),
+        resets=("colour_tags", *card_panel.CARD),
     )
     st.caption("Colour by", width="content")
-    by = controls.select("Colour by", "colour", colourings(data, SIDES[show]), label_visibility="collapsed", width=200)
+    by = controls.select("Colour by", "colour", colourings(data, SIDES[show]), label_visibility="collapsed", width=170)
+    filter_panel.editor(data, *SIDES[show])
     with st.popover("Options", icon=":material/tune:"):
         method = controls.select("Layout", "layout", METHODS, format_func=METHODS.__getitem__)
         solid = controls.toggle("Three dimensions", "three")
@@ -72,17 +66,16 @@ def scene_of(fitted: Model) -> Scene:
 view = scene_of(model)
 views, disparity = [view], 0.0
 if other:
-    turned, disparity = beside(view, scene_of(waiting.fit(other)))
+    turned, disparity = remembered(beside)(view, scene_of(waiting.fit(other)))
     views.append(turned)
 
-drawn = np.concatenate([view.solid, view.rare]) if rare else view.solid
 chosen = selection.entries()
 elsewhere = np.count_nonzero(~np.isfinite(view.points[chosen, 0]))
 chosen = chosen[np.isfinite(view.points[chosen, 0])]
-found = view.search(text) if text else None
-focus = map_panel.focus(view)
-colours = paint(view, by, tuple(tags))
+found = map_panel.found(view, text)
+focus = card_panel.focus(view)
 passing = filtering.in_view(data)
+colours = paint(view, by, tuple(tags), passing.filter)
 kept = np.flatnonzero(passing.entries()) if any(map(passing.narrows, view.sides)) else None
 
 
@@ -90,13 +83,13 @@ def draw(each: Scene, key: str) -> None:
     draw_map(
         each,
         key,
-        colours=colours if each is view else paint(each, by, tuple(tags)),
+        colours=colours if each is view else paint(each, by, tuple(tags), passing.filter),
         lit=chosen[np.argsort(-view.counts[chosen], kind="stable")] if found is None else found,
         kept=kept,
         focus=focus,
         rare=rare,
         move=found is not None,
-        on_click=partial(map_panel.open_card, view, second=each is not view),
+        on_click=partial(card_panel.open_card, view, second=each is not view),
         on_lasso=map_panel.choose,
     )
 
@@ -120,23 +113,17 @@ if other:
         f"shared (Procrustes disparity {disparity:.2f})."
     )
 with st.container(gap="xsmall", width=440) if other else right.container(gap="xsmall"):
-    if focus is not None:
-        second = len(views) > 1 and "card_of" in address.view().choices
-        map_panel.card(views[second], focus, project.label(views[second].model.settings) if other else "", second)
-    elif found is not None:
-        map_panel.matches(view, text, found)
-    elif len(chosen):
-        map_panel.summary(view, chosen, drawn)
-    else:
-        map_panel.cluster_table(view)
+    second = len(views) > 1 and "card_of" in address.view().choices
+    card_model = project.label(views[second].model.settings) if other else ""
+    map_panel.beside(view, text, focus, chosen, views[second], card_model)
 
 note = f"Points lie close when the model finds them alike; the directions mean nothing. {colours.meaning}"
 if len(view.rare):
     note += f" {'Faded' if rare else 'Hidden'}: {view.rare_note}."
-if rare and view.cold[drawn].any():
-    note += f" The {view.cold.sum():,} hollow ones have none, and are placed from their tags."
+if rare and (cold := view.cold[view.rare].sum()):
+    note += f" The {cold:,} hollow ones have none, and are placed from their tags."
 if elsewhere:
-    note += f" {elsewhere:,} selected points are on the side that is not shown."
+    note += f" {elsewhere:,} selected points are not on this map."
 for shown in [each.model for each in views]:
     if isinstance(shown, ImportedModel) and shown.notes:
         note += f" {project.label(shown.settings)}: {' '.join(shown.notes)}"

@@ -19,8 +19,15 @@ PALETTE = (
     "#bd0e4d", "#5bd28c", "#00a8fc", "#fc9ac4", "#9a6293", "#8c93d2", "#5462e7", "#009300", "#1ccbd2", "#cb4db6",
     "#a12a00", "#e077ee", "#a89a3f", "#fca87e", "#007e69", "#fc6285", "#b65454", "#6954a8", "#a10070", "#b67e5b",
 )  # fmt: skip
+# The same hues for small dots on the dark theme, where they need more light, found by the same search.
+_ON_DARK = (
+    "#009bd7", "#ffc332", "#55b98c", "#d291b9", "#ff7d00", "#a54baf", "#648205", "#a0cdff", "#9b87ff", "#2364fa",
+    "#e61455", "#73fab9", "#23b9ff", "#ffaad7", "#aa78a0", "#9ba5dc", "#5a7dff", "#4bb400", "#64f0ff", "#d269c8",
+    "#dc4b00", "#eb8cff", "#c3be5f", "#fab996", "#289678", "#ff8791", "#dc6473", "#8269d2", "#cd0091", "#cd9669",
+)  # fmt: skip
 GROUNDS = {"light": "#ffffff", "dark": "#12161d"}  # the themes' backgrounds, as in .streamlit/config.toml
-TEXT_CONTRAST = 5.5  # WCAG asks 4.5 for small text; the rest allows for the tint of a territory behind it
+# WCAG asks 4.5 for small text. The rest allows for a territory behind it, which on the dark theme glows.
+TEXT_CONTRAST = {"light": 5.5, "dark": 7}
 ACCENT = PALETTE[0]
 CONTRAST = PALETTE[1]
 MARK = "#e0233c"  # for the one thing that was asked about
@@ -61,22 +68,38 @@ def faded(hex_colour: str, opacity: float) -> str:
 
 def contrast(first: str, second: str) -> float:
     """WCAG's contrast ratio of two colours such as #0072b2: from 1 for none to 21 for black on white."""
-    shares = np.array([_channels(first), _channels(second)]) / 255
-    linear = np.where(shares <= 0.04045, shares / 12.92, ((shares + 0.055) / 1.055) ** 2.4)
-    darker, lighter = np.sort(linear @ (0.2126, 0.7152, 0.0722))
+    darker, lighter = sorted(_light(each) @ (0.2126, 0.7152, 0.0722) for each in (first, second))
     return float((lighter + 0.05) / (darker + 0.05))
+
+
+def dot(hex_colour: str, theme: str) -> str:
+    """The colour for a small dot on the "light" or "dark" theme."""
+    return _ON_DARK[PALETTE.index(hex_colour)] if theme == "dark" and hex_colour in PALETTE else hex_colour
 
 
 @cache
 def ink(hex_colour: str, theme: str) -> str:
-    """The colour for text on the "light" or "dark" theme: darkened or lightened just enough to be read."""
-    own, limit = _channels(hex_colour), 0 if theme == "light" else 255
-    shades = ("#" + bytes(np.rint(own + step * (limit - own)).astype(np.uint8)).hex() for step in np.linspace(0, 1, 51))
-    return next(shade for shade in shades if contrast(shade, GROUNDS[theme]) >= TEXT_CONTRAST)
+    """The colour for text on the "light" or "dark" theme: darkened or brightened just enough to be read."""
+    gains = np.geomspace(1, 0.01 if theme == "light" else 100, 100)
+    shades = (_brightened(dot(hex_colour, theme), gain) for gain in gains)
+    return next(shade for shade in shades if contrast(shade, GROUNDS[theme]) >= TEXT_CONTRAST[theme])
 
 
-def _channels(hex_colour: str) -> np.ndarray:
-    return np.array(list(bytes.fromhex(hex_colour[1:])), float)
+def _light(hex_colour: str) -> np.ndarray:
+    """Red, green and blue in linear light, from 0 to 1."""
+    shares = np.array(list(bytes.fromhex(hex_colour[1:]))) / 255
+    return np.where(shares <= 0.04045, shares / 12.92, ((shares + 0.055) / 1.055) ** 2.4)
+
+
+def _brightened(hex_colour: str, gain: float) -> str:
+    """The same hue with `gain` times the light. What a screen cannot give in that hue turns white."""
+    light = gain * _light(hex_colour)
+    if light.max() > 1:
+        grey = min(light.mean(), 1)
+        light = grey + (light - grey) * (1 - grey) / (light.max() - grey or 1)
+    light = np.clip(light, 0, 1)
+    shares = np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+    return "#" + bytes(np.rint(255 * shares).astype(np.uint8)).hex()
 
 
 def literal(text: object, most: int | None = None) -> str:

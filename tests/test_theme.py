@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from qviz.resources import ROOT
-from qviz.theme import GROUNDS, PALETTE, contrast, ink
+from qviz.theme import GROUNDS, PALETTE, contrast, dot, ink
 
 # On linear RGB, at full severity: Machado, Oliveira and Fernandes (2009).
 EYES = {
@@ -35,11 +35,12 @@ def test_the_measure_finds_a_red_and_a_green_that_are_confused():
 
 @pytest.mark.parametrize(
     ("count", "eyes", "least"),
-    [(12, "normal", 15), (30, "normal", 8.5), (30, "protanopia", 4.9), (30, "deuteranopia", 4.9)],
+    [(12, "normal", 14), (30, "normal", 8), (30, "protanopia", 4.9), (30, "deuteranopia", 4.9)],
 )
-def test_colours_stay_apart(count, eyes, least):
+@pytest.mark.parametrize("theme", GROUNDS)
+def test_colours_stay_apart(count, eyes, least, theme):
     assert len(PALETTE) >= count
-    assert closest_pair(PALETTE[:count], eyes) > least
+    assert closest_pair([dot(colour, theme) for colour in PALETTE[:count]], eyes) > least
 
 
 @pytest.mark.parametrize("theme", GROUNDS)
@@ -47,5 +48,5 @@ def test_dots_show_and_names_can_be_read_on_both_themes(theme):
     assert contrast("#767676", "#ffffff") == pytest.approx(4.54, abs=0.01)  # WCAG's well-known grey
     ground = tomllib.loads((ROOT / ".streamlit/config.toml").read_text())["theme"][theme]["backgroundColor"]
     assert GROUNDS[theme] == ground
-    assert min(contrast(colour, ground) for colour in PALETTE) > 1.9
+    assert min(contrast(dot(colour, theme), ground) for colour in PALETTE) > 1.9
     assert min(contrast(ink(colour, theme), ground) for colour in PALETTE) > 4.5

@@ -17,7 +17,7 @@ from qviz.maps.colouring import CLUSTER, Paint, paint
 from qviz.maps.parcels import Parcel
 from qviz.maps.scene import Scene
 from qviz.memo import remembered
-from qviz.theme import CONFIG, MARK, MUTED, PALETTE, colour
+from qviz.theme import CONFIG, GROUNDS, MARK, MUTED, PALETTE, colour, dot
 from qviz.words import clipped
 
 FAINT, HOLLOW = 1, 2  # a point's flags: rarely rated or a user among items; placed from its tags alone
@@ -86,7 +86,7 @@ def packed(scene: Scene, most: int | None = None) -> Packed:
     fame = np.sqrt(counts / max(counts[is_item].max(initial=0), 1))
     sizes = np.select([guest, is_item & counts.any()], [0.6, 0.8 + 1.1 * fame], 1) * np.where(rare, 0.8, 1)
     full = scene.names[entries].tolist()
-    short = (clipped(name, NAME_LETTERS) for name in scene.short_names[entries].tolist())
+    short = map(_label, scene.short_names[entries].tolist())
     parts = {axis: Parcel.of(values, "float32") for axis, values in zip("xyz", points.T, strict=False)} | {
         "bounds": bounds(scene.points[solid], span / 20),
         "sizes": Parcel.of(100 * sizes, "uint8"),
@@ -99,6 +99,13 @@ def packed(scene: Scene, most: int | None = None) -> Packed:
         "clusterNames": Parcel.of_json(cluster_names(scene, solid, close_up)),
     }
     return Packed(entries, ranks, close_up, parts)
+
+
+def _label(name: str) -> str:
+    """A name that is too long loses what ends it in brackets, such as its series, before it is cut."""
+    if len(name) > NAME_LETTERS and name.endswith(")"):
+        name = name.partition(" (")[0] or name
+    return clipped(name, NAME_LETTERS)
 
 
 def map_picture(
@@ -157,11 +164,17 @@ def _colours(scene: Scene, points: Packed, colours: Paint) -> dict[str, Any]:
             ]
     return {
         "codes": Parcel.of(codes, "uint8"),
-        "styles": Parcel.of_json([{"colour": shade, "symbol": symbol} for shade, symbol in styles]),
+        "styles": Parcel.of_json([_style(*style, shaded) for style in styles]),
         "legend": legend,
         "shaded": shaded,
+        "byCluster": colours.title == CLUSTER,
         "marks": bar,
     }
+
+
+def _style(shade: str, symbol: str, shaded: bool) -> dict[str, str]:
+    """The colour by theme. A shade stays as the colour bar has it."""
+    return {"symbol": symbol} | {theme: shade if shaded else dot(shade, theme) for theme in GROUNDS}
 
 
 def _emphasis(scene: Scene, points: Packed, emphasis: Emphasis, drawn: int) -> dict[str, Any]:
@@ -205,4 +218,4 @@ def _close_up(places: Array, points: Packed) -> list[float] | None:
 
 
 def _pin(spot: Array, name: str) -> dict[str, Any]:
-    return {"at": spot[:2].tolist(), "name": clipped(name, NAME_LETTERS), "inks": inks(MARK)}
+    return {"at": spot[:2].tolist(), "name": _label(name), "inks": inks(MARK)}

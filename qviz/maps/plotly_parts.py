@@ -10,6 +10,7 @@ from qviz.theme import MARK, SEQUENTIAL, literal
 Trace = dict[str, Any]
 SHADES = 24  # steps of a colour ramp: the eye sees no jump, and each is one trace
 OUTLIERS = 0.02  # the share at each end that gets the ramp's last colour, or a few extremes would use all of it
+YEARS = (1000, 2200)  # values all in this range are written in full, where Plotly might write "2k"
 _CLEAR = "rgba(0,0,0,0)"
 _SPACE_AXIS = {
     "showticklabels": False,
@@ -65,6 +66,8 @@ def colour_bar(title: str, ends: tuple[float, float], logarithmic: bool, dimensi
         decades = 10.0 ** np.arange(np.floor(ends[0]), np.ceil(ends[1]) + 1)
         ticks = np.outer(decades, [1, 3] if ends[1] - ends[0] > 1 else [1, 2, 5]).ravel()
         bar |= {"tickvals": np.log10(ticks).tolist(), "ticktext": [f"{tick:,.12g}" for tick in ticks]}
+    elif YEARS[0] <= ends[0] and ends[1] <= YEARS[1] and ends[1] - ends[0] > 5:
+        bar["tickformat"] = "d"
     scale = [[step / (len(SEQUENTIAL) - 1), shade] for step, shade in enumerate(SEQUENTIAL)]
     marker = {"color": [ends[0]], "colorscale": scale, "cmin": ends[0], "cmax": ends[1], "colorbar": bar}
     return {**{axis: [None] for axis in "xyz"[:dimensions]}, "mode": "markers", "hoverinfo": "skip", "marker": marker}

@@ -22,7 +22,7 @@ from qviz.maps.scene import scene
 from qviz.models.base import Model
 from qviz.progress import Progress, part, quiet
 from qviz.report import findings
-from qviz.report.privacy import risk_to_users, without_people
+from qviz.report.privacy import risk_to_users, without_people, without_private_columns
 from qviz.storage.atomic import PathLike, replacing
 from qviz.tags.charts import tree_chart
 from qviz.tags.tag_sets import tree_source
@@ -53,7 +53,7 @@ def render(model: Model, with_users: bool = False, progress: Progress = quiet) -
 
     if not with_users and (risk := risk_to_users(model.data)):
         raise InputError(f"{risk} If that is fine, ask for one with users.")
-    shown, withheld = (model, "") if with_users else without_people(model)
+    shown, withheld = without_private_columns(model) if with_users else without_people(model)
     # The test of accuracy names no item, so it can be the dashboard's own.
     finders = ((findings.taste_clusters, shown), (findings.tag_relations, shown), (findings.accuracy, model))
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)

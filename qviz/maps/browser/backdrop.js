@@ -55,7 +55,7 @@ function territories({ picture, tones, ranks, view, spacing, theme }) {
     if (tones[rank] === FULL) full[row * columns + column] += share;
   }
   for (const [code, count] of counts) {
-    const [density, colour] = [blur(count, columns, rows, radius), channels(picture.styles[code].colour)];
+    const [density, colour] = [blur(count, columns, rows, radius), channels(picture.styles[code][theme])];
     for (let at = 0; at < density.length; at++) {
       const own = density[at];
       if (own < 1e-3) continue;
@@ -78,10 +78,10 @@ function territories({ picture, tones, ranks, view, spacing, theme }) {
   return { image, place: [-pad * cell, -pad * cell, columns * cell, rows * cell] };
 }
 
-function grains({ picture, tones, view, undrawn, spacing }, sharpness) {
+function grains({ picture, tones, view, undrawn, spacing, theme }, sharpness) {
   const image = new ImageData(Math.ceil(view.width * sharpness), Math.ceil(view.height * sharpness));
   const { data, width, height } = image;
-  const colours = picture.styles.map((style) => channels(style.colour));
+  const colours = picture.styles.map((style) => channels(style[theme]));
   const [[left, top], pixels] = [view.toMap(0, 0), view.scale * sharpness];
   const side = Math.round(clamp(spacing / 2, 1, 2) * sharpness);
   const thinning = Math.min(spacing, 1); // grains that pile up must still show where they are densest

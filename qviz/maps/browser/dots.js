@@ -19,22 +19,23 @@ export function traceType(picture) {
   return webGL ? "scattergl" : "scatter";
 }
 
-const standsOut = ({ picture, tones, pointed }, rank) => picture.lit && tones[rank] === FULL && !pointed;
+const standsOut = ({ picture, tones, pointed }, rank) => (picture.lit || pointed) && tones[rank] === FULL;
+const fewLit = ({ picture, pointed }) => !pointed && picture.litCount <= FEW_LIT;
 
 /** A dot's width in pixels. Dots grow with the room between them, so that a crowd still shows its shape. */
 export function dotSize(frame, rank) {
   const size = (clamp(0.92 * frame.spacing ** 0.58, 1.5, 10) * frame.picture.sizes[rank]) / USUAL_SIZE;
   if (!standsOut(frame, rank)) return size;
-  return frame.picture.litCount <= FEW_LIT ? Math.max(1.2 * size, 9) : Math.max(1.15 * size, 3);
+  return fewLit(frame) ? Math.max(1.2 * size, 11 - Math.log(frame.picture.litCount)) : Math.max(1.2 * size, 3);
 }
 
 function trace(frame, ranks, type) {
   const { picture, tones, ground } = frame;
   const [first] = ranks;
-  const { colour, symbol } = picture.styles[tones[first] === GHOST ? 0 : picture.codes[first]];
+  const { [frame.theme]: colour, symbol } = picture.styles[tones[first] === GHOST ? 0 : picture.codes[first]];
   const hollow = picture.flags[first] & HOLLOW;
   const faint = picture.flags[first] & FAINT && !standsOut(frame, first);
-  const rimmed = standsOut(frame, first) && picture.litCount <= FEW_LIT;
+  const rimmed = standsOut(frame, first) && fewLit(frame);
   const along = (values) => values && Float32Array.from(ranks, (rank) => values[rank]);
   const marker = {
     color: colour,

@@ -36,7 +36,7 @@ function nextCluster(map, direction) {
   const now = choices.findIndex(({ among, code }) => among === map.pointed?.among && code === map.pointed?.code);
   const next = choices.at(now < 0 && direction < 0 ? -1 : (now + direction) % choices.length);
   map.point(next);
-  map.tell(next?.lines);
+  map.tell(next && [next.name]);
 }
 
 function selectInView(map) {

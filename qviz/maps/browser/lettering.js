@@ -1,7 +1,5 @@
 // Writing placed names: as SVG on screen and in a vector file, and on a canvas for a PNG. Text is never read as markup.
 
-import { LINE } from "./names.js";
-
 const SWATCHES = { circle: "●", square: "■", diamond: "◆", cross: "✚" };
 
 export function svgElement(tag, attributes, ...children) {
@@ -12,14 +10,13 @@ export function svgElement(tag, attributes, ...children) {
 }
 
 /** The name's lines and its swatch, each with its offset from the name's centre. */
-function strokesOf({ lines, size, ink, swatch, width }) {
-  const strokes = lines.map((text, at) => ({ text, ink, x: 0, y: (at - (lines.length - 1) / 2) * size * LINE }));
-  if (swatch) strokes.push({ text: SWATCHES[swatch.symbol], ink: swatch.colour, x: -width / 2 - 10, y: 0 });
-  return strokes.map((stroke) => ({ ...stroke, y: stroke.y + 0.33 * size })); // from the middle to the baseline
+function strokesOf({ rows, ink, swatch, width }) {
+  const strokes = rows.map((row) => ({ ...row, ink, x: 0 }));
+  return swatch ? [...strokes, { ...rows[0], text: SWATCHES[swatch.symbol], ink: swatch.colour, x: -width / 2 - 10 }] : strokes;
 }
 
-const haloOf = ({ size }) => 1.8 + size / 7;
-const HALO_OPACITY = 0.85;
+const haloOf = ({ size }) => 2 + size / 6;
+const HALO_OPACITY = 0.88;
 
 /** A name as an SVG group, with a halo in the colour of the ground. */
 export function nameElement(name, { ground, font }) {
@@ -27,8 +24,6 @@ export function nameElement(name, { ground, font }) {
     class: name.kind,
     transform: `translate(${name.x} ${name.y})`,
     "font-family": font,
-    "font-size": name.size,
-    "font-weight": name.weight,
     "text-anchor": "middle",
     "paint-order": "stroke",
     stroke: ground,
@@ -36,16 +31,16 @@ export function nameElement(name, { ground, font }) {
     "stroke-width": haloOf(name),
     "stroke-linejoin": "round",
   };
-  const lines = strokesOf(name).map(({ text, ink, x, y }) => svgElement("text", { x, y, fill: ink }, text));
+  const lines = strokesOf(name).map(({ text, ink, x, y, size, weight }) =>
+    svgElement("text", { x, y, fill: ink, "font-size": size, "font-weight": weight }, text));
   return svgElement("g", look, ...lines);
 }
 
 /** The same on a canvas, which unlike an SVG image can use the page's font. */
 export function writeName(pen, name, { ground, font }) {
-  Object.assign(pen, { font: `${name.weight} ${name.size}px ${font}`, textAlign: "center", lineJoin: "round" });
-  Object.assign(pen, { strokeStyle: ground, lineWidth: haloOf(name) });
-  for (const { text, ink, x, y } of strokesOf(name)) {
-    pen.globalAlpha = HALO_OPACITY;
+  Object.assign(pen, { textAlign: "center", lineJoin: "round", strokeStyle: ground, lineWidth: haloOf(name) });
+  for (const { text, ink, x, y, size, weight } of strokesOf(name)) {
+    Object.assign(pen, { font: `${weight} ${size}px ${font}`, globalAlpha: HALO_OPACITY });
     pen.strokeText(text, name.x + x, name.y + y);
     Object.assign(pen, { globalAlpha: 1, fillStyle: ink }).fillText(text, name.x + x, name.y + y);
   }

@@ -94,7 +94,7 @@ export class LiveMap {
     const { picture, pointed } = this;
     const { color: text, backgroundColor: ground, fontFamily: font } = getComputedStyle(this.root);
     const theme = text.match(/\d+/g)[1] > 128 ? "dark" : "light";
-    const look = { picture, pointed, text, ground, font, theme, quiet: text.replace(/rgb\((.*)\)/, "rgba($1, 0.62)") };
+    const look = { picture, pointed, text, ground, font, theme, quiet: text.replace(/rgb\((.*)\)/, "rgba($1, 0.72)") };
     const legend = legendOf(look, height);
     const inset = Math.max(picture.shaded ? COLOUR_BAR.width : 0, ...legend.map((line) => line.x + line.width / 2));
     const home = View.around(picture.bounds, width, height, Math.min(inset, width / 3));

@@ -4,7 +4,12 @@
 import { dotSize } from "./dots.js";
 import { DIM, FULL, clamp } from "./view.js";
 
-export const LINE = 1.12; // the height of a line, in font sizes
+const LINE = 1.15; // the height of a line, in font sizes
+const BASELINE = 0.88; // from a line's top, in font sizes
+const NOTE = 0.7; // the size of what follows the " · " in a name, against what comes before
+const LEAST_SIZE = 10; // pixels
+const LANDMARKS = 0.08; // from afar, only this best known share of the points may be named
+const LANDMARK_LETTERS = 22; // and only if the name is short, since it lies across a whole cluster
 const FIRST_FINE_ZOOM = 1.6; // fine names replace coarse ones no sooner than this,
 const FINE_ROOM = 130 ** 2; // and only once each has so many square pixels
 const MOST_GUARDED = 400; // more lit points in view are a crowd, whose shape shows around a name
@@ -16,11 +21,20 @@ const LEGEND_LINE = 17; // pixels
 
 let ruler;
 
+/** The name with its size in pixels, and its `rows`: its lines and then, smaller, those of its note. */
 function sized(name, font) {
   ruler ??= new OffscreenCanvas(1, 1).getContext("2d");
-  ruler.font = `${name.weight} ${name.size}px ${font}`;
-  const width = Math.max(...name.lines.map((line) => ruler.measureText(line).width));
-  return { ...name, width, height: name.lines.length * name.size * LINE };
+  const { lines, notes = [], size, weight } = name;
+  const small = { size: Math.max(NOTE * size, LEAST_SIZE), weight: 600 };
+  const rows = [...lines.map((text) => ({ text, size, weight })), ...notes.map((text) => ({ text, ...small }))];
+  let [width, height] = [0, 0];
+  for (const row of rows) {
+    ruler.font = `${row.weight} ${row.size}px ${font}`;
+    width = Math.max(width, ruler.measureText(row.text).width);
+    row.y = height + BASELINE * row.size;
+    height += LINE * row.size;
+  }
+  return { ...name, width, height, rows: rows.map((row) => ({ ...row, y: row.y - height / 2 })) };
 }
 
 /** Whether two boxes, each given by its centre and size, come within `gap` pixels of each other. */
@@ -28,15 +42,16 @@ export const touch = (one, other, gap = 0) => Math.abs(one.x - other.x) < (one.w
   && Math.abs(one.y - other.y) < (one.height + other.height) / 2 + gap;
 
 /** The legend's lines, in columns from the top left. */
-export function legendOf({ picture, text, font }, height) {
+export function legendOf({ picture, theme, text, font }, height) {
   const perColumn = Math.max(Math.floor((height - 50) / LEGEND_LINE), 1);
   let [left, right] = [26, 26];
   return picture.legend.map(({ name, code }, place) => {
     if (place && place % perColumn === 0) left = right + 26;
-    const line = sized({ kind: "legend", lines: [name], size: 12.5, weight: 400, ink: text, among: "codes", code }, font);
+    const line = sized({ kind: "legend", name, lines: [name], size: 12.5, weight: 400, ink: text, among: "codes", code }, font);
     right = Math.max(right, left + line.width);
     const y = 18 + (place % perColumn) * LEGEND_LINE;
-    return { ...line, x: left + line.width / 2, y, height: LEGEND_LINE, swatch: picture.styles[code] };
+    const { [theme]: colour, symbol } = picture.styles[code];
+    return { ...line, x: left + line.width / 2, y, height: LEGEND_LINE, swatch: { colour, symbol } };
   });
 }
 
@@ -66,11 +81,12 @@ class Sheet {
   }
 
   cluster(cluster, kind, size, weight) {
-    const { view, theme, font } = this.frame;
+    const { picture, view, theme, text, font } = this.frame;
+    const ink = picture.byCluster ? cluster.inks[theme] : text; // or it would be read as a colour of the legend
     const spots = cluster.spots.map((spot) => view.toScreen(...spot))
       .filter(([x, y]) => this.shows({ x, y, width: 0, height: 0 }));
     for (const shrinking of spots.length ? [1, 0.82] : []) {
-      const name = sized({ ...cluster, kind, weight, size: Math.max(size * shrinking, 10), ink: cluster.inks[theme] }, font);
+      const name = sized({ ...cluster, kind, weight, size: Math.max(size * shrinking, LEAST_SIZE), ink }, font);
       const { width, height } = name;
       const boxes = NUDGES.flatMap(([across, down]) =>
         spots.map(([x, y]) => ({ x: x + across * width, y: y + down * height, width, height })));
@@ -115,12 +131,13 @@ export function placeNames(frame, reserved) {
   const named = new Set(picture.pin ? [picture.pin.rank] : []);
   const dodged = visible.length <= MOST_DODGED ? visible.map((rank) => sheet.dot(rank)) : [];
   const pointNames = [];
+  const labelOf = (rank) => picture.shortNames[rank] || picture.fullNames[rank];
   const namePoints = (ranks, apart, weight, ink = text) => {
     for (const rank of ranks) {
       const dot = sheet.dot(rank);
       if (named.has(rank) || !sheet.shows(dot) || pointNames.some((other) => touch(dot, other, apart))) continue;
       if (sheet.names.some((other) => touch(dot, other))) continue;
-      const style = { kind: "point", lines: [picture.shortNames[rank] || picture.fullNames[rank]], size: 11.5, weight, ink, rank };
+      const style = { kind: "point", lines: [labelOf(rank)], size: 11.5, weight, ink, rank };
       if (!sheet.beside(dot, style, dodged)) continue;
       named.add(rank);
       pointNames.push(sheet.names.at(-1));
@@ -130,7 +147,7 @@ export function placeNames(frame, reserved) {
   namePoints([...picture.joined, ...picture.firstLit], 0, 600);
 
   const present = (level) => picture.clusterNames[level].filter(({ code }) => !picture.absent[level].includes(code));
-  const base = clamp(Math.sqrt(frame.homeArea) / 37, 11.5, 23);
+  const base = clamp(Math.sqrt(frame.homeArea) / 35, 12, 24);
   const close = zoom >= fineZoom(frame);
   for (const cluster of present("coarse")) {
     sheet.cluster(cluster, "coarse", base * (close ? 1.2 : 0.85 + 0.3 * Math.sqrt(cluster.share)), 700);
@@ -138,8 +155,12 @@ export function placeNames(frame, reserved) {
   if (close) for (const cluster of present("fine")) sheet.cluster(cluster, "fine", clamp(0.8 * base, 13, 16), 600);
 
   // From afar a few landmarks are named, and then ever more points, until all are.
-  const apart = clamp(62 / zoom, 0, 90);
+  const apart = clamp(70 / zoom, 0, 90);
   if (picture.lit) namePoints(full.slice(0, MOST_TRIED), apart / 3, 600);
-  if (!picture.lit || close) namePoints(visible.slice(0, MOST_TRIED), apart, 400, picture.lit ? frame.quiet : text);
+  if (close) namePoints(visible.slice(0, MOST_TRIED), picture.lit ? apart + 25 : apart, 400, picture.lit ? frame.quiet : text);
+  else if (!picture.lit) {
+    const known = visible.slice(0, clamp(LANDMARKS * visible.length * zoom ** 2, 40, MOST_TRIED));
+    namePoints(known.filter((rank) => labelOf(rank).length <= LANDMARK_LETTERS), apart, 400, frame.quiet);
+  }
   return sheet.names;
 }

@@ -27,6 +27,8 @@ class EarlierClusters:
     names: tuple[str, ...]
     colours: tuple[int, ...]
     finer: "EarlierClusters | None" = None  # the fine level
+    made_of: tuple[str, ...] = ()  # what each automatic name was made of, so that it can be checked again
+    used: tuple[int, ...] = ()  # every number that a computed cluster has or once had
 
 
 @dataclass(frozen=True, eq=False)

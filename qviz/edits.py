@@ -8,6 +8,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
+from functools import cached_property
 from typing import Any
 
 from qviz.ids import as_ids
@@ -26,9 +27,27 @@ KINDS = {
     "tag item": "Added the tag “{value}” to {item}",
     "untag item": "Removed the tag “{value}” from {item}",
     "dismiss finding": "Dismissed the suggestion about “{value}” for {item}",
+    "private column": "Kept the column “{subject}” out of reports",
+    "public column": "Let the column “{subject}” into reports",
     "choose clusters": "Chose how the {subject} are clustered",
+    "rename cluster": "Renamed “{subject}” to “{value}”",
+    "merge cluster": "Merged “{subject}” into “{value}”",
+    "split cluster": "Split “{subject}” in two",
+    "move to cluster": "Moved {subject} to “{value}”",
+    "make cluster": "Made a cluster of {subject}",
+    "rename segment": "Renamed “{subject}” to “{value}”",
+    "merge segment": "Merged “{subject}” into “{value}”",
+    "split segment": "Split “{subject}” in two",
+    "move to segment": "Moved {subject} to “{value}”",
+    "make segment": "Made a segment of {subject}",
 }
 CHOICE = "choose clusters"
+# These name clusters and members by JSON, as `clustering/references.py` writes it. The users' hold users' ids.
+CLUSTER_EDITS = {
+    side: tuple(kind for kind in KINDS if kind.endswith(noun))
+    for side, noun in (("items", " cluster"), ("users", " segment"))
+}
+NAMING_EDITS = ("rename cluster", "make cluster", "rename segment", "make segment")  # their value is the user's name
 ITEM_EDITS = ("tag item", "untag item", "dismiss finding")  # the kinds whose subject is an item's id
 
 
@@ -49,14 +68,26 @@ class Edit:
 
     def describe(self, item: str) -> str:
         """What the user did. `item` is what to call the subject, if that is an item."""
-        return KINDS.get(self.kind, "An edit of “{subject}” by a newer qviz").format(item=item, **vars(self))
+        subject, value = self.subject, self.value
+        if any(self.kind in kinds for kinds in CLUSTER_EDITS.values()):
+            subject, value = _name_in(subject), value if self.kind in NAMING_EDITS else _name_in(value)
+        words = KINDS.get(self.kind, "An edit of “{subject}” by a newer qviz")
+        return words.format(item=item, subject=subject, value=value)
+
+
+def _name_in(reference: str) -> str:
+    try:
+        return str(json.loads(reference)["name"])
+    except (ValueError, KeyError, TypeError):
+        return "?"
 
 
 @dataclass(frozen=True)
 class Edits:
     """Edits in the order in which they were made; a later one overrules an earlier one.
 
-    Each method returns a new value. `data.with_edits` and `model.with_edits` put one to use.
+    Each method returns a new value. `data.with_edits` and `model.with_edits` put one to use. Edits of clusters
+    need the clusters, so they are methods of what `qviz.clusters` returns.
     """
 
     made: tuple[Edit, ...] = ()
@@ -135,7 +166,7 @@ class Edits:
         """Leave a tag on or off the item with this id, just as it is, and keep the pair out of the audit."""
         return self.then("dismiss finding", as_ids(item)[0], tag)
 
-    @property
+    @cached_property
     def key(self) -> str:
         """A short text that differs for different edits; empty for none."""
         return hashlib.sha256(json.dumps(self.as_lists()).encode()).hexdigest()[:16] if self.made else ""

@@ -49,7 +49,7 @@ class ClusterChoice:
         with suppress(ValueError):
             if count is not None:
                 choice = replace(choice, count=None if count == AUTOMATIC else int(count))
-        if choice != self or thresholds == AUTOMATIC:
+        if choice != self:
             choice = replace(choice, thresholds=None)
         with suppress(ValueError):
             if thresholds is not None and choice.method != "kmeans":

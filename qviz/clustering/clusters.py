@@ -1,136 +1,162 @@
-"""A model's items in named clusters. `validity` says whether they are real."""
+"""A model's items in named clusters, or its users in named segments. `validity` says whether they are real."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from qviz.catalogue.display_names import short_names
 from qviz.catalogue.well_rated import well_rated
-from qviz.clustering.canopy import Canopies, canopies, count_canopies
-from qviz.clustering.choice import ClusterChoice, kept_choice
-from qviz.clustering.kmeans import assign, kmeans, natural_count, usual_count
-from qviz.clustering.naming import name_clusters
+from qviz.clustering.canopy import Canopies
+from qviz.clustering.choice import NOUNS, ClusterChoice, kept_choice
+from qviz.clustering.editing import Replay
+from qviz.clustering.kmeans import means
+from qviz.clustering.levels import FineLevel, Level, coarse_level, fine_level
+from qviz.clustering.naming import Namer
+from qviz.clustering.partition import MOST_CLUSTERED, Partition, nested, partition
 from qviz.clustering.quality import silhouettes
-from qviz.clustering.validity import validity
-from qviz.dataset import Array, InputError, Side
+from qviz.clustering.timing import timing_notes
+from qviz.clustering.traits import traits
+from qviz.dataset import Array, Side
+from qviz.edits import Edit
 from qviz.memo import remembered
 from qviz.models.base import Model
 from qviz.models.earlier import EarlierClusters
-from qviz.numerics.distances import paired
 from qviz.numerics.sampling import sample
 from qviz.progress import Progress, quiet
 
-METHODS = {"kmeans": "KMeans", "canopy": "Canopy", "canopy-kmeans": "KMeans from canopies"}
-MOST_CLUSTERS = 60  # canopies from given thresholds; more could not be told apart on a map or in a chart
-MOST_CLUSTERED = 20_000  # items that the centres are found from, which bounds the time; the rest join the nearest
-TYPICAL = 4  # members listed for a cluster: enough to suggest its theme within one cell of a table
-LEAST_LEAD = 0.15  # over chance, for one cluster to count as borne out; lower would vouch for more, less surely
-FEWEST_TESTED = 3  # members in the held-out test; one or two could stay in their cluster by luck
+TYPICAL = 4  # items listed for a cluster: enough to suggest its theme within one cell of a table
+LISTED_TRAITS = 3  # likewise
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FineLevel:
-    labels: Array
-    names: tuple[str, ...]
-    parents: Array
+class Clustering(Level):
+    """One side's clusters as every page has them: chosen, carried on from an earlier fit, and edited."""
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Clustering:
-    """Clusters of the well rated items, largest first. Default cluster c has `theme.colour(c)` everywhere."""
-
+    model: Model
     side: Side
     choice: ClusterChoice
-    labels: Array  # for every item; a rarely rated one goes to the nearest centre
-    rows: Array  # the well rated items, which the sizes and silhouettes are about
-    centers: Array
-    names: tuple[str, ...]
-    sizes: Array
-    silhouettes: Array  # the mean in each cluster
-    typical: tuple[Array, ...]  # item rows that are both central and well known
-    table: pd.DataFrame  # all of this in words, a row for each cluster
-    numbers: tuple[int, ...]
+    computed: Partition  # before the edits
     fine: FineLevel
-    canopies: Canopies | None = None
+    idle: dict[Edit, str]  # edits that have no effect here, or only in part, and why
+
+    @property
+    def noun(self) -> str:
+        return NOUNS[self.side]
 
     @property
     def colours(self) -> tuple[int, ...]:
+        """Each cluster's place in the palette."""
         return self.numbers
 
-    def members(self, number: int) -> Array:
-        """The well rated items of a cluster, the most rated first."""
-        return np.asarray(self.rows[self.labels[self.rows] == number])
+    @property
+    def canopies(self) -> Canopies | None:
+        return self.computed.canopies
+
+    @cached_property
+    def centers(self) -> Array:
+        some = self._some()
+        return means(self.model.vectors(self.side)[some], self.labels[some])
+
+    @cached_property
+    def silhouettes(self) -> Array:
+        """The mean in each cluster."""
+        some = self._some()
+        scores = silhouettes(self.model.vectors(self.side)[some], self.labels[some], self.model.settings.metric)
+        return np.asarray(np.bincount(self.labels[some], scores) / np.bincount(self.labels[some]))
+
+    @cached_property
+    def timing(self) -> tuple[str, ...]:
+        """For each cluster that mainly reflects when people rated, the period in words; empty for the others."""
+        return timing_notes(self.model.data, self.side, self.labels, len(self.names))
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The clusters in words, a row for each. It names no user."""
+        table = self._described(self, self.noun.title())
+        if any(self.timing):
+            table["Bound to a period"] = self.timing
+        return table.assign(Silhouette=self.silhouettes.round(3), Number=self.numbers)
+
+    @cached_property
+    def parts_table(self) -> pd.DataFrame:
+        """The fine level in words, cluster by cluster."""
+        table = self._described(self.fine, "Part")
+        table.insert(0, self.noun.title(), np.array(self.names, object)[self.fine.parents])
+        return table.iloc[np.lexsort((-self.fine.sizes, self.fine.parents))]
+
+    def _described(self, level: Level, heading: str) -> pd.DataFrame:
+        data, items = self.model.data, self.side == "items"
+        table = pd.DataFrame({heading: level.names, "Items" if items else "People": level.sizes})
+        examples = ["; ".join(short_names(data)[each.examples[:TYPICAL]]) for each in level.evidence]
+        table["Typical members" if items else "Likes far more than others"] = examples
+        labels = traits(data).labels
+        said = (list(zip(labels[each.traits], each.shares, strict=True))[:LISTED_TRAITS] for each in level.evidence)
+        shares = [", ".join(f"{label} {share:.0%}" for label, share in each) for each in said]
+        if any(shares):
+            table["Share of its ratings" if items else "Share of its likes"] = shares
+        return table
+
+    def _some(self) -> Array:
+        """Well rated rows of every cluster, at a bounded cost."""
+        each = (self.members(position) for position in range(len(self.names)))
+        return np.concatenate([rows[sample(len(rows), MOST_CLUSTERED // len(self.names))] for rows in each])
 
 
 def find_clusters(
-    model: Model, side: Side = "items", choice: ClusterChoice | None = None, progress: Progress = quiet
+    model: Model,
+    side: Side = "items",
+    choice: ClusterChoice | None = None,
+    progress: Progress = quiet,
+    *,
+    earlier: EarlierClusters | None = None,
 ) -> Clustering:
-    """A model's items or users in named clusters. With no `choice`, the one among its edits applies."""
-    return _find(model, side, choice or kept_choice(model.data.edits, side), progress)
+    """A model's items or users in named clusters.
+
+    Args:
+        model: Whose vectors, metric and edits are used.
+        side: "items" or "users".
+        choice: How to cluster them. By default it is the last choice among the model's edits.
+        progress: Told of each stage.
+        earlier: Clusters to carry on from, in this model's rows. By default they are those of `model.earlier`.
+    """
+    choice = choice or kept_choice(model.data.edits, side)
+    if earlier is None and model.earlier and (kept := model.earlier.of(side)).clusterings:
+        earlier = kept.clusters(str(choice)) or kept.clusterings[0]
+    return _find(model, side, choice, earlier, progress)
 
 
 @remembered
-def _find(model: Model, side: Side, choice: ClusterChoice, progress: Progress) -> Clustering:
-    data, metric, method, wanted = model.data, model.settings.metric, choice.method, choice.count
-    vectors = model.vectors(side)
-    rows = well_rated(data, side)
-    some = clustered_vectors(model, side)
-    cover = None
-    if method == "kmeans":
-        centers = kmeans(some, wanted or natural_count(some)).centers
-    else:
-        cover = _cover(some, wanted, choice.thresholds and choice.thresholds[::-1], metric)
-        centers = cover.centers if method == "canopy" else kmeans(some, cover.centers).centers
-    labels = assign(vectors, centers, metric if method == "canopy" else "euclidean")
-    sizes = np.bincount(labels[rows], minlength=len(centers))
-    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-    centers, sizes = centers[order], sizes[order]
-    labels = assign(vectors, centers, metric if method == "canopy" else "euclidean")
-    scores = np.bincount(labels[rows], silhouettes(vectors[rows], labels[rows], metric), len(sizes)) / sizes
-    members = [_examples_first(vectors, rows[labels[rows] == c], centers[c], metric) for c in range(len(sizes))]
-    names = name_clusters(data, members, rows) if side == "items" else [f"Segment {c + 1}" for c in range(len(sizes))]
-    typical = tuple(some[:TYPICAL] for some in members)
-    table = pd.DataFrame({"Cluster": names, "Items": sizes, "Silhouette": scores.round(3)})
-    table["Typical members"] = ["; ".join(data.names(side)[some]) for some in typical]
-    numbers = tuple(range(len(sizes)))
-    fine = FineLevel(labels, tuple(names), np.arange(len(sizes)))
-    return Clustering(
-        side, choice, labels, rows, centers, tuple(names), sizes, scores, typical, table, numbers, fine, cover
-    )
-
-
-def clustered_vectors(model: Model, side: Side = "items") -> Array:
-    """What the centres are found from: well rated rows, best known first, so that those seed the canopies."""
-    rows = well_rated(model.data, side)
-    return np.asarray(model.vectors(side)[rows[sample(len(rows), MOST_CLUSTERED)]])
+def _find(
+    model: Model, side: Side, choice: ClusterChoice, earlier: EarlierClusters | None, progress: Progress
+) -> Clustering:
+    progress(0.1, f"Finding {NOUNS[side]}s")
+    computed = partition(model, side, choice, earlier, progress)
+    vectors, rows = model.vectors(side), well_rated(model.data, side)
+    edited = Replay(model.data, side, vectors, rows, computed)
+    progress(0.8, "Naming them")
+    namer = Namer(model.data, side)
+    carried = earlier if earlier and earlier.choice == str(choice) else None
+    coarse = coarse_level(model, namer, edited.labels, rows, carried, edited.given)
+    parts = nested(vectors, rows, edited.labels, computed.fine)
+    fine = fine_level(model, namer, parts, coarse, carried.finer if carried else None)
+    own = (coarse.labels, rows, coarse.numbers, coarse.names, coarse.made_of, coarse.evidence)
+    return Clustering(*own, model, side, choice, computed, fine, edited.idle)
 
 
 def kept_clusters(model: Model, side: Side, choice: ClusterChoice | None = None) -> EarlierClusters:
     """What a later model needs of this one's clustering, in this one's rows."""
-    found = find_clusters(model, side, choice)
-    return EarlierClusters(str(found.choice), found.labels, found.numbers, found.names, found.colours)
+    return as_earlier(find_clusters(model, side, choice))
 
 
-def supported(model: Model, progress: Progress = quiet) -> Array:
-    """For each default cluster, whether held-out ratings bear it out. All false unless the verdict is real."""
-    found = find_clusters(model)
-    test = validity(model, progress=progress)
-    labels = found.labels[test.rows]
-    count = len(found.names)
-    tested = np.bincount(labels, minlength=count)
-    lead = np.bincount(labels, test.leads(labels), count) / np.maximum(tested, 1)
-    return np.asarray(test.real & (tested >= FEWEST_TESTED) & (lead >= LEAST_LEAD))
+def as_earlier(found: Clustering) -> EarlierClusters:
+    """The members as they were before the edits, which travel with the data, and the names as they were shown."""
 
+    def kept(labels: Array, level: Level, finer: EarlierClusters | None = None) -> EarlierClusters:
+        made_of, used = tuple(map(str, level.made_of)), tuple(sorted(found.computed.used))
+        return EarlierClusters(
+            str(found.choice), labels, level.numbers, level.names, level.numbers, finer, made_of, used
+        )
 
-def _cover(vectors: Array, wanted: int | None, thresholds: tuple[float, float] | None, metric: str) -> Canopies:
-    if thresholds is None:
-        return canopies(vectors, metric=metric, wanted=wanted or usual_count(len(vectors)))
-    if count_canopies(vectors, thresholds[1], metric, MOST_CLUSTERS + 1) > MOST_CLUSTERS:
-        raise InputError(f"A tight threshold of {thresholds[1]:.3g} gives over {MOST_CLUSTERS} canopies. Raise it.")
-    return canopies(vectors, *thresholds, metric)
-
-
-def _examples_first(vectors: Array, rows: Array, centre: Array, metric: str) -> Array:
-    """The more central half of `rows`, then the others, each in the order given."""
-    apart = paired(vectors[rows], centre, metric)
-    return np.asarray(rows[np.argsort(apart > np.median(apart), kind="stable")])
+    return kept(found.computed.labels, found, kept(found.computed.fine, found.fine))

@@ -1,20 +1,16 @@
-"""KMeans in the full space, and how many clusters to ask it for."""
+"""KMeans in the full space."""
 
 import warnings
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from qviz.checks import check_whole
-from qviz.clustering.quality import silhouettes
 from qviz.dataset import Array
-from qviz.numerics.distances import Vectors, checked, nearest, random_like
-from qviz.numerics.sampling import sample
+from qviz.numerics.distances import Vectors, checked, nearest
 
-MOST_CLUSTERS = 12  # by default: as many as there are colours that tell apart
-TRIAL_POINTS = 600  # on which the counts are compared; silhouettes cost the square of this
-TRIAL_COUNTS = (2, 3, 4, 5, 6, 7, 8, 10)  # each costs a fit, and among many clusters one more changes little
-CLEAR_LEAD = 0.15  # fewer clusters must win by this much silhouette, or the finer picture says more
+MOST_USUAL = 12  # clusters by the rule of thumb; more are hard to take in at a glance
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +20,8 @@ class KMeansResult:
 
 
 def usual_count(n: int) -> int:
-    """The rule of thumb for n points: √(n/2) clusters, up to `MOST_CLUSTERS`."""
-    return int(np.clip(round(np.sqrt(n / 2)), 1, MOST_CLUSTERS))
+    """The rule of thumb for n points: √(n/2) clusters, up to `MOST_USUAL`."""
+    return int(np.clip(round(np.sqrt(n / 2)), 1, MOST_USUAL))
 
 
 def kmeans(vectors: Vectors, start: int | Array, *, seed: int = 0, tries: int = 6) -> KMeansResult:
@@ -54,18 +50,14 @@ def assign(vectors: Array, centers: Array, metric: str = "euclidean") -> Array:
     return nearest(vectors, centers.astype(vectors.dtype), 1, metric)[0][:, 0]
 
 
-def natural_count(vectors: Array) -> int:
-    """The usual number of clusters for this many points, unless the points clearly fall into fewer."""
-    most = usual_count(len(vectors))
-    some = vectors[sample(len(vectors), TRIAL_POINTS)]
-    counts = [count for count in TRIAL_COUNTS if count < most] + [most]
+def means(vectors: Array, labels: Array) -> Array:
+    """The mean (k, d) of each label's vectors. A label with no vectors gets zeros."""
+    sizes = np.bincount(labels)
+    members = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))), (len(sizes), len(labels)))
+    return np.asarray(members @ vectors / np.maximum(sizes, 1)[:, None], vectors.dtype)
 
-    def score(points: Array, count: int) -> float:
-        return float(silhouettes(points, kmeans(points, count, tries=1).labels).mean())
 
-    scores = {count: score(some, count) for count in counts}
-    best = max(counts, key=scores.__getitem__)
-    # Any long cloud scores well when cut in two, so the winner must also beat a cloud with no clumps.
-    rival = max(scores[most], score(random_like(some), best))
-    margin = min(CLEAR_LEAD, (1 - rival) / 4)  # near 1, there is less to win by
-    return best if scores[best] > rival + margin else most
+def nearest_label(queries: Array, vectors: Array, labels: Array) -> Array:
+    """For each of the queries (n, d), the label whose vectors' mean is nearest. Labels may be any whole numbers."""
+    present, positions = np.unique(labels, return_inverse=True)
+    return np.asarray(present[assign(queries, means(vectors, positions))])

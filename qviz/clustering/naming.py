@@ -1,95 +1,146 @@
-"""Names for groups of items: their distinctive tags and years, or else their best-known members."""
+"""Names that are true of most of a cluster and differ plainly from each other."""
 
-from collections import Counter
+import json
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
-import pandas as pd
 
-from qviz.catalogue import film_titles
 from qviz.catalogue.display_names import short_names
+from qviz.clustering.choice import NOUNS
+from qviz.clustering.evidence import Evidence
+from qviz.clustering.traits import traits
 from qviz.dataset import Array, Dataset, Side
-from qviz.vocabulary.in_use import tags_in_use
 from qviz.words import clipped
 
-LEAST_SHARE = 0.15  # of a group that must carry a tag; a rarer one would misname most of its members
-LEAST_SIGMAS = 3.0  # standard errors above chance; strict, since every tag is tried on every group
-SECOND_SCORE = 0.3  # of the first tag's score, which a second needs to be worth the longer name
-SECOND_SHARE = 0.4  # of the group, which a second tag must cover so as not to name a minority
-CLASSIC_SHARE = 2 / 3  # "Classic Horror" speaks for the whole group, so the tag must cover most of it
-LONGEST_PART = 24  # letters in one part of a name, so that names fit on the map
+MOST_TRAITS = {"items": 2, "users": 3}  # in one name, besides a period
+NEXT_SCORE = (0, 0.45, 0.7)  # of the first trait's score, which a second and a third need to be worth the longer name
+PERIOD_SCORE = 0.35  # likewise for a period, which is short and says something of another kind
+FAINT_SCORE = {"items": 0.35, "users": 0.07}  # a best trait below this says so little that an example goes with it
+FIRST_EXAMPLES = 4  # are all about as well known
+ROOM = 26  # letters for two traits or two examples; a longer pair gives way to the first alone
+LONGEST_PART = 28  # letters, so that names fit on the map
 
 
-def tag_contrast(data: Dataset, rows: Array, whole: Array, side: Side = "items") -> pd.DataFrame:
-    """Tags of some rows against the whole, the most telling first: tag, count, total, share, usual, score, sigmas.
+@dataclass(frozen=True)
+class Name:
+    """What a name is made of. A later model checks that it is still true before it keeps it."""
 
-    The score is share · log(share / usual), so a tag must be both common here and rare elsewhere. It is less for a tag
-    that may be a shelf, or that has few of these items' votes.
-    """
-    in_use = tags_in_use(data, side)
-    tags, carried = in_use.names, in_use.carried
-    counts, totals = (carried @ np.bincount(some, minlength=carried.shape[1]) for some in (rows, whole))
-    present = np.flatnonzero(counts)
-    counts, totals = counts[present], np.maximum(totals, counts)[present]
-    share, usual = counts / max(len(rows), 1), np.minimum(totals / max(len(whole), 1), 1)
-    strength = (in_use.weights @ np.bincount(rows, minlength=carried.shape[1]))[present] / counts
-    table = pd.DataFrame(
-        {
-            "tag": tags[present],
-            "count": counts.astype(int),
-            "total": totals.astype(int),
-            "share": share,
-            "usual": usual,
-            "score": share * np.log(share / usual) * np.sqrt(strength * in_use.standings[present]),
-            "sigmas": (share - usual) * np.sqrt(len(rows) / np.maximum(usual * (1 - usual), 1e-9)),
-        }
-    )
-    return table.sort_values(["score", "count"], ascending=False, kind="stable", ignore_index=True)
+    traits: tuple[str, ...] = ()
+    period: str = ""
+    examples: tuple[str, ...] = ()  # items' ids
+    attribute: str = ""
+
+    def __str__(self) -> str:
+        return json.dumps(astuple(self), ensure_ascii=False)
+
+    @classmethod
+    def from_text(cls, text: str) -> "Name":
+        """The inverse of `str`."""
+        words, period, examples, attribute = json.loads(text)
+        return cls(tuple(words), period, tuple(examples), attribute)
 
 
-def distinctive(contrast: pd.DataFrame) -> pd.DataFrame:
-    """The rows of a `tag_contrast` table whose tags are too frequent in the group to be chance."""
-    return contrast[(contrast["share"] >= LEAST_SHARE) & (contrast["sigmas"] >= LEAST_SIGMAS) & (contrast["count"] > 1)]
+class Namer:
+    """Gives out the names of one side, each unlike all that it gave before."""
+
+    def __init__(self, data: Dataset, side: Side) -> None:
+        self.data, self.side, self.known = data, side, traits(data)
+        self.given: list[Name] = []
+        self.shown: set[str] = set()
+
+    def names(self, evidence: list[Evidence], earlier: list[Name | None]) -> list[Name]:
+        """A name for each cluster. Those that keep an earlier name choose first, and then those with most to say."""
+        kept = [
+            name if name and self._holds(name, each) else None for name, each in zip(earlier, evidence, strict=True)
+        ]
+        names = [Name()] * len(evidence)
+        for at in sorted(range(len(names)), key=lambda at: (not kept[at], -evidence[at].scores.max(initial=0))):
+            options = [*filter(None, [kept[at]]), *self._options(evidence[at])]
+            names[at] = next(
+                (name for name in options if not any(self._alike(name, old) for old in self.given)), options[-1]
+            )
+            self.given.append(names[at])
+        return names
+
+    def words(self, name: Name) -> str:
+        """The name as it is shown; empty if there was nothing to make it of."""
+        examples = [
+            clipped(short_names(self.data)[row], LONGEST_PART) for row in self.data.rows("items", name.examples)
+        ]
+        words = [clipped(trait, LONGEST_PART) for trait in name.traits]
+        if self.side == "items":
+            like = f"{'like' if words else 'Like'} {' & '.join(examples)}" if examples else ""
+            parts = [", ".join(words), like, name.period]
+        elif words:
+            parts = [f"{_and(words)} fans", f"like {examples[0]}" if examples else "", name.period]
+        else:
+            parts = [f"Fans of {' & '.join(examples)}" if examples else "", name.period]
+        return " · ".join(filter(None, [*parts, name.attribute]))
+
+    def unique(self, words: str, number: int) -> str:
+        """The words, with the cluster's number if they are empty or have been shown before."""
+        words = words or f"{NOUNS[self.side].title()} {number}"
+        while words in self.shown:
+            words = f"{words} ({number})"
+        self.shown.add(words)
+        return words
+
+    def _options(self, evidence: Evidence) -> Iterator[Name]:
+        """Names for one cluster, from the shortest to those that are sure to differ from any other."""
+        scores = dict(zip(evidence.traits.tolist(), evidence.scores, strict=True))
+        chosen: list[int] = []
+        for trait in scores:
+            if not self.known.is_period[trait] and not any(self.known.repeats(trait, other) for other in chosen):
+                chosen.append(trait)
+        lead = scores[chosen[0]] if chosen else 0.0
+        periods = [trait for trait in scores if self.known.is_period[trait]]
+        dated = periods if periods and scores[periods[0]] >= PERIOD_SCORE * lead else []
+        words = tuple(self.known.labels[chosen])
+        base = Name(period="".join(self.known.labels[dated]), attribute=evidence.attribute)
+        if words and (dated or lead >= FAINT_SCORE[self.side]):
+            # People often have several tastes at once, and then all belong in the name however long it gets.
+            most = MOST_TRAITS[self.side]
+            room = most if self.side == "users" else 1 + (len("".join(words[:2])) <= ROOM and not dated)
+            strong = sum(scores[trait] >= NEXT_SCORE[place] * lead for place, trait in enumerate(chosen[:room]))
+            yield from (replace(base, traits=words[:size]) for size in range(strong, most + 1))
+            yield replace(base, traits=words[:1], period="".join(self.known.labels[periods]))
+        examples = self._examples(evidence, [*chosen[:1], *([] if words else dated)])
+        ids = tuple(self.data.ids("items")[examples])
+        if ids and not words and not dated and len("".join(short_names(self.data)[examples[:2]])) <= ROOM:
+            yield replace(base, examples=ids[:2])
+        # A trait and an example are long enough together, and the example hints at the period.
+        base = replace(base, traits=words[:1], period="") if words else base
+        yield from (replace(base, examples=(example,)) for example in ids)
+        yield base
+
+    def _examples(self, evidence: Evidence, said: list[int]) -> Array:
+        """The examples that have the traits `said`. Among the first few, a name that fits beats one that is cut."""
+        rows = evidence.examples
+        for trait in said:
+            rows = rows[np.isin(rows, self.known.rows(trait))]
+        too_long = [len(name) > LONGEST_PART for name in short_names(self.data)[rows[:FIRST_EXAMPLES]]]
+        return np.concatenate([rows[np.argsort(too_long, kind="stable")], rows[FIRST_EXAMPLES:]])
+
+    def _alike(self, first: Name, second: Name) -> bool:
+        if first.examples or second.examples:
+            return bool(set(first.examples) & set(second.examples))
+        if (first.period, first.attribute) != (second.period, second.attribute):
+            return False
+        ours, theirs = ([self.known.labels.get_loc(trait) for trait in name.traits] for name in (first, second))
+        same = np.array([[self.known.synonyms(one, other) for other in theirs] for one in ours], bool)
+        return bool(len(ours) == len(theirs) and (not ours or (same.any(axis=0).all() and same.any(axis=1).all())))
+
+    def _holds(self, name: Name, evidence: Evidence) -> bool:
+        said = self.known.labels.get_indexer([*name.traits, *filter(None, [name.period])])
+        examples = self.data.rows("items", name.examples)
+        return (
+            bool(name.traits or name.examples)
+            and evidence.true.issuperset(said.tolist())
+            and bool(np.isin(examples, evidence.standing).all())
+            and name.attribute in ("", evidence.attribute)
+        )
 
 
-def name_clusters(data: Dataset, members: list[Array], whole: Array) -> list[str]:
-    """A different name for each cluster, by what sets it apart from the item rows `whole`.
-
-    `members` holds each cluster's item rows, with the best example first.
-    """
-    names = [_name(data, rows, whole) for rows in members]
-    uses = Counter(names)
-    names = [
-        f"{name.split(' · ')[0]} · like {_clipped(short_names(data)[rows[0]])}" if uses[name] > 1 else name
-        for name, rows in zip(names, members, strict=True)
-    ]
-    uses = Counter(names)
-    return [f"{name} ({number + 1})" if uses[name] > 1 else name for number, name in enumerate(names)]
-
-
-def _name(data: Dataset, rows: Array, whole: Array) -> str:
-    found = distinctive(tag_contrast(data, rows, whole))
-    era = film_titles.era(data, rows, whole)
-    if era and film_titles.are_classics(data, rows, whole):
-        dominant = found["tag"][found["share"] > CLASSIC_SHARE]
-        words = ["Classics" if dominant.empty else f"Classic {_clipped(dominant.iloc[0])}"]
-    elif found.empty and era and len(tags_in_use(data).names):
-        words = ["Mixed"]
-    elif found.empty:
-        words = list(short_names(data)[rows[:2]])
-        if sum(map(len, words)) > LONGEST_PART:
-            words = [f"Like {_clipped(words[0])}"]
-    else:
-        first = found["tag"].iloc[0]
-        rest = found.iloc[1:]
-        others = rest["tag"][(rest["score"] >= SECOND_SCORE * found["score"].iloc[0]) & (rest["share"] >= SECOND_SHARE)]
-        fresh = [tag for tag in others if _letters(tag) not in _letters(first) and _letters(first) not in _letters(tag)]
-        words = [_clipped(tag) for tag in (first, *fresh[:1])]
-    return " · ".join(filter(None, [", ".join(words), era]))
-
-
-def _letters(tag: str) -> str:
-    return "".join(filter(str.isalnum, tag.casefold()))
-
-
-def _clipped(text: str) -> str:
-    return clipped(text, LONGEST_PART)
+def _and(words: list[str]) -> str:
+    return " & ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

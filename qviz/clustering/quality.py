@@ -28,16 +28,30 @@ def silhouettes(vectors: Array, labels: Array, metric: str = "euclidean") -> Arr
 
     def score(block: slice) -> Array:
         sums = np.add.reduceat(distances(vectors[block], references, metric), np.cumsum(sizes) - sizes, axis=1)
-        own = (np.arange(len(sums)), labels[block])
-        peers = sizes[labels[block]] - among[block]
-        inside = sums[own] / np.maximum(peers, 1)
-        means = sums / sizes
-        means[own] = np.inf
-        outside = means.min(axis=1)
-        scores = (outside - inside) / np.maximum(np.maximum(inside, outside), 1e-30)
-        return np.where(peers > 0, scores, 0)  # by convention, for a point alone in its cluster
+        return _from_sums(sums, sizes, labels[block], among[block])
 
     return np.concatenate(in_blocks(score, len(vectors)))
+
+
+def silhouettes_of(apart: Array, labels: Array) -> Array:
+    """Each point's silhouette, given all the distances (n, n)."""
+    present, labels = np.unique(labels, return_inverse=True)
+    if len(present) < 2:
+        return np.zeros(len(labels))
+    sums = apart @ np.eye(len(present), dtype=apart.dtype)[labels]
+    return _from_sums(sums, np.bincount(labels), labels, np.ones(len(labels), bool))
+
+
+def _from_sums(sums: Array, sizes: Array, labels: Array, among: Array) -> Array:
+    """From each point's summed distances to `sizes` points of each cluster, `among` which it may be itself."""
+    own = (np.arange(len(sums)), labels)
+    peers = sizes[labels] - among
+    inside = sums[own] / np.maximum(peers, 1)
+    means = sums / sizes
+    means[own] = np.inf
+    outside = means.min(axis=1)
+    scores = (outside - inside) / np.maximum(np.maximum(inside, outside), 1e-30)
+    return np.where(peers > 0, scores, 0)  # by convention, for a point alone in its cluster
 
 
 def agreement(first: Array, second: Array) -> float:
@@ -47,10 +61,11 @@ def agreement(first: Array, second: Array) -> float:
     return float(adjusted_rand_score(first, second))
 
 
-def counterparts(labels: Array, others: Array) -> Array:
-    """For each cluster in `labels`, the number of its match in `others`, or a new number if none is left."""
+def counterparts(labels: Array, others: Array, count: int = 0) -> Array:
+    """For each of at least `count` clusters in `labels`, the number of its match in `others`, or else a new one."""
     from scipy.optimize import linear_sum_assignment
 
-    overlap = np.zeros((labels.max() + 1, max(labels.max(), others.max()) + 1))
+    count = max(count, labels.max() + 1)
+    overlap = np.zeros((count, max(count, others.max() + 1)))
     np.add.at(overlap, (labels, others), 1)
     return np.asarray(linear_sum_assignment(overlap, maximize=True)[1])

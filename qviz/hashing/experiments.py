@@ -10,9 +10,9 @@ import pandas as pd
 from qviz.catalogue.well_rated import well_rated
 from qviz.clustering.canopy import canopies
 from qviz.clustering.clusters import find_clusters
+from qviz.clustering.halves import FEWEST_ROWS, MOST_ROWS, halves
 from qviz.clustering.kmeans import kmeans, usual_count
 from qviz.clustering.quality import agreement, counterparts
-from qviz.clustering.validity import FEWEST_ITEMS, MOST_ITEMS, halves
 from qviz.dataset import Array, InputError
 from qviz.hashing.corners import cube_corners
 from qviz.hashing.index import GRIDS, NEIGHBOURS, CornerIndex, corner_index
@@ -115,16 +115,16 @@ class CornerTrials:
     """KMeans on lower-left cube corners in the full space, against KMeans on the points themselves."""
 
     rows: Array  # the items
-    labels: dict[str, Array]  # for each run, numbered to match the default clusters where it can
+    labels: dict[str, Array]  # for each run, with the colour of the matching cluster on the map
     table: pd.DataFrame
     shift: float  # how far snapping moves the points' mean, in units of their spread
 
 
-@remembered_across_edits
+@remembered
 def corner_trials(model: Model, width: float, progress: Progress = quiet) -> CornerTrials:
     """Cluster the training vectors and their corners in cubes of this `width`, afresh and from canopies."""
     rows, points = _trial_vectors(model, progress)
-    if len(rows) < FEWEST_ITEMS:
+    if len(rows) < FEWEST_ROWS:
         raise InputError("There are too few items with several ratings each for these experiments.")
     corners = cube_corners(points, width)
     start = canopies(points, metric=model.settings.metric, wanted=usual_count(len(points))).centers
@@ -143,7 +143,8 @@ def corner_trials(model: Model, width: float, progress: Progress = quiet) -> Cor
         }
         for name, (labels, reference) in runs.items()
     )
-    usual = find_clusters(model).labels[rows]
+    found = find_clusters(model)
+    usual = np.array(found.colours)[found.labels[rows]]
     shift = np.linalg.norm((corners - points).mean(axis=0)) / (np.sqrt(points.var(axis=0).sum()) or 1.0)
     renumbered = {name: counterparts(labels, usual)[labels] for name, (labels, _) in runs.items()}
     return CornerTrials(rows, renumbered, table, float(shift))
@@ -153,9 +154,9 @@ def _trial_vectors(model: Model, progress: Progress) -> tuple[Array, Array]:
     """Some item rows with their training vectors or, where the model cannot be fitted again, with its own."""
     if model.settings.model_kind.role == "imported":
         rows = well_rated(model.data)
-        rows = rows[sample(len(rows), MOST_ITEMS)]
+        rows = rows[sample(len(rows), MOST_ROWS)]
         return rows, model.vectors("items")[rows]
-    split = halves(model, progress=progress)
+    split = halves(model, progress=progress)["items"]
     return split.rows, split.training
 
 

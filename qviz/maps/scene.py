@@ -8,9 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from qviz.catalogue.directory import directory
 from qviz.catalogue.display_names import full_names, short_names
 from qviz.catalogue.well_rated import fewest_ratings, rare_note, well_rated
 from qviz.checks import check_choice
@@ -25,7 +23,6 @@ from qviz.models.base import Model
 from qviz.numerics.distances import distances
 from qviz.numerics.sampling import sample
 from qviz.progress import Progress, quiet
-from qviz.vocabulary.in_use import tags_in_use
 
 SIDES: dict[str, tuple[Side, ...]] = {"items": ("items",), "users": ("users",), "both": ("items", "users")}
 DENSITY_BANDWIDTH = 0.25  # of the map's standard deviation; narrower finds chance clumps, and wider only the mean
@@ -138,20 +135,6 @@ class Scene:
             peak = kernel[kernel.sum(axis=1).argmax()]
             centres[int(label)] = peak @ spots / peak.sum()
         return centres
-
-    def search(self, text: str) -> Array:
-        """Entries with the name or id `text`, then those with its words in their name, then those with that tag."""
-        named = []
-        tagged = np.zeros(len(self.points), bool)
-        for side in self.sides:
-            named.append(directory(self.data, side).search(text) + first_entry(self.data, side))
-            tags, known = tags_in_use(self.data, side), directory(self.data, f"tags of {side}")
-            wanted = tags.names.get_indexer(known.ids[known.exactly(text)])
-            tagged[tags.carried[wanted].indices + first_entry(self.data, side)] = True
-        entries = np.flatnonzero(tagged)
-        return np.asarray(
-            pd.unique(np.concatenate([*named, entries[np.argsort(-self.counts[entries], kind="stable")]]))
-        )
 
     def neighbours(self, entry: int, count: int = 10) -> tuple[Array, Array]:
         """The nearest entries in the full space, and their distances. Among both, a user's neighbours are items."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qviz.clustering.clusters import find_clusters, supported
-from qviz.clustering.validity import NOT_REFITTED, UNTESTED, WEAK, validity
+from qviz.clustering.clusters import Clustering, find_clusters
+from qviz.clustering.validity import NONE, NOT_REFITTED, REAL, UNTESTED, WEAK, Validity, validity
 from qviz.dataset import Dataset, InputError
 from qviz.evaluation.comparison import Comparison, Result, compare, contenders
 from qviz.evaluation.splits import Split
@@ -16,8 +16,9 @@ from qviz.models.settings import Settings
 from qviz.progress import Progress, quiet
 from qviz.tags.tag_sets import tree_settings, tree_source
 from qviz.tags.tree import TagTree, tag_tree
+from qviz.words import counted
 
-NAMED_GROUPS = 4  # more names than this no longer read as a sentence
+NAMED_CLUSTERS = 3  # more names than this no longer read as a sentence
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,28 +31,37 @@ class Finding:
 
 @remembered
 def taste_clusters(model: Model, progress: Progress = quiet) -> Finding:
-    """Which of the model's default clusters hold up on held-out ratings."""
-    test, found = validity(model, progress=progress), find_clusters(model)
+    """Which of the items' clusters hold up on held-out ratings."""
+    return of_clusters(find_clusters(model), validity(model, progress=progress))
+
+
+def of_clusters(found: Clustering, test: Validity | None, *, with_names: bool = True) -> Finding:
+    """What to say of some clusters or segments. `test` is None while it runs."""
+    who, several = "items" if found.side == "items" else "people", counted(len(found.names), found.noun)
+    cut = f"The {who} fall into {several}" if found.computed.distinct else f"The {who} are sorted into {several}"
+    shape = ""
+    if len(found.names) > 1 and not found.computed.distinct:
+        shape = "Tastes here shade into each other with no gaps, so the number and the borders are a convenience."
+    if test is None:
+        return Finding(cut, shape)
     if test.verdict == NOT_REFITTED:
-        return Finding("The taste groups of imported vectors cannot be tested", test.sentence)
+        return Finding(f"The {found.noun}s of imported vectors cannot be tested", f"{test.sentence} {shape}".strip())
     if test.verdict == UNTESTED:
-        return Finding("There is too little data to speak of taste groups", test.sentence)
-    firm = np.flatnonzero(supported(model))
-    if not len(firm):
-        if test.real:
-            return Finding("The taste groups are weak", f"{test.finding} But no one group holds up by itself.")
-        if test.verdict == WEAK:
-            return Finding("The taste groups are weak", test.sentence)
-        return Finding("No taste groups stand out beyond popularity", test.sentence)
-    names = [f"“{found.names[number]}”" for number in firm[:NAMED_GROUPS]]
+        return Finding(f"There is too little data to speak of {found.noun}s", test.sentence)
+    if test.verdict == NONE:
+        beyond = "popularity" if found.side == "items" else "how much people rate"
+        return Finding(f"No {found.noun}s stand out beyond {beyond}", test.sentence)
+    firm = sorted(np.flatnonzero(np.array(test.verdicts) == REAL), key=lambda position: -found.sizes[position])
+    if test.verdict == WEAK or not firm:
+        return Finding(f"The {found.noun}s are weak", f"{test.sentence} {shape}".strip())
+    if len(firm) == len(found.names):
+        headline = f"{cut}, which {'both' if len(firm) == 2 else 'all'} hold up when tested"
+    else:
+        headline = f"{len(firm)} of {several} of {who} {'holds' if len(firm) == 1 else 'hold'} up when tested"
+    names = [f"“{found.names[position]}”" for position in firm[:NAMED_CLUSTERS]]
     listed = names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
-    headline = (
-        f"The items fall into {len(firm)} taste groups"
-        if len(firm) == len(found.names)
-        else f"{len(firm)} of {len(found.names)} taste groups {'holds' if len(firm) == 1 else 'hold'} up when tested"
-    )
-    lead = "The largest are" if len(firm) > NAMED_GROUPS else "It is" if len(firm) == 1 else "They are"
-    return Finding(headline, f"{lead} {listed}. {test.finding}")
+    lead = "The largest are" if len(firm) > NAMED_CLUSTERS else "It is" if len(firm) == 1 else "They are"
+    return Finding(headline, " ".join(filter(None, [f"{lead} {listed}." if with_names else "", test.finding, shape])))
 
 
 @remembered_across_edits

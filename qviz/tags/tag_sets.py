@@ -9,8 +9,8 @@ from scipy import sparse
 
 from qviz.catalogue.well_rated import fewest_ratings, well_rated
 from qviz.checks import check_choice, check_whole
-from qviz.clustering.choice import ClusterChoice
 from qviz.clustering.clusters import find_clusters
+from qviz.columns.private import FEWEST_PEOPLE
 from qviz.dataset import Array, Dataset, InputError, Side
 from qviz.memo import remembered_across_edits
 from qviz.models.base import Model
@@ -25,7 +25,6 @@ from qviz.vocabulary.in_use import TagsInUse, tags_in_use
 
 MOST_TAGS = 1000  # in one tree; every pair is scored, so the cost is the square of this
 USUAL_TAGS = 150  # taken by default where there are more than that, since such a long tail is mostly rare tags
-FEWEST_PEOPLE = 10  # in a group; the taste of a smaller one says more about its individuals than about the attribute
 PLACED_FROM = 3  # ratings; with fewer, an item's direction only echoes one or two raters
 MOST_AUDIENCE = 6000  # sampled to respond to the tags, which bounds the tags × users matrices
 
@@ -165,20 +164,11 @@ def _indicator(tags: Array, rows: Array, shape: tuple[int, int]) -> sparse.csr_a
 
 
 def _clusters(model: Model) -> TagsInUse:
-    """The clusters of one partition hardly contain each other, so a coarser or finer one joins the default."""
-    usual = find_clusters(model)
-    count = len(usual.names)
-    other = count // 3 if count >= 9 else min(3 * count, len(usual.rows) // 4)
-    found: dict[bytes, tuple[str, Array]] = {}
-    partitions = [usual]
-    if other > 1:
-        partitions.append(find_clusters(model, "items", ClusterChoice(count=other)))
-    for partition in partitions:
-        for number, name in enumerate(partition.names):
-            rows = partition.members(number)
-            taken = any(name == earlier for earlier, _ in found.values())
-            found.setdefault(rows.tobytes(), (f"{name} ({len(rows):,} items)" if taken else name, rows))
-    names, members = zip(*found.values(), strict=True)
+    """The clusters of one level hardly contain each other, so their parts join them."""
+    clusters = find_clusters(model)
+    levels = (clusters, clusters.fine)
+    found = {name: level.members(position) for level in levels for position, name in enumerate(level.names)}
+    names, members = list(found), list(found.values())
     tags = np.repeat(np.arange(len(names)), [len(rows) for rows in members])
     carried = _indicator(tags, np.concatenate(members), (len(names), model.data.n_items))
     return TagsInUse(pd.Index(names), carried, np.ones(len(names)))

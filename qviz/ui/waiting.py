@@ -75,7 +75,7 @@ def start_model_in_view() -> None:
 
 
 def fit(wanted: Settings) -> Model:
-    """The model with these settings, clustered as in the view. During its fit, this shows progress and ends the page."""
+    """The model with these settings, clustered as in the view. Until then, this shows progress and ends the page."""
     project = session.project()
     while (found := project.model(wanted)) is None:
         job = start_fit(wanted)

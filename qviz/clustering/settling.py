@@ -1,0 +1,42 @@
+"""Where people's states form distinct segments, each person's own ratings settle which of them they are in.
+
+A state is a direction away from the average person. Members of a dominant segment lie near that average, so their
+directions are mostly noise, and so are those of people with few ratings.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from qviz.dataset import Array, Dataset
+from qviz.models.preferences import liked
+
+ROUNDS = 3  # hardly anyone moves after that
+PRIOR = 0.5  # imagined ratings of an average item in each segment, so that one that nobody there chose is no veto
+STATE_ODDS = 1.0  # log odds for the segment of a person's state, which therefore decides a close case
+LEAST_KEPT = 0.7  # of the people; if more would move, the ratings do not tell these segments apart
+
+
+def settled(data: Dataset, labels: Array) -> Array:
+    """Each user's likeliest segment, when a segment is a set of chances to like and to dislike each item."""
+    if not len(data):
+        return labels
+    numbers, by_state = np.unique(labels, return_inverse=True)
+    columns = 2 * data.item_rows + liked(data.values, data.scale)
+    events = sparse.csr_array((np.ones(len(data), "f4"), columns, data.user_starts), (data.n_users, 2 * data.n_items))
+    prior = PRIOR * data.n_items * (events.sum(axis=0)[:, None] + 1e-6) / len(data)
+    everyone, places = np.arange(data.n_users), by_state
+    for _ in range(ROUNDS):
+        members = sparse.csr_array((np.ones(data.n_users, "f4"), (everyone, places)), (data.n_users, len(numbers)))
+        counts = (events.T @ members).toarray()
+        totals = counts.sum(axis=0) + prior.sum()
+        chances = np.log((counts + prior) / totals).astype(np.float32)
+        scores = events @ chances
+        # A person's own ratings are no evidence for the segment that they are in now.
+        without_own = np.log((np.maximum(counts - 1, 0) + prior) / totals).astype(np.float32)
+        scores[everyone, places] = np.bincount(
+            data.user_rows, without_own[columns, places[data.user_rows]], len(places)
+        )
+        scores += np.log(np.bincount(places, minlength=len(numbers)) + 1e-6)
+        scores[everyone, by_state] += STATE_ODDS
+        places = scores.argmax(axis=1)
+    return np.asarray(numbers[places]) if (places == by_state).mean() >= LEAST_KEPT else labels

@@ -6,7 +6,7 @@ import streamlit as st
 
 from qviz.catalogue.charts import density_chart, tails_chart, values_chart
 from qviz.ui import controls, session
-from qviz.ui.panels import saved_panel, upload_panel
+from qviz.ui.panels import adding_panel, changes_panel, saved_panel, upload_panel
 from qviz.ui.widgets import say, show
 
 
@@ -24,6 +24,7 @@ def glance() -> None:
 
 TABS = {
     "At a glance": glance,
+    adding_panel.CHANGES_TAB: changes_panel.tab,
     "Reading and filters": upload_panel.reading,
     "Saved work": saved_panel.saved_work,
     "Sample data": upload_panel.samples,

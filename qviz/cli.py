@@ -16,9 +16,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from qviz.models.base import Model
+    from qviz.reading import Options
     from qviz.storage.opening import Opened
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+CHANGES_LISTED = 3  # of each kind; `qviz.what_changed` has them all
 OUT = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -81,6 +83,7 @@ model_options = _all(
     option("--positions", help="Semantic vectors: normal or uniform."),
     option("--metric", help="Semantic vectors: euclidean or manhattan."),
     option("--epsilon", type=float, help="Semantic vectors: the smallest dimension that keeps distances this well."),
+    option("--previous", type=OUT, help="A .qviz file whose model, map, clusters and edits are carried on."),
 )
 
 
@@ -88,27 +91,33 @@ def _given(options: dict[str, Any], names: list[str]) -> dict[str, Any]:
     return {name: options[name] for name in names if options.get(name) not in (None, ())}
 
 
-def _open(options: dict[str, Any]) -> Opened:
-    """The files, or the demo when none are named."""
+def _reading(options: dict[str, Any]) -> Options:
     from dataclasses import fields
 
     from qviz.reading import Options
-    from qviz.reading.demo import demo
     from qviz.reading.typed_options import parse_scale, parse_weights
-    from qviz.storage.opening import Opened, open_sources
 
     given = _given(options, [field.name for field in fields(Options)])
-    if not options["files"]:
-        if given:
-            raise click.UsageError("Reading options need a file to read.")
-        click.echo("No files were named, so this is the demo, whose ratings are simulated.", err=True)
-        return Opened(demo())
+    if given and not options["files"]:
+        raise click.UsageError("Reading options need a file to read.")
     given |= {name: False for name in ("user", "rating", "time", "event", "item_name") if given.get(name) == "none"}
     if "scale" in given:
         given["scale"] = parse_scale(given["scale"])
     if "event_weights" in given:
         given["event_weights"] = parse_weights(given["event_weights"])
-    opened, out = open_sources(options["files"], Options(**given)), options.get("out")
+    return Options(**given)
+
+
+def _open(options: dict[str, Any]) -> Opened:
+    """The files, or the demo when none are named."""
+    from qviz.reading.demo import demo
+    from qviz.storage.opening import Opened, open_sources
+
+    reading = _reading(options)
+    if not options["files"]:
+        click.echo("No files were named, so this is the demo, whose ratings are simulated.", err=True)
+        return Opened(demo())
+    opened, out = open_sources(options["files"], reading), options.get("out")
     if out and out.exists() and any(path.exists() and out.samefile(path) for path in _inputs(opened)):
         raise click.UsageError(f"--out would overwrite {out.name}, which is an input.")
     return opened
@@ -128,6 +137,20 @@ def _read(options: dict[str, Any]) -> Opened:
     return opened
 
 
+def _saved(path: Path) -> Opened:
+    from qviz.reading import Options
+    from qviz.storage.opening import open_sources
+
+    if path.suffix != ".qviz":
+        raise click.UsageError(f"{path.name} is not a .qviz file. `qviz fit` and the Data page write one.")
+    return open_sources([path], Options())
+
+
+def _check_saving(out: Path) -> None:
+    if out.suffix != ".qviz":
+        raise click.UsageError("The name given to --out must end in .qviz.")
+
+
 def _model(opened: Opened, options: dict[str, Any]) -> Model:
     """The model in a .qviz file, unless the options ask for another."""
     from qviz.fitting import fit
@@ -135,6 +158,10 @@ def _model(opened: Opened, options: dict[str, Any]) -> Model:
     given = _given(
         options, ["model", "goal", "seed", "dimension", "method", "sweeps", "positions", "metric", "epsilon"]
     )
+    if options["previous"]:
+        given["previous"] = next(iter(_saved(options["previous"]).own_models), None)
+        if given["previous"] is None:
+            raise click.UsageError(f"{options['previous'].name} holds no model to carry on from.")
     if opened.models and not given:
         return opened.models[0]
     if given.get("dimension", "").isdecimal():
@@ -146,7 +173,9 @@ def _write(content: bytes, out: Path) -> None:
     from qviz.storage.atomic import replacing
 
     if out.suffix == ".qviz":
-        raise click.UsageError(f"Only `qviz fit` writes .qviz files. Give --out another name than {out.name}.")
+        raise click.UsageError(
+            f"Only `qviz fit` and `qviz add` write .qviz files. Give --out another name than {out.name}."
+        )
     with replacing(out) as stream:
         stream.write(content)
     click.echo(f"Wrote {out}", err=True)
@@ -211,8 +240,7 @@ def fit(**options: Any) -> None:
     """Fit a model, and save it with the data."""
     from qviz.storage.file import save
 
-    if options["out"].suffix != ".qviz":
-        raise click.UsageError("The name given to --out must end in .qviz.")
+    _check_saving(options["out"])
     opened = _read(options)
     model = _model(opened, options)
     save(
@@ -222,6 +250,54 @@ def fit(**options: Any) -> None:
         opened.settings,
     )
     click.echo(f"Saved {model.settings.label} (dimension {model.dimension}) with {opened.data.describe()}.")
+    if options["previous"]:
+        _say_changes(model)
+
+
+def _say_changes(model: Model) -> None:
+    from qviz.updating.changes import what_changed
+
+    changes = what_changed(model)
+    click.echo(changes)
+    for row in changes.table.groupby(["change", "kind"]).head(CHANGES_LISTED).itertuples():
+        click.echo(f"- {row.change}, {row.kind}: {row.name} ({row.detail})")
+
+
+@commands.command()
+@click.argument("work", type=OUT)
+@option("--out", type=OUT, required=True, help="The .qviz file to write.")
+@reading_options
+def add(work: Path, **options: Any) -> None:
+    """Add newer ratings to a .qviz file. Its maps, clusters and edits stay in place.
+
+    FILES are read as the first were. Reading options are only for what differs; --scale is their own range.
+    """
+    from qviz.storage.file import save
+    from qviz.storage.following import lasting_choices, map_in_view
+    from qviz.updating import adding
+    from qviz.updating.previous import carry_on
+
+    _check_saving(options["out"])
+    if not options["files"]:
+        raise click.UsageError("Name the files of newer ratings after the .qviz file.")
+    opened = _saved(work)
+    addition = adding.add(opened.data, options["files"], _reading(options))
+    for note in addition.notes:
+        click.echo(f"Note: {note}", err=True)
+    click.echo(addition.summary)
+    if addition.data.digest == opened.data.digest:
+        save(options["out"], opened.data, opened.models, opened.settings)
+        return
+    choices, models = lasting_choices(opened.choices), []
+    for old in opened.models:
+        if old.settings.model_kind.role == "imported" or old not in opened.own_models:
+            click.echo(f"Note: {old.settings.label} cannot be fitted to the new data, and is left out.", err=True)
+        else:
+            models.append(carry_on(addition.data, old.settings, old, [map_in_view(choices)]))
+    save(options["out"], addition.data, models, {**(opened.settings or {}), "choices": choices})
+    click.echo(f"Saved {addition.data.describe()}.")
+    if models:
+        _say_changes(models[0])
 
 
 @commands.command()

@@ -11,10 +11,10 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from qviz.dataset import Array, Dataset, InputError, Side
+from qviz.dataset import Dataset, InputError, Side
 from qviz.models import check_fittable, fit_model
 from qviz.models.base import Model
-from qviz.models.earlier import Earlier, EarlierSide, carried
+from qviz.models.earlier import Earlier, EarlierSide
 from qviz.models.embedding import Embedding
 from qviz.models.settings import Settings
 from qviz.models.start import Start
@@ -40,16 +40,17 @@ def refit(data: Dataset, settings: Settings, previous: Model, progress: Progress
     changed = changed_ratings(previous.data, data)
     untuned = changed + (previous.earlier.untuned if previous.earlier else 0)
     start = Start(previous, data, changed, keeps_choices=untuned <= RETUNE_SHARE * len(data))
-    model = previous if previous.data.digest == data.digest else _fit(start, settings, progress)
-    model = replace(model, data=data, settings=settings)
-
-    sides = {side: EarlierSide(_counts(start, side), np.zeros(0)) for side in ("items", "users")}
-    earlier = Earlier(**sides, changed=changed, untuned=untuned if start.keeps_choices else 0)
-    model = replace(model, earlier=replace(earlier, embedding=_turned(model, start)))
-    assert model.earlier
-    items = replace(earlier.items, shifts=_shifts(model, start, "items"))
-    users = replace(earlier.users, shifts=_shifts(model, start, "users"))
-    return replace(model, earlier=replace(model.earlier, items=items, users=users))
+    if (previous.data.digest, previous.settings) == (data.digest, settings):
+        model, embedding = replace(previous, data=data), previous.embedding
+    else:
+        model = replace(_fit(start, settings, progress), settings=settings)
+        embedding = _turned(model, start)
+    blank = EarlierSide(np.zeros(0), np.zeros(0))  # the shifts can be measured only once the vectors are turned
+    earlier = Earlier(blank, blank, changed, untuned if start.keeps_choices else 0, embedding)
+    model = replace(model, earlier=earlier)
+    return replace(
+        model, earlier=replace(earlier, items=_side(model, start, "items"), users=_side(model, start, "users"))
+    )
 
 
 def check_previous(data: Dataset, settings: Settings, previous: Model) -> None:
@@ -122,22 +123,17 @@ def _fit(start: Start, settings: Settings, progress: Progress) -> Model:
         return kind.carry_on(start.data, settings, progress, start)
 
 
-def _counts(start: Start, side: Side) -> Array:
-    return carried(start.model.data.counts(side), start.model.data, start.data, side, -1).astype(np.int32)
-
-
 def _turned(model: Model, start: Start) -> Embedding:
     """The model's embedding, turned onto the earlier item vectors. Well known items decide."""
     target = start.rows("items", start.model.vectors("items"))
-    if model.data.digest == start.model.data.digest:
-        return start.model.embedding
     weights = np.sqrt(np.minimum(start.rows("items", start.model.data.item_counts), model.data.item_counts))
     embedding = model.embedding.narrowed(target.shape[1]) if start.keeps_choices else model.embedding
     return embedding.turned_onto(model.item_factors, target, weights)
 
 
-def _shifts(model: Model, start: Start, side: Side) -> Array:
+def _side(model: Model, start: Start, side: Side) -> EarlierSide:
     now, before = model.vectors(side), start.rows(side, start.model.vectors(side))
     shared = min(now.shape[1], before.shape[1])
     squares = np.square(now[:, :shared] - before[:, :shared]).sum(axis=1) + np.square(now[:, shared:]).sum(axis=1)
-    return np.where(start.known(side), np.sqrt(squares), np.nan).astype(np.float32)
+    counts = start.rows(side, start.model.data.counts(side), -1).astype(np.int32)
+    return EarlierSide(counts, np.where(counts > 0, np.sqrt(squares), np.nan).astype(np.float32))

@@ -25,11 +25,12 @@ class SavedData:
     resolved: dict[str, Any] = field(default_factory=dict)  # and those that the reader worked out
     tables: list[dict[str, Any]] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)  # those of the .qviz file that it came from
+    follows: str = ""  # the digest of the data that it was added to, whose models its own carry on from
     lost: tuple[str, ...] = ()  # the fields that could not be read
 
     @classmethod
     def read(cls, digest: str, path: Path) -> "SavedData":
-        about: dict[str, Any] = {"settings": {}} | (read_json(path) or {})  # version 1 has no settings
+        about: dict[str, Any] = {"settings": {}, "follows": ""} | (read_json(path) or {})  # not in version 1
         sound = {name: about[name] for name in _CHECKS if _is_sound(name, about)}
         return cls(digest, **sound, lost=tuple(name for name in _CHECKS if name not in sound))
 
@@ -79,6 +80,7 @@ _CHECKS = {
     "resolved": lambda value: Options(**value),
     "tables": lambda value: isinstance(value, list) and all(TableReading(**table) for table in value),
     "settings": lambda value: isinstance(value, dict),
+    "follows": lambda value: isinstance(value, str),
 }
 
 

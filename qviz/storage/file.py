@@ -176,3 +176,20 @@ def _check_model(model: Any) -> None:
     if isinstance(model, CategoricalModel):
         _require(model.outcome_factors.shape == (model.data.n_items, len(model.answers), size), "effects")
     _require(model.rule.place(model.ratings_at(np.zeros(1, int))).shape == (1, size), "rule for new users")
+    if model.earlier is not None:
+        _check_earlier(model)
+
+
+def _check_earlier(model: Any) -> None:
+    _require(
+        model.embed("items", model.item_factors[:1]).shape == model.embed("users", model.user_factors[:1]).shape, "axes"
+    )
+    for side in ("items", "users"):
+        earlier, shape = model.earlier.of(side), model.data.counts(side).shape
+        _require(earlier.counts.shape == earlier.shifts.shape == shape, "earlier model")
+        _require(all(each.points.shape in ((*shape, 2), (*shape, 3)) for each in earlier.maps), "earlier map")
+        for clusters in (*earlier.clusterings, *filter(None, (each.finer for each in earlier.clusterings))):
+            _require(
+                clusters.labels.shape == shape and len(clusters.numbers) == len(clusters.names), "earlier clusters"
+            )
+            _require(np.isin(clusters.labels, [-1, *clusters.numbers]).all(), "earlier clusters")

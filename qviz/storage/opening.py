@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from qviz.clustering.choice import with_view
 from qviz.dataset import Dataset, InputError
 from qviz.models import goals_for
 from qviz.models.base import Model
@@ -27,16 +28,22 @@ class Opened:
     sources: Sources = ()
     options: Options | None = None
     settings: Mapping[str, Any] | None = None  # those of a .qviz file
+    follows: str = ""  # the digest of the data that it was added to
 
     @property
     def own_models(self) -> list[Model]:
         """Those fitted to this very data. A file saved from Python may also hold one fitted to a part of it."""
         return [model for model in self.models if model.data.digest == self.data.digest]
 
+    @property
+    def choices(self) -> dict[str, str]:
+        """Those of the view that a .qviz file was saved in."""
+        return _texts((self.settings or {}).get("choices"))
+
     def keep_in(self, workspace: Workspace) -> View:
         """Store everything, and return the view to show first."""
         settings, digest = self.settings or {}, self.data.digest
-        workspace.add(self.data, self.reading, self.sources, self.options, settings)
+        workspace.add(self.data, self.reading, self.sources, self.options, settings, self.follows)
         names = _texts(settings.get("names"))
         for model in self.own_models:
             workspace.add_model(self.data, model)
@@ -79,9 +86,12 @@ def open_sources(sources: Sources, options: Options) -> Opened:
     contents = load_all(io.BytesIO(source.content) if isinstance(source, File) else source, name=source.name)
     if not len(contents.data):
         raise InputError(f"{source.name} holds vectors and no ratings. Open it in Python, with qviz.load.")
+    # The clustering that was on screen is the file's own from here on.
+    data = contents.data.with_edits(with_view(contents.data.edits, _texts(contents.settings.get("choices"))))
     if not others:
-        return Opened(contents.data, contents.models, settings=contents.settings)
-    reading = add_details(contents.data, others, options)
+        models = (each.with_edits(data.edits) if each.data is contents.data else each for each in contents.models)
+        return Opened(data, tuple(models), settings=contents.settings)
+    reading = add_details(data, others, options)
     if reading.data.digest == contents.data.digest:
         raise InputError(f"The other files add no names, tags or attributes to {source.name}. Open it alone.")
     return Opened(reading.data, (), reading, sources, options)

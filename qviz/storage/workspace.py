@@ -73,6 +73,7 @@ class Workspace:
         sources: Sources = (),
         given: Options | None = None,
         settings: Mapping[str, Any] | None = None,
+        follows: str = "",
     ) -> SavedData:
         """Save data under a name of its own. Data that is here already keeps its name, its models and its edits."""
         with _lock:
@@ -86,7 +87,7 @@ class Workspace:
                 tables = [asdict(table) for table in reading.tables]
                 entry = replace(entry, sources=list(map(self._keep, sources)), tables=tables)
                 entry = replace(entry, given=given.given() if given else {}, resolved=reading.options.given())
-            entry = replace(entry, settings=dict(settings or entry.settings), lost=())
+            entry = replace(entry, settings=dict(settings or entry.settings), follows=entry.follows or follows, lost=())
             with replacing(self._made(self._folder(data.digest)) / "data.qviz", f"“{name}”") as stream:
                 write(stream, Contents(data.with_edits(Edits()), (), {}))
             if data.edits:
@@ -190,11 +191,15 @@ class Workspace:
             write(stream, Contents(data, (model,), {}), with_data=False)
         self.list_model(data.digest, model.settings)
 
+    def has_model(self, digest: str, settings: Settings) -> bool:
+        """Whether it has been fitted, and not deleted."""
+        return self._model_file(digest, settings, ".qviz").exists() and not self.was_deleted(digest, settings)
+
     def model(self, data: Dataset, settings: Settings) -> Model | None:
         """None if it has not been fitted, or has been deleted."""
-        path = self._model_file(data.digest, settings, ".qviz")
-        if not path.exists() or self.was_deleted(data.digest, settings):
+        if not self.has_model(data.digest, settings):
             return None
+        path = self._model_file(data.digest, settings, ".qviz")
         return load_all(path, data=data, name="The saved copy of this model").models[0]
 
     def was_deleted(self, digest: str, settings: Settings) -> bool:

@@ -7,6 +7,7 @@ from functools import cache
 import streamlit as st
 
 from qviz.dataset import Dataset, InputError
+from qviz.models import goals_for
 from qviz.models.settings import Settings
 from qviz.reading.demo import demo
 from qviz.storage.opening import Opened, first_view
@@ -121,6 +122,21 @@ def settings() -> Settings:
 def show(opened: Opened) -> None:
     """Save new data in the workspace and bring it into view. On failure the view stays as it was."""
     open_view(_keep(opened))
+
+
+def take_models_along(earlier: View, is_known: bool) -> None:
+    """List the models of an earlier view's data under the data now in view, to be fitted when they are needed.
+
+    `is_known` says that the data in view was in the workspace before, with models and names of its own.
+    """
+    for model in workspace().models(earlier.data):
+        if model.settings and model.settings.model_kind.role == "imported":
+            if not is_known:
+                tell(f"The vectors “{model.label}” stay with the earlier data. Upload them again for this.")
+        elif model.settings and model.settings.goal in goals_for(data()):
+            workspace().list_model(data().digest, model.settings, "" if is_known else model.name)
+            if model.settings == model_settings(earlier.model):
+                choose(model.settings)
 
 
 def open_view(view: View) -> None:

@@ -11,9 +11,11 @@ from functools import partial
 
 import streamlit as st
 
+from qviz.clustering.choice import with_view
 from qviz.dataset import InputError
 from qviz.storage.entries import SavedData, SavedModel
 from qviz.storage.file import Contents, write
+from qviz.storage.following import as_first_read
 from qviz.storage.opening import first_view
 from qviz.storage.view import View, model_code
 from qviz.ui import address, session
@@ -63,8 +65,10 @@ def _description(entry: SavedData) -> str:
     files = [source.get("name") or source["path"] for source in entry.sources]
     options = ", ".join(f"{name} = {value}" for name, value in entry.given.items())
     saved = time.strftime("%d %b %Y, %H:%M", time.localtime(entry.saved)) if entry.saved else ""
+    earlier = session.workspace().entry(entry.follows)
     parts = [
         entry.summary,
+        f"follows “{earlier.name}”" if earlier else "",
         saved,
         f"from {listed(files, 3)}" if files else "",
         f"read with {options}" if options else "",
@@ -177,11 +181,16 @@ def _export() -> None:
         settings = entry.settings | {
             "model": asdict(first),
             "reading": entry.given or entry.settings.get("reading", {}),
-            "choices": {name: text for name, text in view.choices.items() if name != "data_tab" and text[:1] != "~"},
+            "choices": {
+                name: text
+                for name, text in view.choices.items()
+                if name not in ("data_tab", "upload") and text[:1] != "~"
+            },
             "names": {model_code(each): name for each, name in names.items() if name},
         }
         stream = io.BytesIO()
-        write(stream, Contents(current.data, models, settings))
+        data = as_first_read(current.data, entry).with_edits(with_view(current.data.edits, view.choices))
+        write(stream, Contents(data, models, settings))
         return stream.getvalue()
 
     download("Download the data in view and its models (.qviz)", content, "work.qviz", "application/zip")

@@ -11,15 +11,14 @@ import pandas as pd
 import streamlit as st
 
 from qviz.dataset import InputError
-from qviz.models import goals_for
 from qviz.reading import File, Options, Question, TableReading, Unreadable
 from qviz.reading.download import MOVIELENS, fetch
 from qviz.storage.entries import SavedData
 from qviz.storage.file import Contents, write
 from qviz.storage.opening import Opened, open_sources
-from qviz.storage.view import model_settings
 from qviz.storage.workspace import Sources
 from qviz.ui import address, controls, session
+from qviz.ui.panels import adding_panel
 from qviz.ui.panels.reading_form import reading_form
 from qviz.ui.widgets import problems_here, say
 from qviz.words import listed
@@ -39,6 +38,7 @@ class Attempt:
     place: Literal["upload", "form"] = "upload"  # where it was asked for, and so where it is answered
     earlier: SavedData | None = None  # the data that this is a new reading of
     added: tuple[str, ...] = ()  # the new files, where the others are those of `earlier`
+    adds_to: str = ""  # the digest of the data that its ratings are to be added to
     failure: InputError | None = None
     tables: Sequence[TableReading] = ()  # as last seen, since a failure may come before any is open
 
@@ -54,10 +54,14 @@ def uploader(shown: bool) -> None:
 
     def take() -> None:
         if files := st.session_state[key]:
-            _attempt(Attempt([File(file.name, file.getvalue()) for file in files]))
+            adds_to = address.view().data if adding_panel.is_adding() else ""
+            _attempt(Attempt([File(file.name, file.getvalue()) for file in files], adds_to=adds_to))
             st.session_state.uploads += 1
 
-    with st.container(key="uploader"):
+    with st.container(key="uploader", gap="xsmall"):
+        with st.container():  # on every page, so that the box below keeps its place
+            if shown:
+                adding_panel.way_in()
         st.file_uploader(
             "Ratings, with any item and user files: CSV, Excel, Parquet, JSON, a zip of them, or a .qviz file",
             accept_multiple_files=True,
@@ -76,7 +80,7 @@ def outcome(place: str) -> None:
     if not pending.failure:
         try:
             with st.spinner("Reading"):
-                _show(_open(pending), pending)
+                _take_in(pending)
                 del st.session_state.attempt
             st.rerun()
         except InputError as error:
@@ -90,6 +94,27 @@ def outcome(place: str) -> None:
         _recover(pending)
     else:
         say("Your upload could not be read as it is. The Data page says why.", "problem")
+
+
+def _take_in(pending: Attempt) -> None:
+    if not pending.adds_to:
+        _show(_open(pending), pending)
+        return
+    try:
+        adding_panel.add_to(pending.adds_to, pending.sources, pending.options)
+    except Unreadable as problem:
+        if not problem.only_describes:
+            raise
+        joined = _with_data_in_view(pending.sources)  # they have no ratings, but may describe items or users
+        try:
+            opened = _open_as_given(joined)
+        except Question:
+            vars(pending).update(vars(joined))
+            raise
+        except InputError as error:
+            problem.args = (f"{problem} {error}",)
+            raise problem from None
+        _show(opened, joined)
 
 
 def _open(pending: Attempt) -> Opened:
@@ -128,21 +153,15 @@ def _show(opened: Opened, pending: Attempt) -> None:
     if earlier and not known:
         with suppress(InputError):  # the earlier one says that its edits are damaged
             opened = replace(opened, data=opened.data.with_edits(workspace.edits(earlier.digest) + opened.data.edits))
-    session.show(opened)
+    session.show(replace(opened, follows=earlier.digest) if earlier and pending.added else opened)
     name = session.data().name
     if known:
         session.tell(f"This is the same data as “{name}”, which is in view.")
     elif earlier:
         how = f"Added {listed(pending.added)}. The result" if pending.added else "The new reading"
         session.tell(f"{how} is saved as “{name}”; “{earlier.name}” stays under Saved work.")
-    for model in workspace.models(earlier.digest) if earlier else ():
-        if model.settings and model.settings.model_kind.role == "imported":
-            if not known:
-                session.tell(f"The vectors “{model.label}” stay with the earlier data. Upload them again for this.")
-        elif model.settings and model.settings.goal in goals_for(opened.data):
-            workspace.list_model(digest, model.settings, "" if known else model.name)
-            if model.settings == model_settings(before.model):
-                session.choose(model.settings)
+    if earlier:
+        session.take_models_along(replace(before, data=earlier.digest), is_known=bool(known))
 
 
 def _with_data_in_view(files: Sources) -> Attempt:
@@ -166,8 +185,12 @@ def _recover(pending: Attempt) -> None:
                 if st.button("Read with this answer", type="primary", disabled=answer is None) and answer is not None:
                     _attempt(replace(pending, options=question.answered(pending.options, answer)))
                     st.rerun()
-            if not pending.earlier and _entry_in_view() and st.button("Add to the data in view"):
-                _attempt(_with_data_in_view(pending.sources))
+            if pending.adds_to and st.button("Open as other data"):
+                _attempt(Attempt(pending.sources))
+                st.rerun()
+            is_apart = not pending.earlier and not pending.adds_to
+            if is_apart and _entry_in_view() and st.button("Add to the data in view"):
+                _attempt(Attempt(pending.sources, adds_to=address.view().data))
                 st.rerun()
             discard = "Discard these files" if pending.place == "upload" else "Keep the earlier reading"
             st.button(discard, on_click=st.session_state.pop, args=("attempt",))
@@ -206,7 +229,8 @@ def reading() -> None:
     entry = _entry_in_view()
     if not entry or not entry.sources:
         options = ", ".join(f"{k} = {v}" for k, v in dict(entry.settings.get("reading") or {}).items()) if entry else ""
-        say("This data did not come from rating files, so there is no reading to change.", "caption")
+        origin = "has had ratings added to it" if session.data().added else "did not come from rating files"
+        say(f"This data {origin}, so there is no reading to change.", "caption")
         if options:
             say(f"It was first read with {options}.", "caption")
         st.dataframe(session.data().items.head(100), width="content")

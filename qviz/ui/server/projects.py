@@ -7,16 +7,20 @@ from dataclasses import replace
 
 from cachetools import LRUCache
 
+from qviz.clustering.choice import as_in_view
 from qviz.dataset import Dataset, InputError
 from qviz.edits import Edits
 from qviz.models import fit_model
 from qviz.models.base import Model
+from qviz.models.refitting import check_previous
 from qviz.models.settings import Settings
 from qviz.progress import Progress
 from qviz.storage.entries import SavedModel
-from qviz.storage.opening import first_settings
+from qviz.storage.following import ancestors, map_in_view
+from qviz.storage.opening import first_settings, first_view
 from qviz.storage.workspace import Workspace
 from qviz.ui.server.jobs import Jobs
+from qviz.updating.previous import carry_on
 
 # These bound the server's memory. Whatever they push out is read back from the workspace when it is needed.
 MODELS_IN_MEMORY = 4  # for each data set
@@ -90,7 +94,7 @@ class Project:
 
     def fit(self, settings: Settings, progress: Progress) -> None:
         progress(0, "Starting. The very first fit also compiles the solver, which takes a few seconds.")
-        model = fit_model(self.data, settings, progress)
+        model = self._carried_on(settings, progress) or fit_model(self.data, settings, progress)
         progress(1, "Saving")
         try:
             self.workspace.add_model(self.data, model)
@@ -98,6 +102,23 @@ class Project:
             self.trouble = f"The model is not saved, and will have to be fitted again after a restart. {error}"
         with self._lock:
             self._hold(model)
+
+    def _carried_on(self, settings: Settings, progress: Progress) -> Model | None:
+        """The model, from the latest one with these settings of the data that this follows; None if there is none."""
+        entry = self.workspace.entry(self.data.digest)
+        choices = first_view(self.data, entry.settings).choices if entry else {}
+        for digest in ancestors(self.workspace, self.data.digest):
+            try:
+                if not self.workspace.has_model(digest, settings) or not (
+                    previous := _saved(self.workspace, digest, settings)
+                ):
+                    continue
+                check_previous(self.data, settings, previous)
+            except InputError as error:
+                self.trouble = f"{settings.label} was fitted afresh, so its map and clusters are new. {error}"
+                return None
+            return carry_on(self.data, settings, as_in_view(previous, choices), [map_in_view(choices)], progress)
+        return None
 
     def _hold(self, model: Model) -> None:
         if model.settings not in self._models and len(self._models) == MODELS_IN_MEMORY:
@@ -129,6 +150,16 @@ def project_of(workspace: Workspace, digest: str) -> Project:
     with _lock:
         project = _open.get((workspace, digest))
     return project or remember(workspace, workspace.data(digest))
+
+
+def _saved(workspace: Workspace, digest: str, settings: Settings) -> Model | None:
+    """A model of other data: the one in memory, whose maps are drawn already, or else one that is read and not kept."""
+    with _lock:
+        project = _open.get((workspace, digest))
+    if not project:
+        project = Project(workspace, workspace.data(digest))
+        project.read_edits()
+    return project.model(settings)
 
 
 def remember(workspace: Workspace, data: Dataset) -> Project:

@@ -154,9 +154,11 @@ def as_earlier(found: Clustering) -> EarlierClusters:
     """The members as they were before the edits, which travel with the data, and the names as they were shown."""
 
     def kept(labels: Array, level: Level, finer: EarlierClusters | None = None) -> EarlierClusters:
+        # A cluster that an edit has dissolved goes by the name of the one that took most of it.
+        gone = np.setdiff1d(labels, level.numbers).tolist()
+        heirs = [level.names[np.bincount(level.labels[labels == number]).argmax()] for number in gone]
+        numbers, names = (*level.numbers, *gone), (*level.names, *heirs)
         made_of, used = tuple(map(str, level.made_of)), tuple(sorted(found.computed.used))
-        return EarlierClusters(
-            str(found.choice), labels, level.numbers, level.names, level.numbers, finer, made_of, used
-        )
+        return EarlierClusters(str(found.choice), labels, numbers, names, numbers, finer, made_of, used)
 
     return kept(found.computed.labels, found, kept(found.computed.fine, found.fine))

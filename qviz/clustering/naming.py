@@ -1,6 +1,7 @@
 """Names that are true of most of a cluster and differ plainly from each other."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass, replace
 
@@ -46,6 +47,7 @@ class Namer:
 
     def __init__(self, data: Dataset, side: Side) -> None:
         self.data, self.side, self.known = data, side, traits(data)
+        self.ids = data.ids("items")
         self.given: list[Name] = []
         self.shown: set[str] = set()
 
@@ -65,9 +67,7 @@ class Namer:
 
     def words(self, name: Name) -> str:
         """The name as it is shown; empty if there was nothing to make it of."""
-        examples = [
-            clipped(short_names(self.data)[row], LONGEST_PART) for row in self.data.rows("items", name.examples)
-        ]
+        examples = [clipped(self._title(row), LONGEST_PART) for row in self._rows(name)]
         words = [clipped(trait, LONGEST_PART) for trait in name.traits]
         if self.side == "items":
             like = f"{'like' if words else 'Like'} {' & '.join(examples)}" if examples else ""
@@ -95,7 +95,10 @@ class Namer:
                 chosen.append(trait)
         lead = scores[chosen[0]] if chosen else 0.0
         periods = [trait for trait in scores if self.known.is_period[trait]]
-        dated = periods if periods and scores[periods[0]] >= PERIOD_SCORE * lead else []
+        rival = (
+            scores[chosen[1]] if self.side == "items" and len(chosen) > 1 else 0.0
+        )  # for a short name's second place
+        dated = periods if periods and scores[periods[0]] >= max(PERIOD_SCORE * lead, rival) else []
         words = tuple(self.known.labels[chosen])
         base = Name(period="".join(self.known.labels[dated]), attribute=evidence.attribute)
         if words and (dated or lead >= FAINT_SCORE[self.side]):
@@ -106,8 +109,8 @@ class Namer:
             yield from (replace(base, traits=words[:size]) for size in range(strong, most + 1))
             yield replace(base, traits=words[:1], period="".join(self.known.labels[periods]))
         examples = self._examples(evidence, [*chosen[:1], *([] if words else dated)])
-        ids = tuple(self.data.ids("items")[examples])
-        if ids and not words and not dated and len("".join(short_names(self.data)[examples[:2]])) <= ROOM:
+        ids = tuple(self.ids[examples])
+        if ids and not words and not dated and len("".join(map(self._title, examples[:2]))) <= ROOM:
             yield replace(base, examples=ids[:2])
         # A trait and an example are long enough together, and the example hints at the period.
         base = replace(base, traits=words[:1], period="") if words else base
@@ -119,12 +122,23 @@ class Namer:
         rows = evidence.examples
         for trait in said:
             rows = rows[np.isin(rows, self.known.rows(trait))]
-        too_long = [len(name) > LONGEST_PART for name in short_names(self.data)[rows[:FIRST_EXAMPLES]]]
+        too_long = [len(self._title(row)) > LONGEST_PART for row in rows[:FIRST_EXAMPLES]]
         return np.concatenate([rows[np.argsort(too_long, kind="stable")], rows[FIRST_EXAMPLES:]])
+
+    def _titles(self, name: Name) -> set[str]:
+        return {self._title(row) for row in self._rows(name)}
+
+    def _rows(self, name: Name) -> list[int]:
+        return [self.ids.get_loc(example) if example in self.ids else -1 for example in name.examples]
+
+    def _title(self, row: int) -> str:
+        """An item's name without its series or its year, and if that is still too long, without its subtitle."""
+        title = re.sub(r"(?<=\S)\s+[(\[].*", "", short_names(self.data)[row])
+        return title if len(title) <= LONGEST_PART else title.split(": ")[0]
 
     def _alike(self, first: Name, second: Name) -> bool:
         if first.examples or second.examples:
-            return bool(set(first.examples) & set(second.examples))
+            return bool(self._titles(first) & self._titles(second))
         if (first.period, first.attribute) != (second.period, second.attribute):
             return False
         ours, theirs = ([self.known.labels.get_loc(trait) for trait in name.traits] for name in (first, second))
@@ -133,7 +147,7 @@ class Namer:
 
     def _holds(self, name: Name, evidence: Evidence) -> bool:
         said = self.known.labels.get_indexer([*name.traits, *filter(None, [name.period])])
-        examples = self.data.rows("items", name.examples)
+        examples = self._rows(name)
         return (
             bool(name.traits or name.examples)
             and evidence.true.issuperset(said.tolist())

@@ -20,7 +20,8 @@ SAME_ITEMS = 0.55  # Jaccard's index, from which two traits say the same thing
 DECADES = 12  # the latest ones get a name of their own; anything older is "before" one of them
 LONGEST_PERIOD = 4  # decades; a longer one is hardly a period
 OPEN_PERIOD = 0.6  # the merit of "before 1990", which says less than the decades themselves
-NAMED_ITSELF = 3  # letters; a shorter value, such as "F" or "en", needs its column's name before it
+RARE_CODE = 0.05  # of the items; a commoner code, such as the usual language, is nothing to name a cluster after
+LONGEST_CODE = 3  # letters; values such as "XL" or "en" need their column's name before them
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,7 +67,7 @@ def traits(data: Dataset, side: Side = "items") -> Traits:
         found.append((Groups(tags.names, tags.carried), sparse.diags_array(tags.standings) @ tags.weights, False))
     public = public_groups(data, side)
     for name in informative(data, side):
-        if name in public:
+        if name in public and len(public[name].labels):
             found += [
                 (groups, _merits(groups, dated), dated)
                 for groups, dated in _of(columns(data, side)[name], public[name])
@@ -87,9 +88,14 @@ def _of(column: Column, groups: Groups) -> Iterator[tuple[Groups, bool]]:
     """A column's traits, and whether they are periods. Numbers such as counts of reviews make no names."""
     if column.side == "items" and column.numbers is not None and column.style.form == "year":
         yield _periods(column.numbers), True
+    elif column.side == "items" and column.numbers is None:
+        if np.median(groups.labels.str.len()) > LONGEST_CODE:
+            yield groups, False
+        else:
+            rare = groups.take(np.flatnonzero(groups.sizes < RARE_CODE * len(column.filled)))
+            yield Groups(f"{column.name}: " + rare.labels, rare.carried), False
     elif column.numbers is None or column.style.form == "age" or column.style.prefix:
-        plain = column.side == "items" and column.numbers is None and groups.labels.str.len().min() > NAMED_ITSELF
-        yield Groups(groups.labels if plain else f"{column.name}: " + groups.labels, groups.carried), False
+        yield Groups(f"{column.name}: " + groups.labels, groups.carried), False
 
 
 def _merits(groups: Groups, dated: bool) -> sparse.csr_array:

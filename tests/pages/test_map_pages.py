@@ -6,6 +6,7 @@ import pytest
 
 import qviz
 from qviz.models.settings import Settings
+from tests.pages.lists import names
 
 PAGES = ("map", "clusters", "hashing")
 
@@ -44,7 +45,7 @@ def test_every_colouring_and_view_of_the_demo(open_page):
 
 def test_search_ignores_accents_and_finds_tags(open_page):
     tab = open_page("map", find="creme brulee")
-    assert tab.dataframe[0].value["Name"].tolist() == ["Crème brûlée"]
+    assert names(tab, "What was found") == ["Crème brûlée"]
     tab.text_input(key="find").set_value("dessert").run()
     assert f"{qviz.demo().tagged('Dessert').sum()} found" in tab.words
     assert "0 found" in tab.text_input(key="find").set_value("(.*").run().words

@@ -17,6 +17,7 @@ from qviz.recommend.person import Person
 from qviz.storage.view import selection_code
 from qviz.theme import colour
 from qviz.ui import selection
+from tests.pages.lists import names
 from tests.planted import tastes
 
 DATA = tastes(150, 48)
@@ -81,8 +82,8 @@ def test_a_link_holds_its_data_and_both_models(open_page):
 def test_a_link_that_cannot_be_followed_shows_nothing_in_its_place(open_page, query, message):
     tab = open_page("map", DATA, **query)
     assert message in tab.problems[0]
-    assert "Explore" not in tab.words
-    assert "Explore" in tab.press(tab.main.button[-1].label).words
+    assert "Choose one to select it" not in tab.words
+    assert "Choose one to select it" in tab.press(tab.main.button[-1].label).words
 
 
 def test_a_selection_too_long_for_an_address_is_kept_in_the_workspace(open_page, monkeypatch):
@@ -104,7 +105,7 @@ def test_a_card_opened_on_the_second_map_is_that_models(open_page):
     tab = open_page("map", DATA, beside="semantic,ranking", map_item="i0003", card_of="beside")
     vectors = qviz.fit(DATA, "semantic").item_vectors()
     nearest = ((vectors - vectors.loc["i0003"]) ** 2).sum(axis=1).nsmallest(6).index[1:]
-    assert tab.dataframe[0].value["True neighbours"].tolist()[:5] == list(nearest)
+    assert names(tab, "True neighbours")[:5] == list(nearest)
     assert "full space of Semantic vectors" in tab.words
 
 

@@ -18,7 +18,7 @@ from qviz.storage.view import model_settings
 from qviz.theme import colour
 from qviz.ui import address, controls, filtering, selection, session, widgets
 from qviz.ui.choice_list import Choice, choice_list, search_keys
-from qviz.ui.panels import card_panel, profile_panel
+from qviz.ui.panels import card_panel, cluster_editor, profile_panel
 from qviz.ui.panels.card_panel import CARD, heading, open_card
 from qviz.ui.panels.column_charts_panel import linked_charts
 from qviz.ui.widgets import say
@@ -194,7 +194,8 @@ def _selection_heading(view: Scene, chosen: Array) -> None:
         say(f"The filter leaves out {hidden:,} more.", "caption")
     if "items" in sides:
         say("; ".join(view.short_names[sides["items"][:4]]) + ("; …" if len(sides["items"]) > 4 else ""), "caption")
-    # MAKE
+    if view.layout.side in sides:
+        cluster_editor.from_selection(view.model, view.layout.side, sides[view.layout.side])
 
 
 def selected_tables(view: Scene, chosen: Array) -> None:

@@ -1,0 +1,55 @@
+from urllib.parse import parse_qs, urlparse
+
+from tests.browser.harness import problems, settle
+
+
+def test_search_and_cards_by_keyboard_and_filters_by_mouse(visit, demo_url):
+    from playwright.sync_api import expect
+
+    page = visit(f"{demo_url}/map")
+    hits, neighbours = (page.get_by_role("group", name=name).locator("button") for name in ("found", "neighbours"))
+    title = page.get_by_test_id("stMain").locator(".qviz-title").first
+    page.get_by_placeholder("Search names").fill("curry")
+    expect(title).to_contain_text("found for “curry”", timeout=60_000)
+    first, third = (hits.nth(at).get_attribute("title") for at in (0, 2))
+
+    def press(*keys):
+        for key in keys:
+            page.keyboard.press(key)
+
+    def shows(text):
+        expect(title).to_have_text(text, timeout=60_000)
+        settle(page)
+
+    listing = title.inner_text()
+    press("Enter")
+    shows(first)
+    press("Escape")
+    shows(listing)
+    press("ArrowDown", "ArrowDown", "ArrowDown", "Enter")
+    shows(third)
+    expect(neighbours.first).to_be_focused()
+    second = neighbours.nth(1).get_attribute("title")
+    press("ArrowDown", "Enter")
+    shows(second)
+    press("Escape")
+    shows(listing)
+    expect(hits.nth(2)).to_be_focused()
+    press("Escape")
+    shows("Clusters")
+
+    histogram = page.locator('[class*="st-key-histogram"]').first
+    histogram.scroll_into_view_if_needed()
+    box = histogram.bounding_box()
+    page.mouse.move(box["x"] + 0.3 * box["width"], box["y"] + 30)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 0.6 * box["width"], box["y"] + 30, steps=4)
+    page.mouse.up()
+    page.wait_for_url("**items.Ratings=*")
+    settle(page)
+    page.get_by_role("group", name="Filter by Tags").get_by_title("Meat").click()
+    page.wait_for_url("**items.Tags=*")
+    assert parse_qs(urlparse(page.url).query)["items.Tags"] == ['["Meat"]']
+    page.go_back()
+    expect(page.locator(".st-key-filter-banner code")).to_have_count(1, timeout=60_000)
+    assert not problems(page)

@@ -64,12 +64,19 @@ def typed(name: str, side: Side, written: pd.Index) -> Column:
         return _as_number(column, numbers[codes], style)
     elif (dates := _dates(some, labels)) is not None:
         return replace(column, kind="number", numbers=dates[codes], style=NumberStyle("date"))
+    if np.mean(pd.Series(some).str.split(r"[|;,>]", regex=True).explode().str.len()) > LONGEST_VALUE:
+        return column  # the sample shows that it is prose, which would be slow to take apart
     parts = _parts(name, labels[counts > 0]).set_axis(np.flatnonzero(counts)).explode().dropna().astype("str")
     values = _grouped(parts.str.strip(), codes)
     shared = values.sizes[values.sizes > 1].sum() >= SHARED * values.sizes.sum()
     if len(values.labels) and shared and np.mean(values.labels.str.len()) <= LONGEST_VALUE:
         return replace(column, kind="category", values=in_order(values))
-    return replace(column, kind="code" if share(some.str.fullmatch(r"\S*\d\S*")) > NUMERIC_SHARE else "text")
+    return _unshared(column, some)
+
+
+def _unshared(column: Column, some: pd.Index) -> Column:
+    """Single words with digits in them are codes, and all else is text."""
+    return replace(column, kind="code" if np.mean(some.str.fullmatch(r"\S*\d\S*")) > NUMERIC_SHARE else "text")
 
 
 def in_order(values: Groups) -> Groups:

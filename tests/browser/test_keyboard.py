@@ -51,5 +51,5 @@ def test_search_and_cards_by_keyboard_and_filters_by_mouse(visit, demo_url):
     page.wait_for_url("**items.Tags=*")
     assert parse_qs(urlparse(page.url).query)["items.Tags"] == ['["Meat"]']
     page.go_back()
-    expect(page.locator(".st-key-filter-banner code")).to_have_count(1, timeout=60_000)
+    expect(page.locator(".st-key-filter-banner code:visible")).to_have_count(1, timeout=60_000)
     assert not problems(page)

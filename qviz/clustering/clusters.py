@@ -134,7 +134,7 @@ def _find(
     progress(0.1, f"Finding {NOUNS[side]}s")
     computed = partition(model, side, choice, earlier, progress)
     vectors, rows = model.vectors(side), well_rated(model.data, side)
-    edited = Replay(model.data, side, vectors, rows, computed)
+    edited = Replay(model.data, side, vectors, rows, choice, computed)
     progress(0.8, "Naming them")
     namer = Namer(model.data, side)
     carried = earlier if earlier and earlier.choice == str(choice) else None

@@ -5,16 +5,16 @@ from itertools import count
 
 import numpy as np
 
-from qviz.clustering.choice import NOUNS
-from qviz.clustering.kmeans import assign, kmeans
+from qviz.clustering.choice import NOUNS, ClusterChoice
+from qviz.clustering.kmeans import assign, kmeans, means
 from qviz.clustering.partition import MOST_CLUSTERED, Partition, without_empty
 from qviz.clustering.references import Reference, members_of
 from qviz.dataset import Array, Dataset, Side
-from qviz.edits import CLUSTER_EDITS, Edit
+from qviz.edits import CHOICE, CLUSTER_EDITS, Edit
 from qviz.numerics.sampling import sample
 
-# Jaccard's index, from which a cluster is the one that an edit meant. Two of one size then share half their members.
-SAME_CLUSTER = 1 / 3
+SAME_CLUSTER = 0.4  # Jaccard's index, from which a cluster is the one that an edit meant: most of each is in the other
+VERY_CLUSTER = 0.7  # and from which it is that one even though the user has since named it after another
 
 
 class _Idle(Exception):
@@ -29,6 +29,7 @@ class Replay:
     side: Side
     vectors: Array
     rows: Array  # the well rated
+    choice: ClusterChoice
     computed: Partition
     labels: Array = field(init=False)  # each row's cluster number
     given: dict[int, str] = field(default_factory=dict)  # the user's names, by number
@@ -37,8 +38,14 @@ class Replay:
 
     def __post_init__(self) -> None:
         self.labels = self.computed.labels.copy()
+        self._placed = np.zeros(len(self.labels), bool)  # by hand, so that nothing automatic moves them
+        self._as_chosen = self.choice == ClusterChoice()  # whether the edit at hand was made with this choice
         steps = {"rename": self._rename, "merge": self._merge, "split": self._split, "move": self._move}
-        for edit in self.data.edits.of(*CLUSTER_EDITS[self.side]):
+        for edit in self.data.edits.of(CHOICE, *CLUSTER_EDITS[self.side]):
+            if edit.kind == CHOICE:
+                if edit.subject == self.side:
+                    self._as_chosen = self.choice == ClusterChoice.from_text(edit.value)
+                continue
             try:
                 steps.get(edit.kind.split()[0], self._make)(edit)
             except _Idle as reason:
@@ -47,7 +54,7 @@ class Replay:
                 self.idle[edit] = "Its record is damaged"
 
     def _rename(self, edit: Edit) -> None:
-        self.given[self._meant(edit.subject)] = edit.value
+        self.given[self._meant(edit.subject, naming=True)] = edit.value
 
     def _merge(self, edit: Edit) -> None:
         source, target = self._meant(edit.subject), self._meant(edit.value)
@@ -83,7 +90,7 @@ class Replay:
             self.given[number] = edit.value
 
     def _put(self, members: Array, number: int) -> None:
-        self.labels[members] = number
+        self.labels[members], self._placed[members] = number, True
         self.labels = without_empty(self.vectors, self.rows, self.labels)
 
     def _members(self, edit: Edit) -> Array:
@@ -100,19 +107,44 @@ class Replay:
             raise _Idle(f"This data has none of the members of “{reference.name}”")
         return np.asarray(rows[rows >= 0])
 
-    def _meant(self, text: str) -> int:
-        """The number of the cluster that has most in common with the one that was edited."""
+    def _meant(self, text: str, *, naming: bool = False) -> int:
+        """The number of the cluster that has most in common with the one that was edited.
+
+        A fresh fit may cut a continuum elsewhere. Then the cluster is formed again around its members, unless the user
+        has since chosen another clustering. With `naming`, so it is if the best match is another named cluster.
+        """
         reference = Reference.from_text(text)
         known = self._known(reference)
-        shares = np.bincount(self.labels[self.rows]) / len(self.rows)
-        common = np.minimum(
-            np.bincount(self.labels[known], minlength=len(shares)) / len(known) * reference.share, shares
-        )
-        alike = common / (reference.share + shares - common)
-        if alike.max() < SAME_CLUSTER:
-            raise _Idle(f"No {NOUNS[self.side]} here has the members of “{reference.name}”")
-        return int(alike.argmax())
+        alike = self._likeness(self.labels, reference, known)
+        best = int(alike.argmax())
+        is_taken = naming and self.given.get(best, reference.name) != reference.name
+        if alike[best] >= (VERY_CLUSTER if is_taken else SAME_CLUSTER):
+            return best
+        if self._as_chosen:
+            number, labels = self._free_number(), self.labels.copy()
+            labels[self._around(known)] = number
+            labels = without_empty(self.vectors, self.rows, labels)
+            if number in labels and self._likeness(labels, reference, known)[number] >= SAME_CLUSTER:
+                self.labels = labels
+                return self._new_number()
+        raise _Idle(f"No {NOUNS[self.side]} here has the members of “{reference.name}”")
+
+    def _likeness(self, labels: Array, reference: Reference, known: Array) -> Array:
+        """For each number, Jaccard's index of its cluster and the reference, whose sample is the rows `known`."""
+        shares = np.bincount(labels[self.rows]) / len(self.rows)
+        common = np.minimum(np.bincount(labels[known], minlength=len(shares)) / len(known) * reference.share, shares)
+        return np.asarray(common / (reference.share + shares - common))
+
+    def _around(self, known: Array) -> Array:
+        """The rows that are nearer to the mean of those `known` than to any cluster's centre."""
+        some = self.rows[sample(len(self.rows), MOST_CLUSTERED)]
+        centers = means(self.vectors[some], np.unique(self.labels[some], return_inverse=True)[1])
+        nearest = assign(self.vectors, np.vstack([self.vectors[known].mean(axis=0), centers]))
+        return np.flatnonzero((nearest == 0) & ~self._placed)
+
+    def _free_number(self) -> int:
+        return next(number for number in count() if number not in {*self.computed.used, *self.made})
 
     def _new_number(self) -> int:
-        self.made.append(next(number for number in count() if number not in {*self.computed.used, *self.made}))
+        self.made.append(self._free_number())
         return self.made[-1]

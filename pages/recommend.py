@@ -1,9 +1,7 @@
 """What would this person like, and why?"""
 
-import streamlit as st
-
 from qviz.recommend.taste_groups import taste_space
-from qviz.ui import controls, filtering, waiting
+from qviz.ui import controls, waiting
 from qviz.ui.panels import filter_panel, recommend_panel, similar_panel, try_it_panel
 
 TABS = {
@@ -13,9 +11,7 @@ TABS = {
 }
 model = waiting.mapped_model()
 waiting.background(("tastes", model.key), "Finding what goes with what", lambda progress: taste_space(model, progress))
-with st.container(key="beside-header", horizontal=True, horizontal_alignment="right"):
-    filter_panel.editor(model.data, "items", "users")
-filtering.banner(model.data, "items", "users", meaning="Lists hold only the items that pass; the scores stay the same.")
+filter_panel.above_tabs(model.data, "Lists hold only the items that pass; the scores stay the same.")
 label, tab = controls.tabs("recommend_tab", list(TABS))
 with tab:
     TABS[label](model)

@@ -78,11 +78,14 @@ def marked(edits: Edits, column: Column, private: bool) -> Edits:
     return edits.then("private column" if private else "public column", column.name, column.side)
 
 
-def own_table(data: Dataset, side: Side, rows: Array) -> pd.DataFrame:
-    """The data's own columns for some rows, for a download: numbers as numbers, and the rest as it was read."""
+def own_table(data: Dataset, side: Side, rows: Array, private: bool = True) -> pd.DataFrame:
+    """The data's own columns for some rows, for a download: numbers as numbers, and the rest as it was read.
+
+    With `private` off, the private ones are left out.
+    """
     table: dict[str, object] = {}
     for name, column in columns(data, side).items():
-        if column.origin != "own":
+        if column.origin != "own" or (column.private and not private):
             continue
         if column.numbers is None:
             table[name] = column.texts(rows) if column.written is None else column.written[rows]

@@ -49,13 +49,13 @@ def listing(view: Scene, side: Side, rows: Array) -> pd.DataFrame:
         {
             "Name": data.names(side)[rows],
             "Id": data.ids(side)[rows],
-            "Cluster": np.array([*view.cluster_names, ""], object)[view.clusters[entries]],
+            view.found.noun.title(): np.array([*view.cluster_names, ""], object)[view.clusters[entries]],
             "Ratings": view.counts[entries],
         }
     )
     if TAGS in columns(data, side):
         table[TAGS] = tag_lists(data, side, rows)
-    table = table.join(own_table(data, side, rows))
+    table = table.join(own_table(data, side, rows), rsuffix=" (own)")
     return table.assign(**dict(zip("xyz", view.points[entries].T.round(4), strict=False)))
 
 

@@ -9,15 +9,14 @@ import pandas as pd
 
 from qviz.catalogue.well_rated import fewest_ratings
 from qviz.columns.private import FEWEST_PEOPLE
-from qviz.columns.table import columns, private_tags
-from qviz.dataset import Array, Dataset, Side, no_tags
-from qviz.edits import Edits
+from qviz.columns.table import columns, private_tags, public_groups
+from qviz.dataset import Array, Dataset, Side
+from qviz.edits import NAMING_EDITS, Edits
 from qviz.models.base import Model
 from qviz.vocabulary.cleaning import Excerpt, clean
 from qviz.words import counted
 
 WITHHELD = "[withheld]"
-_NAMING_EDITS = ("rename tag", "tag item", "rename cluster", "make cluster")  # their values are what the user typed
 _LONGEST_ID = 8  # words; an e-mail address or a UUID has about five
 _SHORT_NUMBER = r"\d{1,5}"  # as a user's id it cannot be told from a year or a size
 
@@ -59,6 +58,12 @@ def _public_cells(data: Dataset, side: Side) -> pd.DataFrame:
     return table
 
 
+def _public_attributes(data: Dataset) -> pd.Series:
+    """A mask of the rows of `user_tags` that make up a public column. Segments are named from those."""
+    public = [name for name in public_groups(data, "users") if not columns(data, "users")[name].source]
+    return data.user_tags["tag"].str.startswith(tuple(f"{name}: " for name in public))
+
+
 def _with_tags(data: Dataset, safe: Array) -> dict[str, Any]:
     """The fields of an `Excerpt` of the data with only the items' tags that a mask picks."""
     own = {field.name: getattr(data, field.name) for field in fields(data)}
@@ -81,14 +86,18 @@ def without_people(model: Model) -> tuple[Model, str]:
     title = finder.blanked(data.name)
     renamed = int((names != data.items["name"])[common].sum())
     raised = fewest_ratings(data) < FEWEST_PEOPLE and not common.all()
-    named = [edit for edit in data.edits.of(*_NAMING_EDITS) if finder.blanked(edit.value) != edit.value]
+    named = [
+        edit
+        for edit in data.edits.of("rename tag", "tag item", *NAMING_EDITS)
+        if finder.blanked(edit.value) != edit.value
+    ]
     edits = Edits(tuple(edit for edit in data.edits if edit not in named))
     if safe.all() and not named and not renamed and title == data.name and not raised:
         return model, ""  # its pictures show only what is safe, and have been worked out already
     changes = {
         "items": _public_cells(data, "items").assign(name=names),
-        "users": data.users[[]],
-        "user_tags": no_tags("user"),
+        "users": _public_cells(data, "users"),
+        "user_tags": data.user_tags[_public_attributes(data)],
         "name": title,
         "edits": edits,
     }

@@ -66,7 +66,7 @@ def banner(data: Dataset, *sides: Side, meaning: str = "", can_lay_out: bool = F
             say(f"Filter: {counts}" if counts else "Filter", "name")
         for number, part in enumerate(found.parts):
             st.button(
-                _literal(clipped(part.words, LONGEST_PART)),
+                _literal(clipped(part.words, LONGEST_PART)) + (" cannot apply here" if part.problem else ""),
                 f"clear filter {number}",
                 on_click=change,
                 args=({part.name: None},),

@@ -56,6 +56,7 @@ def test_downloads_have_the_columns_of_what_passes():
     lists = with_item_columns(shop(), lists_for_everyone(model, 5, PRICES >= 700, users=np.array([3, 9])))
     assert list(lists["User"]) == ["C0003"] * 5 + ["C0009"] * 5
     assert np.allclose(lists["Price ($)"], PRICES[shop().rows("items", lists["Id"])]) and lists["Price ($)"].min() > 700
+    assert "Supplier" not in lists
     table = pd.read_parquet(io.BytesIO(atlas_parquet(scene(model, "both"), Filter.among({"items.Category": "Toys"}))))
     assert table["Kind"].value_counts().to_dict() == {"user": 240, "item": 20}
 

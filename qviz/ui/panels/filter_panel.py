@@ -59,6 +59,14 @@ def editor(data: Dataset, *sides: Side) -> None:
             _privacy(column)
 
 
+def above_tabs(data: Dataset, meaning: str) -> None:
+    """The button level with the page's title, and below it the banner, for a page that shows both sides."""
+    st.html("<style>.st-key-beside-header > * { position: relative; z-index: 1; }</style>")
+    with st.container(key="beside-header", horizontal=True, horizontal_alignment="right"):
+        editor(data, "items", "users")
+    filtering.banner(data, "items", "users", meaning=meaning)
+
+
 def _tied(draw: Callable[..., Any], widget: str, name: str, value: Any, encode: Callable[[Any], str | None]) -> None:
     """A widget that shows `value`, and whose changes become the part of the filter with this name."""
     key, start = controls.widget(f"filter {widget}", value)

@@ -61,6 +61,7 @@ reading_options = _all(
     option("--item-name", metavar="COLUMN", help="The column of item names, or 'none'."),
     _names("--tags", "A column of item tags."),
     _names("--attributes", "A column of user attributes."),
+    _names("--columns", "A column about the items or users to keep. By default all are."),
     option("--encoding", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
     option("--separator", help="What stands between columns."),
     option("--decimal", help="The decimal mark, '.' or ','."),

@@ -11,8 +11,9 @@ from qviz.storage.entries import SavedData
 from qviz.storage.workspace import Workspace
 from qviz.updating.previous import USUAL_MAP, MapKind
 
+WAY_IN = "way_in"  # the choice of whether an upload is opened or added
 # These name rows or buckets by number, or belong to the upload itself.
-_LEFT_BEHIND = ("selection", "bucket", "data_tab", "upload", "preview")
+_LEFT_BEHIND = ("selection", "bucket", "data_tab", WAY_IN, "preview")
 
 
 def lasting_choices(choices: Mapping[str, str]) -> dict[str, str]:

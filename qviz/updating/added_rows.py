@@ -64,7 +64,7 @@ class AddingReader(Reader):
         source = listed(self.sources).replace('"', "")
         if any(part.values is None for part in parts) and (self.first.rating or data.scale.kind != "counts"):
             raise Unreadable(
-                f'{source} has no column of ratings, but the data has {data.scale.describe()}. '
+                f"{source} has no column of ratings, but the data has {data.scale.describe()}. "
                 'Set the "rating" option.',
                 only_describes=True,
             )

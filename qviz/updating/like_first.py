@@ -100,6 +100,8 @@ def _details(first: Options, tables: Sequence[Table]) -> dict[str, Any]:
     for name in ("tags", "attributes"):
         if titles := getattr(first, name):
             options[name] = [title for title in titles if _found(title, tables)]
+    if first.columns is not None:  # what was kept out, such as e-mail addresses, stays out
+        options["columns"] = [title for title in first.columns if _found(title, tables)]
     return options
 
 

@@ -1,16 +1,16 @@
 """Carrying on from an earlier model: the fit, and the maps and clusters that the new one is to keep in place."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from qviz.clustering.carrying import in_rows_of
 from qviz.clustering.clusters import kept_clusters
-from qviz.dataset import Dataset, InputError, Side
+from qviz.dataset import Dataset, Side
 from qviz.maps.map_layout import map_layout
 from qviz.models.base import Model
-from qviz.models.earlier import EarlierClusters, EarlierMap, EarlierSide, carried
+from qviz.models.earlier import EarlierMap, EarlierSide, carried
 from qviz.models.refitting import refit
 from qviz.models.settings import Settings
 from qviz.progress import Progress, part, quiet
@@ -41,12 +41,5 @@ def _kept(
     for method, dimensions in kinds:
         points = map_layout(previous, side, method, dimensions, progress=progress).points
         maps.append(EarlierMap(method, carried(points.astype(np.float32), previous.data, data, side, np.nan)))
-    clusterings = []
-    with suppress(InputError):  # thresholds that gave no clusters then leave none to keep
-        clusterings.append(_in_rows_of(data, kept_clusters(previous, side), previous.data, side))
-    return replace(earlier, maps=tuple(maps), clusterings=tuple(clusterings))
-
-
-def _in_rows_of(data: Dataset, clusters: EarlierClusters, old: Dataset, side: Side) -> EarlierClusters:
-    labels = carried(np.asarray(clusters.labels, np.int32), old, data, side, -1)
-    return replace(clusters, labels=labels, finer=clusters.finer and _in_rows_of(data, clusters.finer, old, side))
+    clusters = in_rows_of(data, kept_clusters(previous, side), previous.data, side)
+    return replace(earlier, maps=tuple(maps), clusterings=(clusters,))

@@ -18,6 +18,10 @@ SEMANTIC = Settings("semantic")
 SAVED = {"data_tab": "Saved work"}
 
 
+def shows_a_map(tab):
+    return any(drawer.label == "How far can I trust this map?" for drawer in tab.expander)
+
+
 def saved_models():
     return [model.settings for model in Workspace.personal().models(DATA.digest)]
 
@@ -38,15 +42,15 @@ def test_a_second_tab_does_not_bring_back_what_was_deleted(open_page):
     second = open_page("map", DATA, SEMANTIC)
     first = open_page("data", **SAVED).press(key=f"delete {DATA.digest} {model_stem(SEMANTIC)}")
     assert "has been deleted" in second.go().problems[0]
-    assert "Explore" not in second.words
+    assert not shows_a_map(second)
     first.press(key=f"erase {DATA.digest} {model_stem(SEMANTIC)}")
     assert "has been deleted" in second.go().problems[0]
     assert SEMANTIC not in saved_models()
-    assert "Explore" in second.press("Fit it again").words
+    assert shows_a_map(second.press("Fit it again"))
 
     first.go().press(key=f"delete {DATA.digest}")
     assert "“Ratings” has been deleted" in second.go().problems[0]
-    assert "Explore" in second.press("Restore it").words
+    assert shows_a_map(second.press("Restore it"))
 
 
 def test_what_is_erased_can_no_longer_be_undone(open_page):
@@ -94,7 +98,7 @@ def test_a_damaged_record_says_so_and_costs_nothing_else(open_page, tmp_path, re
     assert "damaged" in tab.words
     assert len(tab.file_uploader) == 1
     assert tab.button(f"open {DATA.digest}").label == "In view"
-    assert "Explore" in tab.go("map").words
+    assert shows_a_map(tab.go("map"))
 
 
 def test_a_model_whose_file_is_torn_is_fitted_again(open_page, tmp_path):
@@ -103,7 +107,7 @@ def test_a_model_whose_file_is_torn_is_fitted_again(open_page, tmp_path):
     next(tmp_path.rglob("model-*.qviz")).write_bytes(b"torn")
     tab = open_page("map", DATA).run()
     assert "fitted again" in tab.problems[0]
-    assert "Explore" in tab.words
+    assert shows_a_map(tab)
 
 
 def test_an_unwritable_workspace_is_reported_and_the_demo_still_shows(open_page, tmp_path, monkeypatch):
@@ -165,7 +169,7 @@ def test_cancelling_a_fit_goes_back_to_the_earlier_model(slow_fit):
     assert "Cancelled: Fitting Semantic" in tab.words
     release.set()
     assert "comes first" in tab.go(models_tab=None).words or "level at the top" in tab.words
-    assert "taste groups" in tab.go("overview").words
+    assert "clusters" in tab.go("overview").words
 
 
 def test_deleting_the_data_during_a_fit_stops_it_and_saves_nothing(slow_fit):

@@ -47,7 +47,8 @@ def test_a_version_1_workspace_opens_whole(workspace):
     assert all(
         len(workspace.model(data, settings).recommend(n=1)) == 24 for settings in (Settings("quantum"), SEMANTIC)
     )
-    assert open_sources(workspace.sources(entry), Options(**entry.given)).data.digest == entry.digest
+    as_then = Options(**entry.given, columns=())  # version 1 kept no further columns of items or users
+    assert open_sources(workspace.sources(entry), as_then).data.digest == entry.digest
 
 
 def test_deleting_can_be_undone_until_it_is_erased(workspace):

@@ -1,6 +1,6 @@
 """Whether an upload adds to the data in view, and what comes along when it does."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 import streamlit as st
@@ -9,7 +9,7 @@ from qviz.clustering.choice import with_view
 from qviz.dataset import InputError
 from qviz.maps.scene import first_entry
 from qviz.reading import Options
-from qviz.storage.following import as_first_read, lasting_choices
+from qviz.storage.following import WAY_IN, as_first_read, lasting_choices
 from qviz.storage.opening import Opened
 from qviz.storage.view import View
 from qviz.storage.workspace import Sources
@@ -29,12 +29,12 @@ _MEANINGS = {
 def way_in() -> None:
     """The choice between opening an upload and adding it, with what that will do."""
     with st.container(horizontal=True, vertical_alignment="center"):
-        way = controls.segments("An upload", "upload", _WAYS, format_func=_WAYS.get, label_visibility="collapsed")
+        way = controls.segments("An upload", WAY_IN, _WAYS, format_func=_WAYS.get, label_visibility="collapsed")
         say(_MEANINGS[way], "caption")
 
 
 def is_adding() -> bool:
-    return address.view().choices.get("upload") == ADD
+    return address.view().choices.get(WAY_IN) == ADD
 
 
 def add_to(digest: str, sources: Sources, options: Options) -> None:
@@ -61,8 +61,8 @@ def add_to(digest: str, sources: Sources, options: Options) -> None:
     model = {} if shown.model_kind.role == "imported" else asdict(shown)
     session.show(Opened(new, settings={"model": model, "choices": choices}, follows=digest))
     session.take_models_along(before, is_known=bool(known))
-    address.go(View(new.digest, address.view().model, before.page, {**choices, "data_tab": CHANGES_TAB}))
-    workspace.set_view(replace(address.view(), choices=choices))
+    session.open_view(View(new.digest, address.view().model, choices=choices))
+    address.choose({"data_tab": CHANGES_TAB})
     selection.select(np.concatenate(chosen))
     name = session.data().name
     session.tell(addition.summary)

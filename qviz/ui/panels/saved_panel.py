@@ -15,7 +15,7 @@ from qviz.clustering.choice import with_view
 from qviz.dataset import InputError
 from qviz.storage.entries import SavedData, SavedModel
 from qviz.storage.file import Contents, write
-from qviz.storage.following import as_first_read
+from qviz.storage.following import WAY_IN, as_first_read
 from qviz.storage.opening import first_view
 from qviz.storage.view import View, model_code
 from qviz.ui import address, session
@@ -184,7 +184,7 @@ def _export() -> None:
             "choices": {
                 name: text
                 for name, text in view.choices.items()
-                if name not in ("data_tab", "upload") and text[:1] != "~"
+                if name not in ("data_tab", WAY_IN) and text[:1] != "~"
             },
             "names": {model_code(each): name for each, name in names.items() if name},
         }

@@ -12,7 +12,10 @@ import pandas as pd
 from common import DATASETS, machine, print_table, simulated
 
 import qviz
-from qviz.sets.calls import compare_sets, profile, shares_over_time
+from qviz.clustering.clusters import find_clusters
+from qviz.sets.calls import compare_sets, profile
+from qviz.sets.scope import scope_of
+from qviz.sets.trends import trends_of
 
 SEEDS = 200
 PROFILED = 100_000
@@ -65,7 +68,7 @@ def chance():
     rows = []
     for name in (*WITH_ATTRIBUTES, *WITHOUT):
         model = qviz.fit(qviz.read(DATASETS / name))
-        data, segments, rng = model.data, qviz.clusters(model, side="users").labels, np.random.default_rng(0)
+        data, segments, rng = model.data, find_clusters(model, "users").labels, np.random.default_rng(0)
         false = {}
         for _ in range(SEEDS):
             people, others = (random_ids(data, "users", rng, 3) for _ in range(2))
@@ -74,7 +77,7 @@ def chance():
             if data.n_items >= 100:
                 found["items"] = profile(model, random_ids(data, "items", rng, 30), "items").findings
             if name in WITH_ATTRIBUTES:
-                segment = segments == rng.choice(segments.unique())
+                segment = data.users.index[segments == rng.choice(np.unique(segments))]
                 found["shuffled"] = profile(shuffled(data, rng), segment).findings.query("kind == 'attribute'")
             for test, findings in found.items():
                 false[test] = false.get(test, 0) + (len(findings) > 0)
@@ -86,13 +89,8 @@ def chance():
 
 def false_trends(name):
     """Each person's ratings move to the first day of a random other person, so bursts stay and trends go."""
-    from qviz.clustering.clusters import find_clusters
-    from qviz.sets.scope import scope_of
-    from qviz.sets.trends import trends_of
-
     model, rng = qviz.fit(qviz.read(DATASETS / name)), np.random.default_rng(0)
     data, found = model.data, (find_clusters(model, "items"), find_clusters(model, "users"))
-    print(name, "as it is:", shares_over_time(model).finding)
     first_days = np.minimum.reduceat(data.times, data.user_starts[:-1])
     false = np.zeros(2, int)
     for _ in range(SEEDS):

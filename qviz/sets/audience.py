@@ -38,8 +38,7 @@ def audience_of(scope: Scope, row: int) -> Audience:
     leads[tests["row"]] = np.sign(tests["gap"]) * (tests["p"] * len(tests) < LEVEL)
     columns = {"segment": segments.names, "count": counts, "of": sizes, "share": counts / np.maximum(sizes, 1)}
     table = pd.DataFrame({**columns, "low": low, "high": high, "lead": leads})[sizes > 0]
-    # By the interval's lower end, so that one fan in a segment of two does not come first.
-    table = table.sort_values(["lead", "low"], ascending=False, kind="stable")
+    table = table.sort_values(["lead", "share"], ascending=False, kind="stable")
     top = table.iloc[0]
     if top["lead"] > 0:
         others = (fans.sum() - top["count"]) / (people.sum() - top["of"])

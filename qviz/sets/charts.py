@@ -58,7 +58,7 @@ def set_charts(found: SetComparison, bars: int = BARS, letters: int = WIDE) -> d
         }
     charts = {}
     for key, (title, note, kinds) in topics.items():
-        shown = _shown(found.traits, kinds, bars, is_profile)
+        shown = _shown(found.telling, kinds, bars, is_profile)
         if kinds == ("like",) and is_profile:
             shown = shown[shown["beyond_chance"] & (shown["gap"] > 0)]  # the favourites have a chart of their own
         if kinds[0] in ("cluster", "segment") and _within_one(shown, is_profile):
@@ -91,7 +91,13 @@ def _shown(traits: pd.DataFrame, kinds: tuple[str, ...], bars: int, is_profile: 
     more = more.head(bars - min(len(less), reserved))
     less = less.head(bars - len(more))
     rest = traits[traits["kind"].isin(kinds) & ~traits["beyond_chance"] & (traits["count"] > 0)]
-    return pd.concat([more, less, rest.nlargest(bars - len(more) - len(less), "share")])
+    shown = pd.concat([more, less, rest.nlargest(bars - len(more) - len(less), "share")])
+    if not any(kind.endswith("attribute") for kind in kinds):
+        return shown
+    # The values of one column read best together and in their own order, as age bands do.
+    is_tag = shown["kind"] == "tag"
+    column = pd.factorize(shown["trait"].astype("str").str.split(": ").str[0].mask(is_tag, ""))[0]
+    return shown.iloc[np.lexsort((np.where(is_tag, 0, shown["row"]), column))]
 
 
 def _bars(found: SetComparison, shown: pd.DataFrame, letters: int) -> go.Figure:

@@ -154,6 +154,7 @@ def contrast(tried: Traits, parts: Array, strata: Array | None = None) -> pd.Dat
 
     columns: dict[str, object] = {"kind": tried.kind, "trait": tried.names[rows], "row": rows}
     columns["either_or"] = tried.either_or[rows]
+    columns["minor"] = np.zeros(len(rows), bool) if tried.minor is None else tried.minor[rows]
     shares = []
     for prefix, count, size in zip(("", "other_"), in_each(counts), in_each(sizes), strict=True):
         size = np.broadcast_to(size, count.shape)

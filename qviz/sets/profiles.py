@@ -8,7 +8,7 @@ import pandas as pd
 
 from qviz.catalogue.display_names import full_names
 from qviz.clustering.choice import NOUNS
-from qviz.columns.table import own_table
+from qviz.columns.table import mean_ratings, own_table
 from qviz.dataset import Array, InputError, Side
 from qviz.memo import remembered
 from qviz.sets import sentences
@@ -16,7 +16,7 @@ from qviz.sets.differences import differences
 from qviz.sets.scope import Scope, Subset
 from qviz.sets.traits import keenness
 
-INTERNAL = ["row", "either_or", "rank"]  # columns that only charts and sentences need
+INTERNAL = ["row", "either_or", "minor", "rank"]  # columns that only charts and sentences need
 FAVOURITES = 50  # more than a chart shows, and few enough to read
 
 
@@ -47,9 +47,17 @@ class SetComparison:
         return self.differences[self.traits["beyond_chance"]]
 
     @cached_property
+    def telling(self) -> pd.DataFrame:
+        """The traits that a chart or a sentence may use."""
+        traits, given = self.traits, self.first.chosen_by + self.second.chosen_by
+        own = traits.loc[traits["kind"].isin(["attribute", "tag", "activity"]), "trait"].astype("str")
+        repeated = own.isin(given) | own.str.startswith(tuple(f"{column}: " for column in given))
+        return traits[~traits["minor"]].drop(own.index[repeated], errors="ignore")
+
+    @cached_property
     def finding(self) -> str:
         """What was found, in one sentence."""
-        return sentences.comparison_finding(self.scope, self.first, self.second, self.traits)
+        return sentences.comparison_finding(self.scope, self.first, self.second, self.telling)
 
     @cached_property
     def facts(self) -> str:
@@ -63,7 +71,7 @@ class Profile(SetComparison):
 
     @cached_property
     def finding(self) -> str:
-        return sentences.profile_finding(self.scope, self.first, self.second, self.traits)
+        return sentences.profile_finding(self.scope, self.first, self.second, self.telling)
 
     @cached_property
     def facts(self) -> str:
@@ -97,13 +105,19 @@ class Profile(SetComparison):
         order = np.argsort(-self.scope.rated.counts(self.side)[rows], kind="stable")
         return _listing(self.scope, self.side, rows[order])
 
+    @cached_property
+    def fan_rows(self) -> Array:
+        """For a set of items, the rows of its `fans`."""
+        keen = keenness(self.scope, self.first.mask)
+        rows = np.flatnonzero(keen)
+        return rows[np.argsort(-keen[rows], kind="stable")]
+
     @property
     def fans(self) -> pd.DataFrame:
         """The people who favour a set of items, the keenest first."""
         if self.side != "items":
             raise InputError("Only a set of items has fans. For the people of this set, see its members.")
-        keen = keenness(self.scope, self.first.mask)
-        rows = np.argsort(-keen, kind="stable")[: np.count_nonzero(keen)]
+        rows = self.fan_rows
         table = _listing(self.scope, "users", rows)
         liked = self.scope.likes[rows] @ self.first.mask.astype(np.float32)
         table.insert(1, "Likes in the set", np.rint(liked).astype(int), allow_duplicates=True)
@@ -137,7 +151,7 @@ def _passing(scope: Scope, subset: Subset) -> Subset:
     if not mask.any():
         why = "passes the filter" if subset.count else "is there: the set is empty"
         raise InputError(f"None of “{subset.name}” {why}.")
-    return Subset.of(scope.data, subset.side, mask, subset.name)
+    return Subset.of(scope.data, subset.side, mask, subset.name, subset.chosen_by)
 
 
 def _listing(scope: Scope, side: Side, rows: Array) -> pd.DataFrame:
@@ -148,7 +162,7 @@ def _listing(scope: Scope, side: Side, rows: Array) -> pd.DataFrame:
     if found := scope.clustering(side):
         table[NOUNS[side].title()] = np.array([*found.names, ""], object)[found.labels[rows]]
     table["Ratings"] = scope.rated.counts(side)[rows]
-    if side in scope.mean_ratings:
-        table["Mean rating"] = scope.mean_ratings[side][rows].round(2)
+    if (means := mean_ratings(scope.rated, side)) is not None:
+        table["Mean rating"] = means[rows].round(2)
     own = own_table(data, side, rows).rename(columns={taken: f"{taken} (in the data)" for taken in table})
     return pd.concat([table, own], axis=1)

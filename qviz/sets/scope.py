@@ -25,13 +25,14 @@ class Subset:
     name: str
     length: int  # of the whole side
     bits: bytes = field(repr=False)
+    chosen_by: tuple[str, ...] = ()  # columns and tags; that the set stands out for these is no finding
 
     @classmethod
-    def of(cls, data: Dataset, side: Side, rows: Array, name: str) -> "Subset":
+    def of(cls, data: Dataset, side: Side, rows: Array, name: str, chosen_by: tuple[str, ...] = ()) -> "Subset":
         """The set of these rows, given as numbers or as a mask."""
         mask = np.zeros(len(data.ids(side)), bool)
         mask[rows] = True
-        return cls(side, name, len(mask), np.packbits(mask).tobytes())
+        return cls(side, name, len(mask), np.packbits(mask).tobytes(), chosen_by)
 
     @cached_property
     def mask(self) -> Array:
@@ -87,18 +88,6 @@ class Scope:
     def like_counts(self) -> Array:
         """Each item's likes."""
         return np.bincount(self.likes.indices, minlength=self.data.n_items)
-
-    @remembered_property
-    def mean_ratings(self) -> dict[Side, Array]:
-        """Each row's mean rating, or NaN where it has none. Empty unless the values are ratings that can differ."""
-        rated = self.rated
-        if rated.scale.kind != "ratings" or rated.scale.high == rated.scale.low:
-            return {}
-
-        def means(rows: Array, counts: Array) -> Array:
-            return np.asarray(np.bincount(rows, rated.values, len(counts)) / np.where(counts > 0, counts, np.nan))
-
-        return {"items": means(rated.item_rows, rated.item_counts), "users": means(rated.user_rows, rated.user_counts)}
 
 
 @remembered

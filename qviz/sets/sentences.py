@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from qviz.columns.table import mean_ratings
 from qviz.dataset import Side
 from qviz.models.shared_likes import like_verb
 from qviz.sets.scope import Scope, Subset
@@ -100,6 +101,9 @@ def _news(traits: pd.DataFrame) -> pd.DataFrame:
     """The findings that say most first: a set's own cluster is no news, and a cluster's name less than a tag."""
     sure = traits[traits["beyond_chance"]]
     lateness = sure["kind"].map(SAID_LATER).astype(float).fillna(0) + len(SAID_LATER) * (sure["gap"].abs() < SLIGHT)
+    # A trait of all of one set and none of the other is most likely how they were chosen.
+    dividing = ((sure["share"] - sure["other_share"]).abs() == 1) & sure["kind"].isin(["attribute", "tag"])
+    lateness += len(SAID_LATER) * dividing
     return sure.iloc[np.argsort(lateness.to_numpy(), kind="stable")]
 
 
@@ -142,7 +146,8 @@ def profile_facts(scope: Scope, subset: Subset, others: Subset) -> str:
     facts += f", with {percent(scope.share_of_ratings(subset))} of the ratings."
     if not others.count:
         return f"{facts} {_activity(scope, [subset])}."
-    return f"{facts} {_activity(scope, [subset, others])}. They are compared with {others.name}."
+    whom = f" They are compared with {others.name}." if subset.count + others.count < everyone else ""
+    return f"{facts} {_activity(scope, [subset, others])}.{whom}"
 
 
 def comparison_facts(scope: Scope, first: Subset, second: Subset) -> str:
@@ -165,9 +170,8 @@ def _activity(scope: Scope, subsets: list[Subset]) -> str:
     medians = [f"{np.median(counts[each.mask]):,.0f}" for each in subsets]
     words = f"Typically {figures(medians, ' rating each' if medians[0] == '1' else ' ratings each')}"
     rated = [each.mask & (counts > 0) for each in subsets]
-    if side in scope.mean_ratings and all(mask.any() for mask in rated):
-        means = [f"{scope.mean_ratings[side][mask].mean():.2f}" for mask in rated]
-        words += f", and a mean rating of {figures(means)}"
+    if (means := mean_ratings(scope.rated, side)) is not None and all(mask.any() for mask in rated):
+        words += f", and a mean rating of {figures([f'{means[mask].mean():.2f}' for mask in rated])}"
     return words
 
 

@@ -40,7 +40,7 @@ class Steps:
     def span(self, first: int, last: int) -> str:
         """Words for the steps from one to another, both included."""
         labels = self.labels
-        if self.unit in ("five-year span", "decade"):
+        if UNITS[self.unit][0] == "Y" and (first < last or self.unit != "year"):
             return f"{self.starts[first].year}–{self.stops[last].year - 1}"
         words = labels[first] if first == last else f"{labels[first]} to {labels[last]}"
         return f"the week{'' if first == last else 's'} of {words}" if self.unit == "week" else words

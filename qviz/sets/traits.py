@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from qviz.catalogue.display_names import short_names
-from qviz.columns.table import TAGS, columns
+from qviz.columns.charted import informative
+from qviz.columns.table import MEAN, RATINGS, TAGS, columns, mean_ratings
 from qviz.dataset import Array, Dataset, Side
 from qviz.memo import remembered
 from qviz.sets.scope import Scope
@@ -32,6 +33,7 @@ class Traits:
     # A trait may be one answer to a question, such as a column, which some rows leave open. Those do not count.
     questions: Array | None = None  # for each trait, its column in `answered`
     answered: sparse.csr_array | None = None  # rows × questions
+    minor: Array | None = None  # a mask of the traits that are tested and listed, but neither drawn nor named
 
     @cached_property
     def either_or(self) -> Array:
@@ -58,6 +60,7 @@ def attributes(data: Dataset, side: Side) -> Traits:
     """The values of a side's own columns, named like "Age: 25–34". Numbers come in bands."""
     names: list[str] = []
     questions: list[int] = []
+    minor: list[bool] = []
     carried = [sparse.csr_array((0, len(data.ids(side))), dtype=np.float32)]
     answered = carried.copy()
     for column in columns(data, side).values():
@@ -66,10 +69,13 @@ def attributes(data: Dataset, side: Side) -> Traits:
             common = np.sort(np.argsort(-groups.sizes, kind="stable")[:MOST_VALUES])
             names += [f"{column.name}: {label}" for label in groups.labels[common]]
             questions += [len(answered) - 1] * len(common)
+            # A catalogue often has several numbers that say the same, such as a year and a date.
+            repeats = side == "items" and column.numbers is not None and column.name not in informative(data, side)
+            minor += [repeats] * len(common)
             carried.append(groups.carried[common])
             answered.append(sparse.csr_array(column.filled[None].astype(np.float32)))
     held, known = (sparse.vstack(rows, format="csr").T.tocsr() for rows in (carried, answered))
-    return Traits("attribute", np.array(names, object), held, np.array(questions, int), known)
+    return Traits("attribute", np.array(names, object), held, np.array(questions, int), known, np.array(minor, bool))
 
 
 @remembered
@@ -98,9 +104,9 @@ def activity(scope: Scope, side: Side) -> Traits:
     """Having more ratings than most, and a higher mean rating than most."""
     counts = scope.rated.counts(side)
     active = counts > 0
-    measures = {"Over {:,.0f} ratings": counts}
-    if side in scope.mean_ratings:
-        measures["Mean rating over {:.2f}"] = scope.mean_ratings[side]
+    measures = {RATINGS + ": over {:,.0f}": counts}
+    if (means := mean_ratings(scope.rated, side)) is not None:
+        measures[MEAN + ": over {:.2f}"] = means
     if not active.any():
         measures = {}
     names, above = [], []

@@ -13,8 +13,8 @@ ACROSS = 4  # panels in a row
 PANEL_HEIGHT = 105  # pixels
 HEADING_HEIGHT = 72  # pixels between two rows, for the dates above and the name and the change below them
 GAP = 0.03  # of the width, between two panels
-LETTERS = 34  # of a name that fit above a panel
-LEAST_PANEL_WIDTH = 225  # pixels, for those letters
+LETTERS = 144  # of names that fit above a row of panels
+LEAST_WIDTH = 900  # pixels, for those letters
 
 
 def trend_chart(found: Trends) -> Chart:
@@ -27,13 +27,17 @@ def trend_chart(found: Trends) -> Chart:
     height = rows * (PANEL_HEIGHT + HEADING_HEIGHT)
     steps = found.steps
     when = (steps.starts + (steps.stops - steps.starts) / 2)[drawn].strftime("%Y-%m-%d %H:%M").tolist()
-    shares, margins = found.shares[drawn], found.margins[drawn]
+    shares, low, high = found.shares[drawn], found.low[drawn], found.high[drawn]
     labels = [f"{label}, {count:,} people" for label, count in zip(steps.labels, found.people, strict=True)]
-    top = max(float(shares.max(initial=0)) * 1.15, 0.01)
+    top = max(min(high.max(initial=0), 1.5 * shares.max(initial=0)) * 1.02, 0.01)
+    names = np.array(steps.labels)[drawn].tolist()
+    # Labels at the very ends would run into those of the next panel.
+    ticked = np.unique(np.rint(np.array([0.15, 0.5, 0.85]) * (len(when) - 1)).astype(int)) if when else []
+    ticked = ticked[::2] if steps.unit in ("hour", "day", "week") else ticked
     traces, notes, axes = [], [], {}
     for panel, row in enumerate(order.itertuples()):
         down, along = divmod(panel, across)
-        number, own, margin = panel + 1 if panel else "", shares[:, row.Index], margins[:, row.Index]
+        number, own = panel + 1 if panel else "", shares[:, row.Index]
         left, upper = along * (1 + GAP) / across, 1 - (down * (PANEL_HEIGHT + HEADING_HEIGHT) + 46) / height
         shared = {"gridcolor": GRID, "linecolor": GRID, "fixedrange": True, "tickfont": {"size": 11}, "zeroline": False}
         axes[f"xaxis{number}"] = shared | {
@@ -42,7 +46,11 @@ def trend_chart(found: Trends) -> Chart:
             "type": "date",
             "showgrid": False,
             "showline": True,
-            "nticks": 4,
+            "tickvals": [when[at] for at in ticked],
+            "ticktext": [names[at] for at in ticked],
+            "ticks": "outside",
+            "ticklen": 3,
+            "tickcolor": GRID,
             "tickangle": 0,
             "automargin": False,
         }
@@ -56,21 +64,22 @@ def trend_chart(found: Trends) -> Chart:
         }
         paint = colour(found.colours[row.Index])
         where = {"xaxis": f"x{number}", "yaxis": f"y{number}", "showlegend": False}
-        band = np.concatenate([own + margin, (own - margin)[::-1]]).clip(0, 1).round(4)
+        band = np.concatenate([high[:, row.Index], low[::-1, row.Index]]).round(4)
         fill = {"fill": "toself", "fillcolor": faded(paint, 0.18), "mode": "none", "hoverinfo": "skip"}
         traces.append(go.Scatter(x=when + when[::-1], y=band, **fill, **where))
         hover = {"text": np.array(labels)[drawn], "hovertemplate": "%{y:.1%} in %{text}", "name": literal(row.name)}
-        line = {"color": paint, "width": 2.5 if row.trend else 1.5}
+        line = {"color": paint, "width": 3 if row.trend else 1.8}
         mode = "lines" if len(when) > 1 else "markers"
         traces.append(go.Scatter(x=when, y=own.round(4), mode=mode, line=line, **hover, **where))
         change = "" if found.ends is None else f"{percent(row.early)} to {percent(row.late)}"
         change = f"<b>{change}{MARKS[row.trend]}</b>" if row.trend else f"{change}, within chance" if change else " "
         place = {"xref": "paper", "yref": "paper", "x": left, "y": upper, "xanchor": "left", "yanchor": "bottom"}
-        text = f"{literal(row.name, LETTERS)}<br>{change}"
+        place["hovertext"] = literal(row.name)
+        text = f"{literal(row.name, LETTERS // across)}<br>{change}"
         notes.append({**place, "text": text, "align": "left", "showarrow": False, "font": {"size": 12.5}})
     margin = {"l": 36, "r": 12, "t": 0, "b": 8}
     picture = figure(*traces, height=height + 8, annotations=notes, margin=margin, hovermode="x", **axes)
-    return Chart(found.finding, _caption(found), picture, found.table, across * LEAST_PANEL_WIDTH)
+    return Chart(found.finding, _caption(found), picture, found.table, LEAST_WIDTH)
 
 
 def _caption(found: Trends) -> str:

@@ -16,7 +16,7 @@ from qviz.memo import remembered
 from qviz.sets.differences import LEVEL
 from qviz.sets.scope import Scope
 from qviz.sets.sentences import quoted
-from qviz.sets.shares import Z_95
+from qviz.sets.shares import wilson
 from qviz.sets.time_steps import Steps, time_steps
 from qviz.words import percent
 
@@ -31,7 +31,8 @@ class Trends:
     steps: Steps
     people: Array  # active in each step
     shares: Array  # steps × clusters
-    margins: Array  # half of each share's 95% interval
+    low: Array  # the ends of each share's 95% interval
+    high: Array
     ends: tuple[int, int] | None  # the early steps lie before the first, and the late ones from the second on
     # By the cluster's position: name, early, late, p (corrected), and trend: 1 rose, −1 fell, 0 within chance.
     changes: pd.DataFrame
@@ -72,8 +73,8 @@ class Trends:
                 self.steps.unit.title(): np.repeat(self.steps.labels, count),
                 NOUNS[self.side].title(): np.tile(self.changes["name"], steps),
                 "Share": self.shares.ravel(),
-                "From": (self.shares - self.margins).clip(0, 1).ravel(),
-                "To": (self.shares + self.margins).clip(0, 1).ravel(),
+                "From": self.low.ravel(),
+                "To": self.high.ravel(),
                 "People active": np.repeat(self.people, count),
             }
         )
@@ -99,7 +100,12 @@ def trends_of(scope: Scope, side: Side) -> Trends:
     people = np.bincount(when)
     mean = sparse.csr_array((1 / people[when], (when, np.arange(len(when)))))
     shares, squares = (mean @ votes).toarray(), (mean @ votes.power(2)).toarray()
-    margins = Z_95 * np.sqrt(np.maximum(squares - shares**2, 0) / np.maximum(people - 1, 1)[:, None])
+    if side == "users":
+        low, high = wilson(np.rint(shares * people[:, None]), people[:, None])
+    else:
+        freedom = np.maximum(people - 1, 1)[:, None]
+        margins = special.stdtrit(freedom, 0.975) * np.sqrt(np.maximum(squares - shares**2, 0) / freedom)
+        low, high = (shares - margins).clip(0, 1), (shares + margins).clip(0, 1)
 
     changes = pd.DataFrame({"name": found.names, "early": np.nan, "late": np.nan, "p": 1.0, "trend": 0})
     if ends := _ends(people):
@@ -109,7 +115,7 @@ def trends_of(scope: Scope, side: Side) -> Trends:
         changes["trend"] = np.sign(changes["late"] - changes["early"]).astype(int) * (changes["p"] < LEVEL)
         if min(len(np.unique(end[0])) for end in (early, late)) < FEWEST_VOTES:
             ends, changes = None, changes.assign(p=1.0, trend=0)
-    return Trends(side, steps, people, shares, margins, ends, changes, tuple(found.colours), int((~timed).sum()))
+    return Trends(side, steps, people, shares, low, high, ends, changes, tuple(found.colours), int((~timed).sum()))
 
 
 def _votes(voters: Array, labels: Array, count: int, rows: int | None = None) -> sparse.csr_array:

@@ -15,9 +15,11 @@ from qviz.sets.sentences import NOUNS, sized
 from qviz.spreadsheets import to_csv
 from qviz.ui import controls, filtering, waiting, widgets
 from qviz.ui.widgets import say
+from qviz.words import counted
 
 COMPACT_BARS = 4  # in each of the two charts beside the map
 COMPACT_CHARTS = 2
+ACROSS = 2  # charts in a row of the full profile
 SHARE_COLUMNS = ("Share", "From", "To", "Others' share", "Others from", "Others to")
 
 
@@ -68,17 +70,16 @@ def show_sets(found: SetComparison, key: str) -> None:
         filtered = "; ".join(part.words for part in kept(found.scope.data, found.scope.filter).parts if part.masks)
         say(found.facts + (f" Under the filter: {filtered}." if filtered else ""), "caption")
     charts = list(set_charts(found).items())
-    across = 2 if len(charts) in (1, 2, 4) else 3
-    for start in range(0, len(charts), across):
-        for column, (topic, chart) in zip(st.columns(across, gap="large"), charts[start:], strict=False):
+    for start in range(0, len(charts), ACROSS):
+        for column, (topic, chart) in zip(st.columns(ACROSS, gap="large"), charts[start:], strict=False):
             with column:
                 widgets.show(chart, f"{key}-{topic}")
     say(how_to_read(found), "caption")
     if isinstance(found, Profile):
         with st.container(horizontal=True):
             _download(f"Download its {sized(found.size, found.side)}", found, "members", key)
-            if found.side == "items" and found.scope.likes.nnz:
-                _download("Download its fans", found, "fans", key)
+            if found.side == "items" and len(found.fan_rows):
+                _download(f"Download its {counted(len(found.fan_rows), 'fans')}", found, "fans", key)
     sure = int(found.traits["beyond_chance"].sum())
     is_open, drawer = controls.drawer("Every difference, those beyond chance first", f"{key}_differences")
     if is_open:

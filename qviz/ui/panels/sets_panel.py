@@ -7,10 +7,12 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from qviz.catalogue.directory import Directory, directory
+from qviz.catalogue.directory import Directory
 from qviz.catalogue.well_rated import fewest_ratings
 from qviz.clustering.choice import NOUNS as CLUSTER_NOUNS
-from qviz.columns.table import columns
+from qviz.columns.filters import Kept, read_values
+from qviz.columns.search import search
+from qviz.columns.table import TAGS, columns
 from qviz.dataset import Array, Side
 from qviz.models.base import Model
 from qviz.sets.profiles import comparison_of
@@ -60,22 +62,32 @@ def _sources(scope: Scope, side: Side) -> dict[str, _Source]:
     """Every way to name a set in this data and view, by its code in the address."""
     data, noun, sources = scope.data, CLUSTER_NOUNS[side], {}
 
-    def fixed(label: str, rows: Array) -> _Source:
-        return _Source(label, lambda name: Subset.of(data, side, rows, label))
+    def fixed(label: str, rows: Array, chosen_by: tuple[str, ...] = ()) -> _Source:
+        return _Source(label, lambda name: Subset.of(data, side, rows, label, chosen_by))
 
     if scope.clustering(side):
         sources[noun] = _Source(f"A {noun}", partial(_cluster, scope, side))
     if len(chosen := selection.rows(side)):
         sources["selection"] = fixed("The selection", chosen)
     passing = filtering.in_view(data)
-    if any(part.name.startswith(f"{side}.") and part.masks for part in passing.parts):
-        sources["filter"] = fixed("The filter", passing.mask(side))
+    if conditions := _conditions(passing, side):
+        sources["filter"] = fixed("The filter", passing.mask(side), conditions)
     for column in columns(data, side).values():
         if column.countable and len(column.groups.labels):
             sources[f"column.{column.name}"] = _Source(column.name, partial(_value, scope, side, column.name))
     sources["search"] = _Source("A search", partial(_search, scope, side))
     sources["all"] = fixed(f"All {NOUNS[side]}", np.arange(len(data.ids(side))))
     return sources
+
+
+def _conditions(passing: Kept, side: Side) -> tuple[str, ...]:
+    """The columns and tags by which a filter picks the rows of a side."""
+    names: list[str] = []
+    for (name, text), part in zip(passing.filter.parts, passing.parts, strict=True):
+        if name.startswith(f"{side}.") and not part.problem:
+            heading = name.removeprefix(f"{side}.")
+            names += read_values(text) if heading == TAGS else [heading]
+    return tuple(names)
 
 
 def _cluster(scope: Scope, side: Side, name: str) -> Subset:
@@ -111,13 +123,14 @@ def _value(scope: Scope, side: Side, heading: str, name: str) -> Subset | None:
     if code is None:
         return None
     label = groups.labels[code] if column.origin == "tags" else f"{heading}: {groups.labels[code]}"
-    return Subset.of(scope.data, side, groups.having(np.array([code])), label)
+    return Subset.of(scope.data, side, groups.having(np.array([code])), label, (label, heading))
 
 
 def _search(scope: Scope, side: Side, name: str) -> Subset | None:
-    hint = "Words in their names" if side == "items" else "A part of their ids"
-    text = controls.text("Search", name, placeholder=hint, label_visibility="collapsed", width=240).strip()
-    return Subset.of(scope.data, side, directory(scope.data, side).search(text), text) if text else None
+    text = controls.text(
+        "Search", name, placeholder="A name, a tag or a value", label_visibility="collapsed", width=240
+    ).strip()
+    return Subset.of(scope.data, side, search(scope.data, side, text), text) if text else None
 
 
 def _usual_place(name: str) -> int:

@@ -36,7 +36,7 @@ def test_sets_are_profiled_compared_and_followed_over_time(open_page, shop):
 
     tab.go(cluster_tab="Over time", **{"users.Plan": None})
     assert "Rising: “" in tab.words
-    tab.control("slider", "Period").set_value((date(2020, 1, 1), date(2020, 12, 31))).run()
-    assert tab.view.choices["period"] == "2020-01-01..2020-12-31" and "Rising" not in tab.words
+    tab.control("slider", "Period").set_value((date(2020, 1, 2), date(2020, 12, 31))).run()
+    assert tab.view.choices["period"] == "2020-01-02..2020-12-31" and "Rising" not in tab.words
     tab.go(**PROFILE, people_by="all")
     assert "Of all 150 people" in tab.words and not tab.problems

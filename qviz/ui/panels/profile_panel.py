@@ -3,6 +3,7 @@
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from qviz.catalogue.well_rated import fewest_ratings
 from qviz.columns.filters import kept
@@ -42,18 +43,21 @@ def profile_in_view(scope: Scope, subset: Subset) -> Profile:
     return profile_of(scope, subset, Subset.of(data, side, placed, name))
 
 
-def compact_profile(model: Model, side: Side, rows: Array, name: str, key: str) -> None:
-    """The finding, two small charts and the download of the members."""
+def compact_profile(
+    model: Model, side: Side, rows: Array, name: str, key: str, charts_in: DeltaGenerator | None = None
+) -> None:
+    """The finding, and then two small charts and the download of the members, which may stand in another place."""
     if (scope := scope_in_view(model, key)) is None:
         return
     with widgets.problems_here():
         found = profile_in_view(scope, Subset.of(model.data, side, rows, name))
         say(f"{found.finding}.")
-        for topic, chart in list(set_charts(found, COMPACT_BARS, NARROW).items())[:COMPACT_CHARTS]:
-            with st.container(gap=None):
-                say(chart.title, "name")
-                widgets.plot(chart, f"{key} {topic}", {"displayModeBar": False})
-        _download(f"Download these {NOUNS[side]}", found, "members", key)
+        with charts_in or st.container(gap="xsmall"):
+            for topic, chart in list(set_charts(found, COMPACT_BARS, NARROW).items())[:COMPACT_CHARTS]:
+                with st.container(gap=None):
+                    say(chart.title, "name")
+                    widgets.plot(chart, f"{key} {topic}", {"displayModeBar": False})
+            _download(f"Download these {NOUNS[side]}", found, "members", key)
 
 
 def full_profile(model: Model, side: Side, rows: Array, name: str, key: str) -> None:

@@ -11,6 +11,7 @@ from qviz.report import findings
 from qviz.ui import controls, filtering, selection, waiting, widgets
 from qviz.ui.map_view import draw_map
 from qviz.ui.panels import cluster_editor, clusters_panel, edits_panel, validity_panel
+from qviz.ui.panels.changes_panel import what_changed
 from qviz.ui.panels.sets_panel import sets_section
 from qviz.ui.panels.trend_panel import trend_section
 from qviz.ui.widgets import say
@@ -31,7 +32,7 @@ cluster_editor.idle_notice(found)
 finding = st.container(gap="xsmall")
 
 passing = filtering.banner(data, side, meaning=f"The {found.noun}s are those of all the data.")
-selected = selection.rows(side)
+selected = selection.banner(found.rows) if side == "items" else selection.rows(side)
 if len(selected):
     sizes = cluster_chart(model, side, selected)
 else:
@@ -43,13 +44,13 @@ with left:
     draw_map(view, "cluster map", lit=lit, kept=kept, height=480, on_lasso=selection.select)
 with right:
     widgets.show(sizes, "cluster sizes", title=False, numbers=False)
-    if len(selected):
-        st.button("Clear selection", on_click=selection.clear, type="tertiary", icon=":material/close:")
 cluster_editor.edit_bar(found)
 
 labels = ["What is in them", "Profile and compare", "Are they real?", "Your edits"]
 if data.times is not None:
     labels.insert(2, "Over time")
+if model.earlier:
+    labels.append("What changed")
 label, tab = controls.tabs("cluster_tab", labels)
 with finding:
     headline = st.container(gap="xsmall")
@@ -67,5 +68,7 @@ with tab:
         trend_section(model, side)
     elif label == "Are they real?":
         validity_panel.experiment(found, test)
+    elif label == "What changed":
+        what_changed(model)
     else:
         edits_panel.edit_list(found.idle, CLUSTER_EDITS[side])

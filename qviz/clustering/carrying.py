@@ -55,8 +55,7 @@ def with_new_clusters(vectors: Array, some: Array, labels: Array, earlier: Earli
     to_old = nearest(vectors[newcomers], centers, 1)[1][:, 0]
     free = (number for number in count() if number not in {*earlier.used, *earlier.numbers})
     labels, counted = labels.copy(), np.isin(newcomers, new)
-    # All of them together come first, so that one new kind of item is not cut into slices.
-    for centre in (vectors[new].mean(axis=0), *natural_centers(vectors[new])):
+    for centre in natural_centers(vectors[new]):
         founders = paired(vectors[newcomers], centre) < NEARER * to_old
         if np.count_nonzero(founders & counted) >= fewest:
             labels[newcomers[founders]] = next(free)

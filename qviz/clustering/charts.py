@@ -15,8 +15,8 @@ from qviz.theme import ACCENT, CONTRAST, MUTED, PALE, PALETTE, Chart, colour, fa
 from qviz.words import counted
 
 DISTANCE_PAIRS = 20_000  # enough for a smooth histogram, at a cost that does not grow with the data
-LONGEST_NAME = 34  # letters beside a bar; the hover and the table have the whole name
-TIME_MARK = "⏱"
+LONGEST_NAME = 40  # letters beside a bar; the hover and the table have the whole name
+TIME_MARK = "*"
 # Each set of centres has its own symbol as well as colour, since they often lie on top of each other.
 SETS = {
     "Canopies": (MUTED, "x-thin-open"),
@@ -51,7 +51,7 @@ def cluster_chart(model: Model, side: Side = "items", selected: Array | None = N
         notes.insert(0, f"Dark bars are {chosen.sum():,} {how} {who}.{rest}")
     bars[0].update(textposition="outside", cliponaxis=False)
     picture = _bars(bars, _marked_names(found, order))
-    picture.update_xaxes(visible=False, range=[0, 1.55 * sizes.max()])
+    picture.update_xaxes(visible=False, range=[0, 1.7 * sizes.max()])
     title = counted(len(order), found.noun)
     if len(order) > 1:
         title += f"; the largest is “{found.names[order[0]]}”"
@@ -134,6 +134,8 @@ def validity_chart(found: Clustering, test: Validity) -> Chart:
     )
     picture = _bars([bars], ["<b>All together</b>", *_marked_names(found, order)])
     ticks = {"tickvals": [0, WEAK_GAIN, REAL_GAIN, 1], "ticktext": ["chance", "weak", "real", "perfect"]}
+    for bar in (WEAK_GAIN, REAL_GAIN):
+        picture.add_vline(bar, line={"color": MUTED, "width": 1, "dash": "dot"}, layer="below")
     picture.update_xaxes(range=[0, 1.15], side="top", tickangle=0, **ticks)
     table = pd.DataFrame(
         {

@@ -1,5 +1,6 @@
 """A model's items in named clusters, or its users in named segments. `validity` says whether they are real."""
 
+import importlib
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -23,6 +24,7 @@ from qviz.edits import Edit
 from qviz.memo import remembered
 from qviz.models.base import Model
 from qviz.models.earlier import EarlierClusters
+from qviz.numerics.parallel import single_threaded_blas
 from qviz.numerics.sampling import sample
 from qviz.progress import Progress, quiet
 
@@ -128,6 +130,7 @@ def find_clusters(
 
 
 @remembered
+@single_threaded_blas()  # its many small products would only keep BLAS's threads spinning
 def _find(
     model: Model, side: Side, choice: ClusterChoice, earlier: EarlierClusters | None, progress: Progress
 ) -> Clustering:
@@ -162,3 +165,10 @@ def as_earlier(found: Clustering) -> EarlierClusters:
         return EarlierClusters(str(found.choice), labels, numbers, names, numbers, finer, made_of, used)
 
     return kept(found.computed.labels, found, kept(found.computed.fine, found.fine))
+
+
+def __getattr__(name: str) -> object:
+    """`clusters` is built on this module, so it is looked up late."""
+    if name != "clusters":
+        raise AttributeError(name)
+    return importlib.import_module("qviz.clustering.calls").clusters

@@ -15,6 +15,8 @@ TRIAL_POINTS = 2000  # on which the counts are compared; the cost is the square 
 MOST_FOUND = 30  # as many as there are colours that tell apart
 FEWEST_MEMBERS = 6  # on average; smaller clusters look tight by luck
 LEAST_SILHOUETTE = 0.3  # of distinct clusters; Kaufman and Rousseeuw see no structure up to 0.25
+LEAST_OWN_SILHOUETTE = 0.1  # of each; among few points in many dimensions, even a cut through noise shows a gap
+TIE = 0.01  # silhouettes this close are as good as each other
 CLEAR_LEAD = 0.15  # of silhouette over a cloud with no clumps, which any long cloud gets when it is cut in two
 GAP_SIGMAS = 1.5  # that the points thin out by between two centres; low, since every pair has to reach it
 WINDOW = 1 / 6  # of the way between two centres, on either side of where points are counted: three windows span it
@@ -30,9 +32,10 @@ PART_LEAD = 0.005  # as CLEAR_LEAD; it only has to keep pure noise from being cu
 @dataclass(frozen=True, eq=False)
 class Trial:
     centers: Array
-    silhouette: float
+    silhouette: float  # the mean of all points
+    weakest: float  # the lowest mean of a cluster
     explained: float  # the share of the variance that lies between the clusters
-    smallest: int  # cluster's number of points
+    smallest: int  # the fewest points in a cluster
 
 
 def natural_centers(vectors: Array) -> Array:
@@ -42,12 +45,12 @@ def natural_centers(vectors: Array) -> Array:
     between every two. In a continuum, clusters are added for as long as each explains enough of the variance.
     """
     some = vectors[sample(len(vectors), TRIAL_POINTS)]
-    trials = _trials(some, min(MOST_FOUND, max(len(some) // FEWEST_MEMBERS, 2)))
+    trials = _all_trials(some)
     best = int(np.argmax([trial.silhouette for trial in trials]))
     for trial in reversed(trials[best:]):
-        if trial.silhouette >= LEAST_SILHOUETTE and _all_have_gaps(some, trial.centers):
+        if _all_have_gaps(some, trial):
             return trial.centers
-    if are_distinct(some, trials[best].centers):
+    if _stands_out(some, trials[best]):
         return trials[best].centers
     # A few dozen points explain much by luck, so they get no more than the rule of thumb's √(n/2).
     return _worth_their_cost(trials[: max(round(np.sqrt(len(vectors) / 2)), 2)], CLUSTER_COST).centers
@@ -66,11 +69,15 @@ def part_centers(vectors: Array) -> Array:
 def are_distinct(vectors: Array, centers: Array) -> bool:
     """Whether the clusters around some centres stand apart, rather than being slices of a continuum."""
     some = vectors[sample(len(vectors), TRIAL_POINTS)]
-    score = float(silhouettes(some, assign(some, centers)).mean())
-    if score < LEAST_SILHOUETTE:
-        return False
-    lead = min(CLEAR_LEAD, (1 - score) / 2)  # near 1, there is less to win by
-    return _all_have_gaps(some, centers) or score > _shapeless(some, len(centers)) + lead
+    labels = assign(some, centers)
+    trial = _trial(some, centers, labels, silhouettes(some, labels))
+    if _all_have_gaps(some, trial):
+        return True
+    return _stands_out(some, trial) and trial.silhouette >= max(each.silhouette for each in _all_trials(some)) - TIE
+
+
+def _all_trials(points: Array) -> list[Trial]:
+    return _trials(points, min(MOST_FOUND, max(len(points) // FEWEST_MEMBERS, 2)))
 
 
 def _trials(points: Array, most: int) -> list[Trial]:
@@ -78,8 +85,7 @@ def _trials(points: Array, most: int) -> list[Trial]:
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import squareform
 
-    middle = points.mean(axis=0, keepdims=True)
-    trials = [Trial(middle, 0.0, 0.0, len(points))]
+    trials = [Trial(points.mean(axis=0, keepdims=True), 0.0, 0.0, 0.0, len(points))]
     most = min(most, len(np.unique(points.round(4), axis=0)))
     if most < 2:
         return trials
@@ -88,10 +94,21 @@ def _trials(points: Array, most: int) -> list[Trial]:
     tree = linkage(squareform(apart, checks=False), "ward")
     for count in range(2, most + 1):
         run = kmeans(points, means(points, fcluster(tree, count, "maxclust") - 1))
-        left = np.square(points - run.centers[run.labels]).sum() / np.square(points - middle).sum()
-        score = silhouettes_of(apart, run.labels).mean()
-        trials.append(Trial(run.centers, float(score), float(1 - left), int(np.bincount(run.labels).min())))
+        trials.append(_trial(points, run.centers, run.labels, silhouettes_of(apart, run.labels)))
     return trials
+
+
+def _trial(points: Array, centers: Array, labels: Array, scores: Array) -> Trial:
+    """`scores` are the points' silhouettes."""
+    sizes = np.bincount(labels, minlength=len(centers))
+    left = np.square(points - centers[labels]).sum() / (np.square(points - points.mean(axis=0)).sum() or 1.0)
+    weakest = (np.bincount(labels, scores, len(centers)) / np.maximum(sizes, 1)).min()
+    return Trial(centers, float(scores.mean()), float(weakest), float(1 - left), int(sizes.min()))
+
+
+def _stands_out(points: Array, trial: Trial) -> bool:
+    lead = min(CLEAR_LEAD, (1 - trial.silhouette) / 2)  # near 1, there is less to win by
+    return trial.silhouette >= LEAST_SILHOUETTE and trial.silhouette > _shapeless(points, len(trial.centers)) + lead
 
 
 def _worth_their_cost(trials: list[Trial], cost: float) -> Trial:
@@ -104,9 +121,11 @@ def _shapeless(points: Array, count: int) -> float:
     return float(silhouettes(cloud, kmeans(cloud, count, tries=2).labels).mean())
 
 
-def _all_have_gaps(points: Array, centers: Array) -> bool:
+def _all_have_gaps(points: Array, trial: Trial) -> bool:
     """Whether the points thin out along the line between any two centres."""
-    labels = assign(points, centers)
+    if trial.silhouette < LEAST_SILHOUETTE or trial.weakest < LEAST_OWN_SILHOUETTE:
+        return False
+    centers, labels = trial.centers, assign(points, trial.centers)
     for first, second in combinations(range(len(centers)), 2):
         line = centers[second] - centers[first]
         along = (points[(labels == first) | (labels == second)] - centers[first]) @ line / max(line @ line, 1e-12)

@@ -2,14 +2,17 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import ThreadpoolController
 
 from qviz.checks import check_whole
 from qviz.dataset import Array
 from qviz.numerics.distances import Vectors, checked, nearest
 
+THREADED_FROM = 10_000  # points; for fewer, threads spend longer waiting for each other than working
 MOST_USUAL = 12  # clusters by the rule of thumb; more are hard to take in at a glance
 
 
@@ -39,10 +42,17 @@ def kmeans(vectors: Vectors, start: int | Array, *, seed: int = 0, tries: int = 
     else:
         check_whole("The number of clusters", start, 1, 10_000)
         solver = KMeans(min(start, len(array)), n_init=tries, random_state=seed)
-    with warnings.catch_warnings():
+    threads = 1 if len(array) < THREADED_FROM else None
+    with warnings.catch_warnings(), _openmp().limit(limits=threads):
         warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct points than clusters
         solver.fit(array)
     return KMeansResult(solver.cluster_centers_, solver.labels_)
+
+
+@cache
+def _openmp() -> ThreadpoolController:
+    """scikit-learn's threads, which exist once it is imported. A limit on them holds for the calling thread alone."""
+    return ThreadpoolController().select(user_api="openmp")
 
 
 def assign(vectors: Array, centers: Array, metric: str = "euclidean") -> Array:

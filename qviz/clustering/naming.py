@@ -110,7 +110,7 @@ class Namer:
             yield replace(base, traits=words[:1], period="".join(self.known.labels[periods]))
         examples = self._examples(evidence, [*chosen[:1], *([] if words else dated)])
         ids = tuple(self.ids[examples])
-        if ids and not words and not dated and len("".join(map(self._title, examples[:2]))) <= ROOM:
+        if ids and not words and len("".join(map(self._title, examples[:2]))) + len(base.period) // 2 <= ROOM:
             yield replace(base, examples=ids[:2])
         # A trait and an example are long enough together, and the example hints at the period.
         base = replace(base, traits=words[:1], period="") if words else base
@@ -139,7 +139,8 @@ class Namer:
     def _alike(self, first: Name, second: Name) -> bool:
         if first.examples or second.examples:
             return bool(self._titles(first) & self._titles(second))
-        if (first.period, first.attribute) != (second.period, second.attribute):
+        # A plain "Drama" says nothing beside "Drama · 1980s", whereas that adds something to a plain one.
+        if first.period not in ("", second.period) or first.attribute not in ("", second.attribute):
             return False
         ours, theirs = ([self.known.labels.get_loc(trait) for trait in name.traits] for name in (first, second))
         same = np.array([[self.known.synonyms(one, other) for other in theirs] for one in ours], bool)

@@ -39,4 +39,5 @@ def settled(data: Dataset, labels: Array) -> Array:
         scores += np.log(np.bincount(places, minlength=len(numbers)) + 1e-6)
         scores[everyone, by_state] += STATE_ODDS
         places = scores.argmax(axis=1)
-    return np.asarray(numbers[places]) if (places == by_state).mean() >= LEAST_KEPT else labels
+    agrees = (places == by_state).mean() >= LEAST_KEPT and len(np.unique(places)) == len(numbers)
+    return np.asarray(numbers[places]) if agrees else labels

@@ -8,8 +8,9 @@ from qviz.numerics.sampling import sample
 
 MOST_RATINGS = 1_000_000  # that are looked at; their shares are then good to a fraction of a point
 STEPS = 40  # each holds the same share of the ratings, so a period is measured by activity and not by the calendar
-LEAST_SHARE = 0.5  # of a cluster's ratings, or of a segment's people, must fall in the period
-LEAST_LIFT = 3.5  # times everyone else's share in it; any taste comes and goes by less than that
+LEAST_LEAD = 1 / 3  # of a cluster's ratings, or of a segment's people, that a period holds beyond the others' share
+LEAST_LIFT = 2.0  # times the others' share in it; any taste comes and goes by less than that
+LUCK = 2.3  # Kuiper's statistic, which is that lead in standard errors, passes this by chance about once in a thousand
 FEWEST = 20  # ratings or people; fewer can crowd into one period by luck
 
 
@@ -36,7 +37,8 @@ def _note(own: Array, others: Array, edges: Array, side: Side) -> str:
         return ""
     starts, stops = np.triu_indices(STEPS + 1, 1)
     ours, theirs = ((sums := np.append(0, each.cumsum()) / each.sum())[stops] - sums[starts] for each in (own, others))
-    bound = (ours >= LEAST_SHARE) & (ours >= LEAST_LIFT * theirs)
+    least = max(LEAST_LEAD, LUCK * np.sqrt(1 / own.sum() + 1 / others.sum()))
+    bound = (ours - theirs >= least) & (ours >= LEAST_LIFT * theirs)
     if not bound.any():
         return ""
     best = np.argmax(np.where(bound, ours - theirs, -1))

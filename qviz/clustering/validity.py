@@ -24,6 +24,7 @@ from qviz.memo import remembered
 from qviz.models.base import Model
 from qviz.numerics.distances import paired
 from qviz.numerics.mds import metric_mds
+from qviz.numerics.parallel import single_threaded_blas
 from qviz.progress import Progress, quiet
 
 REAL = "real structure"
@@ -113,6 +114,7 @@ def _validity(model: Model, found: Clustering, scrambled: bool, progress: Progre
     return _tested(found, split)
 
 
+@single_threaded_blas()
 def _tested(found: Clustering, split: Halves) -> Validity:
     """The experiment for these clusters. A cluster is stood for by its parts, so that it need not be round."""
     parts, parents = found.fine.labels[split.rows], found.fine.parents

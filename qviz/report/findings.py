@@ -41,7 +41,10 @@ def of_clusters(found: Clustering, test: Validity | None, *, with_names: bool = 
     cut = f"The {who} fall into {several}" if found.computed.distinct else f"The {who} are sorted into {several}"
     shape = ""
     if len(found.names) > 1 and not found.computed.distinct:
-        shape = "Tastes here shade into each other with no gaps, so the number and the borders are a convenience."
+        shape = f"The {found.noun}s shade into each other with no gaps, so their number and borders are a convenience."
+    if bound := sum(map(bool, found.timing)):
+        reflect = "reflects" if bound == 1 else "reflect"
+        shape = f"{shape} {counted(bound, found.noun)} mainly {reflect} when people rated.".strip()
     if test is None:
         return Finding(cut, shape)
     if test.verdict == NOT_REFITTED:

@@ -6,7 +6,8 @@ from sklearn.metrics import silhouette_samples
 
 import qviz
 from qviz.clustering import quality
-from qviz.clustering.kmeans import kmeans, natural_count
+from qviz.clustering.counting import are_distinct, natural_centers
+from qviz.clustering.kmeans import kmeans
 from qviz.clustering.quality import agreement, silhouettes
 
 MAHOUT = [(1, 1), (2, 1), (1, 2), (2, 2), (3, 3), (4, 4), (5, 4), (4, 5), (5, 5)]
@@ -59,8 +60,11 @@ def test_kmeans_from_canopies_recovers_planted_clusters():
 
 
 def test_the_number_of_clusters_follows_clear_clumps_but_not_a_long_cloud():
-    assert natural_count(make_blobs(600, 30, centers=4, cluster_std=3, random_state=2)[0]) == 4
-    assert natural_count(np.random.default_rng(0).normal(size=(600, 10)) * [6, *[1] * 9]) == 12
+    for count in (2, 4, 19):
+        blobs = make_blobs(600, 30, centers=count, cluster_std=3, random_state=2)[0]
+        assert len(centers := natural_centers(blobs)) == count and are_distinct(blobs, centers)
+    cloud = np.random.default_rng(0).normal(size=(600, 10)) * [6, *[1] * 9]
+    assert not are_distinct(cloud, natural_centers(cloud))
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])

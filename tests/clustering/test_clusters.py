@@ -1,68 +1,105 @@
-"""Clusters of fitted models, their names, and the test of whether they are real."""
+"""Clusters and segments of fitted models: their number, their levels and their names."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import adjusted_rand_score
 
 import qviz
-from qviz.clustering.clusters import find_clusters, supported
-from qviz.clustering.quality import agreement
-from qviz.clustering.validity import rewired, validity
-from qviz.models import fit_model
-from qviz.models.settings import Settings
-from tests.planted import KINDS, four_kinds
+from qviz.clustering.choice import ClusterChoice, as_in_view
+from qviz.clustering.clusters import find_clusters
+from qviz.clustering.timing import timing_notes
+from qviz.maps.scene import scene
+from tests.clustering.mixtures import planted
+from tests.planted import KINDS
+
+KIND = np.arange(200) % 4
 
 
-@pytest.fixture(scope="module")
-def data():
-    return four_kinds()
+def tagged(model, **items_by_tag):
+    tags = pd.DataFrame(
+        [(f"i{i:03}", tag) for tag, rows in items_by_tag.items() for i in rows], columns=["item", "tag"]
+    )
+    return replace(model, data=replace(model.data, item_tags=tags.astype("str")))
 
 
-@pytest.fixture(scope="module")
-def model(data):
-    return qviz.fit(data)
+def test_planted_clusters_and_their_fans_are_found_and_named(model):
+    items, people = qviz.clusters(model), qviz.clusters(model, "users")
+    assert list(items.labels.map(items.names)) == KINDS * 50
+    assert items.distinct and items.fine_names.keys() == set(items.fine_labels)
+    wanted = [f"{KINDS[int(user.removeprefix('person')) % 4]} fans" for user in people.labels.index]
+    assert (people.labels.map(people.names) == wanted).mean() > 0.97
+    assert scene(model, "users").cluster_names == tuple(people.names.values())
 
 
-def test_planted_clusters_are_found_named_and_borne_out(model):
-    found = find_clusters(model)
-    assert [found.names[label] for label in found.labels] == KINDS * 50
-    assert supported(model).all()
-    test = validity(model)
-    leads = pd.Series(test.leads(found.labels[test.rows])).groupby(found.labels[test.rows]).mean()
-    assert leads.min() > 0.5  # chance keeps a quarter of the items in place, so 0.75 is perfect
-    assert all((found.labels[rows] == number).all() for number, rows in enumerate(found.typical))
+@pytest.mark.parametrize(
+    ("count", "recipe", "how"),
+    [(2, "ring", {"uneven": True}), (6, "pairs", {"kinds": 4, "stars": True}), (15, "pairs", {"ratings": 40})],
+)
+def test_segments_that_are_mixtures_are_found_with_no_count(count, recipe, how):
+    data, truth, _ = planted(count, recipe, users=900, items=300, **how)
+    found = qviz.clusters(qviz.fit(data), "users")
+    assert adjusted_rand_score(found.labels, truth) > 0.9
+    assert len(found.names) == count
+
+
+def test_parts_lie_within_their_clusters(model):
+    found = qviz.clusters(model, count=2)
+    assert adjusted_rand_score(found.fine_labels, KIND) > 0.9
+    assert (found.labels.groupby(found.fine_labels).nunique() == 1).all()
 
 
 @pytest.mark.parametrize("method", ["canopy", "canopy-kmeans"])
 def test_canopies_find_them_too(model, method):
-    assert agreement(find_clusters(model, method, 4).labels, np.arange(200) % 4) > 0.9
+    assert adjusted_rand_score(find_clusters(model, "items", ClusterChoice(method, 4)).labels, KIND) > 0.9
 
 
-def test_without_tags_a_cluster_is_named_after_its_members(data):
-    found = find_clusters(qviz.fit(replace(data, item_tags=data.item_tags[:0])))
-    assert [name.split(", ") for name in found.names] == [list(data.names("items")[rows[:2]]) for rows in found.typical]
+def test_the_views_choice_reaches_whatever_asks_the_model(model, tmp_path):
+    chosen = as_in_view(model, {"cluster_count": "6", "segment_count": "3", "cluster_method": "nonsense"})
+    assert (len(scene(chosen).cluster_names), len(scene(chosen, "users").cluster_names)) == (6, 3)
+    qviz.save(tmp_path / "work.qviz", model.data, chosen)
+    assert qviz.clusters(qviz.load(tmp_path / "work.qviz")[1]).names == qviz.clusters(chosen).names
+    assert len(qviz.clusters(as_in_view(chosen, {"cluster_count": "auto"})).names) == 4
 
 
-def test_rewiring_keeps_every_count_and_little_else(data):
-    mixed = rewired(data)
-    np.testing.assert_array_equal(mixed.user_counts, data.user_counts)
-    np.testing.assert_array_equal(mixed.item_counts, data.item_counts)
-    assert len(mixed.ratings.merge(data.ratings, on=["user", "item"])) < 0.3 * len(data)
+def test_a_name_needs_half_of_the_members_and_of_the_ratings(model):
+    by_fame = [rows[np.argsort(-model.data.item_counts[rows])] for rows in np.arange(200).reshape(50, 4).T]
+    found = qviz.clusters(tagged(model, Hits=by_fame[0][:22], Rarities=by_fame[1][-26:], Most=by_fame[2][:30]))
+    names = found.labels.map(found.names)[:4]
+    assert [name.split()[0] for name in names] == ["Like", "Like", "Most", "Like"]
+    assert all(KIND[int(word[1:])] == kind for kind in (0, 1, 3) for word in names.iloc[kind].split()[1::2])
 
 
-@pytest.mark.parametrize("settings", [Settings(), Settings("semantic"), Settings("nonnegative", "rating")], ids=str)
-def test_the_verdict_tells_planted_from_rewired(data, settings):
-    test = validity(fit_model(data, settings))
-    assert test.verdict == "real structure"
-    assert list(test.points) == ["Training", "Test", "Random", "Canopies"]
-    scrambled = fit_model(rewired(data), settings)
-    assert validity(scrambled).verdict == "no real structure"
-    assert not supported(scrambled).any()
+def test_synonyms_make_no_second_name(model):
+    both, first = np.flatnonzero(KIND < 2), np.flatnonzero(KIND == 2)
+    found = qviz.clusters(tagged(model, classic=both, literature=both, lit=both[:-3], poems=first))
+    names = list(found.labels.map(found.names)[:2])
+    assert sorted("like" in name for name in names) == [False, True] and not any("," in name for name in names)
 
 
-def test_rewired_real_ratings_have_no_structure(datasets):
-    model = qviz.fit(qviz.read(datasets / "ml-100k"))
-    assert validity(model).verdict == "real structure"
-    assert validity(model, scrambled=True).verdict == "no real structure"
+def test_a_period_and_a_public_column_name_clusters_but_a_private_one_does_not(model):
+    details = {
+        "year": np.where(KIND == 0, 1980 + np.arange(200) // 4 % 10, 2000 + np.arange(200) % 19),
+        "brand": np.where(KIND == 1, "Northwind", [f"Brand {n // 4 % 5}" for n in range(200)]),
+        "supplier": np.array(["Alpha Ltd", "Beta Ltd", "Gamma Ltd", "Delta Ltd"])[KIND],
+    }
+    items = model.data.items.assign(**{name: pd.array(cells.astype(str), "str") for name, cells in details.items()})
+    found = qviz.clusters(replace(model, data=replace(model.data, items=items, item_tags=model.data.item_tags[:0])))
+    names = list(found.labels.map(found.names)[:4])
+    assert names[0].endswith(" · 1980s") and names[1] == "Northwind" and "Ltd" not in found.table.to_csv()
+
+
+def test_a_cluster_of_one_period_is_flagged(data):
+    times = np.random.default_rng(0).uniform(0, 1000, len(data))
+    assert not any(timing_notes(replace(data, times=times * 86400), "items", KIND, 4))
+    times[KIND[data.item_rows] == 2] /= 10
+    notes = timing_notes(replace(data, times=times * 86400), "items", KIND, 4)
+    assert [bool(note) for note in notes] == [False, False, True, False] and "Jan 1970 to Apr 1970" in notes[2]
+
+
+@pytest.mark.parametrize("bad", [{"side": "tags"}, {"count": 0}, {"count": 2.5}, {"count": 61}, {"previous": 3}])
+def test_bad_arguments_are_refused(model, bad):
+    with pytest.raises(qviz.InputError, match=next(iter(bad))):
+        qviz.clusters(model, **bad)

@@ -21,6 +21,7 @@ def edit_bar(found: Clustering) -> None:
     """A cluster to edit, the ways to edit it, and the last edit with its Undo."""
     noun = found.noun
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown("Edit", width="content")
         at = controls.select(
             f"{noun.title()} to edit",
             f"edited_{noun}",
@@ -45,7 +46,7 @@ def edit_bar(found: Clustering) -> None:
                         lambda: address.choose({f"edited_{noun}": str(found.numbers[into])}),
                     )
         splitting = st.button("Split in two", key=f"split {noun}")
-        with st.popover(f"Move {found.side} here", key=_key("move", found, at)):
+        with st.popover(f"Move {'items' if found.side == 'items' else 'people'} here", key=_key("move", found, at)):
             _move_by_name(found, at)
         if len(chosen := selection.rows(found.side)):
             from_selection(found.model, found.side, chosen)

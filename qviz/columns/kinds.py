@@ -14,7 +14,7 @@ from qviz.reading import names
 from qviz.reading.columns import Column as Cells
 from qviz.reading.columns import to_numbers
 from qviz.reading.inference.tagging import PLACEHOLDERS, split_cells
-from qviz.reading.times import looks_like_time, seconds
+from qviz.reading.times import SPREADSHEET_1970, looks_like_time, seconds
 
 JUDGED = 2000  # distinct cells; enough to tell a share to within a few points
 NUMERIC_SHARE = 0.9  # of the filled cells must be numbers; the rest, such as "call us", count as empty
@@ -27,6 +27,7 @@ LINK = r"://|^www\.|\S@\S+\.\w"
 _CODE_WORDS = {"isbn", "asin", "sku", "ean", "upc", "gtin", "uuid", "guid", "barcode", "phone", "telephone", "tel"}
 _CODE_WORDS |= {"mobile", "fax", "zip", "zipcode", "postcode", "postal", "plz", "iban", "ssn", "ip"}
 _YEAR_WORDS = {"year", "yr", "jahr", "année", "annee", "año", "ano", "anno", "vintage"}
+_DATE_WORDS = names.TIME - {"time"} | {"signed", "signup", "joined", "registered", "since", "released", "added"}
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|kr\.?|zł"
 _AMOUNT = (
     rf"^(?P<sign>[-+]?)\s*(?P<before>{_CURRENCY})?\s*(?P<digits>[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?)"
@@ -124,8 +125,11 @@ def _as_number(column: Column, numbers: Array, style: NumberStyle) -> Column:
         numbers = np.where(numbers == 0, np.nan, numbers)  # there was no year 0; exports write it for "unknown"
     elif plain and names.has(column.name, {"age"}):
         style = NumberStyle("age")
-    elif plain and names.has(column.name, names.TIME) and low > 1e8 and high < 4e9:  # Unix times
-        numbers, style = numbers // DAY * DAY, NumberStyle("date")
+    elif names.has(column.name, _DATE_WORDS) and style.prefix + style.suffix == "":
+        if low > 2e4 and high < 6e4:  # a spreadsheet's days, from 1954 to 2064
+            numbers, style = (numbers - SPREADSHEET_1970) // 1 * DAY, NumberStyle("date")
+        elif low > 1e8 and high < 4e9:  # Unix times
+            numbers, style = numbers // DAY * DAY, NumberStyle("date")
     return replace(column, kind="number", numbers=numbers, style=style)
 
 

@@ -64,11 +64,6 @@ def values_like(data: Dataset, column: Column, text: str) -> list[str]:
     return list(column.groups.labels[same if same.any() else with_words(_plain(data, column), wanted)])
 
 
-def prepare(data: Dataset, side: Side) -> None:
-    """Do the work that the first search would otherwise wait for."""
-    hits(data, side, "-" * SHORTEST_PART)
-
-
 def _plain(data: Dataset, column: Column) -> pa.Array:
     """A category's values, or else each row's cell, in the form in which they are compared."""
     made = _plain_columns(data, column.side)

@@ -121,7 +121,7 @@ def _heading(source: str, side: Side) -> str:
     """A heading in plain words: "language_code" gives "Language code". A survey's question is cut short."""
     whole = " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", source).split()) or source
     short = short_attribute(source)
-    fits = len(whole) <= LONGEST_HEADING and (side == "items" or short in RESERVED)
+    fits = len(whole) <= LONGEST_HEADING and (side == "items" or short.capitalize() in RESERVED)
     heading = whole[:1].upper() + whole[1:] if fits else short
     return re.sub(r"(?i)\b(isbn\d*|url|sku|asin|ean|upc)\b", lambda word: word[0].upper(), heading)
 

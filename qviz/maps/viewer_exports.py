@@ -55,7 +55,7 @@ def listing(view: Scene, side: Side, rows: Array) -> pd.DataFrame:
     )
     if TAGS in columns(data, side):
         table[TAGS] = tag_lists(data, side, rows)
-    table = table.join(own_table(data, side, rows), rsuffix=" (own)")
+    table = table.merge(own_table(data, side, rows), left_index=True, right_index=True, suffixes=("", " (own)"))
     return table.assign(**dict(zip("xyz", view.points[entries].T.round(4), strict=False)))
 
 

@@ -13,6 +13,7 @@ from qviz.dataset import Array
 from qviz.reading.columns import Column
 from qviz.reading.outcome import Question
 
+SPREADSHEET_1970 = 25569  # the number that spreadsheets give to 1 January 1970
 _YEAR_LAST = r"^(\d{1,2})[-/., ]+(\d{1,2})[-/., ]+(\d{4}|\d{2})\b"
 _DATE = re.compile(rf"{_YEAR_LAST}|^\d{{4}}[-/.]\d\d?[-/.]\d|\d[- ][A-Za-z]{{3,9}}[-, ]+\d|[A-Za-z]{{3}} \d.*\d{{4}}")
 
@@ -37,7 +38,7 @@ def seconds(column: Column, name: str, day_first: bool | None) -> Array:
         numbers = column.numbers[column.codes]
     middle = np.nanmedian(column.sample.numbers)
     if 1e4 < middle < 1e5:  # a spreadsheet's days since 1899
-        return np.asarray((numbers - 25569) * 86400)
+        return np.asarray((numbers - SPREADSHEET_1970) * 86400)
     if 19000101 <= middle <= 21001231:
         return np.asarray(_from_dates(column.labels, name, day_first)[column.codes])
     unit = next((unit for unit in (1e9, 1e6, 1e3) if middle > 1e8 * unit), 1)

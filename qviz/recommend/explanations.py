@@ -111,9 +111,8 @@ def lists_for_everyone(
 def with_item_columns(data: Dataset, lists: pd.DataFrame) -> pd.DataFrame:
     """A table of lists with the catalogue's own columns at its right. Lists are passed on, so none is private."""
     rows, places = np.unique(data.rows("items", lists["Id"]), return_inverse=True)
-    return lists.join(
-        own_table(data, "items", rows, private=False).take(places).set_axis(lists.index), rsuffix=" of the item"
-    )
+    own = own_table(data, "items", rows, private=False).take(places).set_axis(lists.index)
+    return lists.merge(own, left_index=True, right_index=True, suffixes=("", " of the item"))
 
 
 def _listed(data: Dataset, ranks: Array, items: Array, scores: Array, tastes: Array) -> pd.DataFrame:

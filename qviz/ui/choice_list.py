@@ -1,6 +1,6 @@
 """A list of buttons for the mouse and the keyboard. Streamlit's tables are a canvas, which no key can reach."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
@@ -69,6 +69,6 @@ def search_keys(box: str, on_enter: Callable[[str], None]) -> None:
     _mount(key, {"box": f'[class*="st-key-{box}"] input'}, report)
 
 
-def _mount(key: str, data: dict[str, object], report: Callable[[], None]) -> None:
+def _mount(key: str, data: Mapping[str, object], report: Callable[[], None]) -> None:
     mount = st.components.v2.component("qviz_choices", js=_SCRIPT, css=_STYLE, isolate_styles=False)
     mount(key=key, data=data, on_event_change=report)

@@ -47,13 +47,13 @@ def clear() -> None:
     address.choose({NAME: None})
 
 
-def banner(counted_here: Array) -> Array:
-    """The selected item rows. If there are any, this says so, and how many are among the rows `counted_here`."""
-    chosen = rows()
+def banner(counted_here: Array, side: Side = "items") -> Array:
+    """A side's selected rows. If there are any, this says so, and how many are among the rows `counted_here`."""
+    chosen = rows(side)
     if len(chosen):
         here = np.isin(chosen, counted_here).sum()
         fewer = f" {here:,} of them have enough ratings to count here." if here < len(chosen) else ""
         with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-            widgets.say(f"{counted(len(chosen), 'items')} selected on the map.{fewer}")
+            widgets.say(f"{counted(len(chosen), side)} selected on the map.{fewer}")
             st.button("Clear selection", on_click=clear, type="tertiary", icon=":material/close:")
     return chosen

@@ -28,7 +28,7 @@ def test_odd_data_gives_a_picture_or_a_plain_message(open_page, data):
     for show in ("users", "both"):
         for colour in ("Popularity", "Map error"):
             assert not tab.go(show=show, colour=colour, map_trust="open", map_downloads="open").problems
-    assert "Verdict: real" not in tab.go("clusters", cluster_method="canopy").words
+    assert "Verdict: real" not in tab.go("clusters", cluster_method="canopy", cluster_tab="Are they real?").words
     assert not tab.problems
     assert "true neighbours" in tab.go("hashing").words
     assert all("too few items with several ratings" in problem for problem in tab.problems)
@@ -62,16 +62,16 @@ def test_a_selection_carries_to_other_pages_but_not_to_other_data(open_page):
 
 
 def test_thresholds_set_by_hand(open_page):
-    tab = open_page("clusters", cluster_method="canopy")
+    tab = open_page("clusters", cluster_method="canopy", cluster_settings="open")
     tab.slider[0].set_range(tab.slider[0].max, tab.slider[0].max).run()
     assert len(tab.dataframe[0].value) == 1
     tab.slider[0].set_range(0.05, 0.06).run()
-    assert "Raise it" in tab.problems[0]
+    assert "automatic ones are used" in tab.problems[0]
     assert not tab.press("Back to automatic").problems
 
 
 def test_scrambled_ratings_fail_the_test_that_the_demo_passes(open_page):
-    tab = open_page("clusters")
+    tab = open_page("clusters", cluster_tab="Are they real?")
     assert "Verdict: real structure" in tab.words
     assert "Verdict on scrambled ratings: no real structure" in tab.toggle(key="scrambled").set_value(True).run().words
 

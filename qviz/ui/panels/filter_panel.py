@@ -53,7 +53,7 @@ def editor(data: Dataset, *sides: Side) -> None:
         else:
             text = address.view().choices.get(name, "")
             _tied(partial(st.text_input, "Has the text"), name, name, text, lambda typed: typed.strip() or None)
-        if missing := np.count_nonzero(~column.filled):
+        if missing := int((~column.filled).sum()):
             say(f"A filter on it leaves out the {counted(missing, column.side)} with no value.", "caption")
         if column.origin == "own":
             _privacy(column)
@@ -114,10 +114,13 @@ def _range(name: str, style: NumberStyle, least: float, most: float) -> None:
     with st.container(horizontal=True, wrap=False):
         for which, label in enumerate(("From", "To")):
             value: Any = None if math.isinf(ends[which]) else ends[which]
+            draw: Callable[..., Any]
             if style.form == "date":
                 value = None if value is None else _date(value)
                 bounds = [_date(least), _date(most), *filter(None, [value])]
-                draw = partial(st.date_input, label, None, min(bounds), max(bounds), format="YYYY-MM-DD")
+                draw = partial(
+                    st.date_input, label, value=None, min_value=min(bounds), max_value=max(bounds), format="YYYY-MM-DD"
+                )
             else:
                 draw = partial(st.number_input, label, value=None, step=style.step, format=f"%.{style.decimals}f")
             _tied(draw, f"{name} {label}", name, value, partial(encode, which))

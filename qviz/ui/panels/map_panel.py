@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from qviz.clustering.choice import NOUNS
 from qviz.columns.search import NAME, hits
@@ -98,17 +99,13 @@ def beside(
         elif entries is not None:
             _matches(view, text, entries)
         elif len(chosen):
-            _selection_heading(view, chosen)
+            _selection(view, chosen, below)
         else:
             _clusters(view)
     lit = entries if entries is not None else chosen
     rows = rows_of(view.data, lit, side)
     with charts:
         linked_charts(view.data, side, rows if len(rows) else None, "selected" if entries is None else "found")
-    if focus is None and entries is None:
-        with below:
-            for each, own in _selected(view, chosen).items():
-                profile_panel.compact_profile(view.model, each, own, "the selection", f"selected {each}")
 
 
 def _matches(view: Scene, text: str, entries: Array) -> None:
@@ -186,7 +183,8 @@ def _selected(view: Scene, chosen: Array) -> dict[Side, Array]:
     return {side: rows for side in view.sides if len(rows := rows_of(view.data, chosen, side))}
 
 
-def _selection_heading(view: Scene, chosen: Array) -> None:
+def _selection(view: Scene, chosen: Array, below: DeltaGenerator) -> None:
+    """What is selected, and what sets it apart. The charts of that go `below` the linked ones."""
     sides = _selected(view, chosen)
     words = " and ".join(counted(len(rows), side) for side, rows in sides.items())
     heading(f"{words or 'Nothing'} selected", "Clear", selection.clear)
@@ -194,6 +192,8 @@ def _selection_heading(view: Scene, chosen: Array) -> None:
         say(f"The filter leaves out {hidden:,} more.", "caption")
     if "items" in sides:
         say("; ".join(view.short_names[sides["items"][:4]]) + ("; …" if len(sides["items"]) > 4 else ""), "caption")
+    for side, rows in sides.items():
+        profile_panel.compact_profile(view.model, side, rows, "the selection", f"selected {side}", charts_in=below)
     if view.layout.side in sides:
         cluster_editor.from_selection(view.model, view.layout.side, sides[view.layout.side])
 

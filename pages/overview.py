@@ -3,28 +3,26 @@
 import streamlit as st
 
 from qviz.maps.charts import map_table
-from qviz.maps.scene import scene
 from qviz.report import findings
 from qviz.report.charts import accuracy_chart, relations_chart
 from qviz.ui import waiting
 from qviz.ui.map_view import draw_map
-from qviz.ui.panels import overview_panel
+from qviz.ui.panels import changes_panel, overview_panel
 
 model = waiting.mapped_model()
+view = waiting.scene_in_view(model)
 with st.container(key="beside-header", horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
     overview_panel.report_button(model)
 
 left, right = st.columns([11, 9])
 with left, st.container(border=True, gap="xsmall", height="stretch"):
     words = st.container(gap="xsmall")
-    view = scene(model)
-    draw_map(view, "overview-map", height=440)
+    draw_map(view, "overview-map", height="max(380px, 100vh - 290px)")
     overview_panel.links(
         lambda: map_table(view), "overview-map", map="Map", clusters="Clusters", recommend="Recommendations"
     )
     with words:
-        overview_panel.finding(findings.taste_clusters, model, "Testing the taste groups")
-        overview_panel.defaults_note("Clusters", "cluster_method", "cluster_count")
+        overview_panel.finding(findings.taste_clusters, model, "Testing the clusters")
 with right:
     with st.container(border=True, gap="xsmall", height="stretch"):
         found = overview_panel.tag_finding(model)
@@ -36,3 +34,4 @@ with right:
         overview_panel.picture(
             accuracy_chart(found) if found else None, "overview-accuracy", models="Compare the models"
         )
+changes_panel.what_changed(model)

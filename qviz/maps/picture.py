@@ -8,15 +8,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from qviz.catalogue.well_rated import COLD_NOTE
 from qviz.dataset import Array
-from qviz.maps.plotly_parts import BARE_LAYOUT, SPACE_LAYOUT, colour_bar, marks, shades
-from qviz.maps.cluster_names import bounds, cluster_names, inks
+from qviz.maps.cluster_names import MOST_SEARCHED, bounds, cluster_names, inks
 from qviz.maps.colouring import CLUSTER, Paint, paint
 from qviz.maps.parcels import Parcel
+from qviz.maps.plotly_parts import BARE_LAYOUT, SPACE_LAYOUT, colour_bar, marks, shades
 from qviz.maps.scene import Scene
 from qviz.memo import remembered
+from qviz.numerics.sampling import sample
 from qviz.theme import CONFIG, GROUNDS, MARK, MUTED, PALETTE, colour, dot
 from qviz.words import clipped
 
@@ -27,6 +29,8 @@ FIRST_OF_MANY = 3
 CLOSE_UP_POINTS = 250  # about so many surround a single hit when the map moves to it: context, with room for names
 STRAYS = 0.03  # of many lit points, this share on each side may be left out of a close-up
 MANY_LIT = 200
+GAP_NEIGHBOURS = 6  # the circle that holds so many tells how crowded it is around a point
+WINDOW_HEIGHT = "max(440px, 100vh - 186px)"  # less the page's title, its controls, and a line or two below
 SYMBOLS = ("circle", "square", "diamond", "cross")  # for categories that must share a colour
 MAP_CONFIG = CONFIG | {
     "responsive": False,
@@ -83,12 +87,14 @@ def packed(scene: Scene, most: int | None = None) -> Packed:
     is_item = entries < scene.data.n_items
     guest = ~is_item & (len(scene.sides) > 1)
     rare = np.arange(len(entries)) >= len(solid)
-    fame = np.sqrt(counts / max(counts[is_item].max(initial=0), 1))
-    sizes = np.select([guest, is_item & counts.any()], [0.6, 0.8 + 1.1 * fame], 1) * np.where(rare, 0.8, 1)
+    fewest, most_ratings = counts.min(), counts[is_item].max(initial=0)
+    fame = np.sqrt((counts - fewest) / max(most_ratings - fewest, 1))
+    sizes = np.select([guest, is_item], [0.6, 0.85 + 1.1 * fame], 0.9) * np.where(rare, 0.8, 1)
     full = scene.names[entries].tolist()
     short = map(_label, scene.short_names[entries].tolist())
     parts = {axis: Parcel.of(values, "float32") for axis, values in zip("xyz", points.T, strict=False)} | {
         "bounds": bounds(scene.points[solid], span / 20),
+        "gap": max(_usual_gap(scene.points[solid]), span / 1e4),
         "sizes": Parcel.of(100 * sizes, "uint8"),
         "flags": Parcel.of(FAINT * (rare | guest) + HOLLOW * scene.cold[entries], "uint8"),
         "counts": Parcel.of(counts, "uint32"),
@@ -99,6 +105,14 @@ def packed(scene: Scene, most: int | None = None) -> Packed:
         "clusterNames": Parcel.of_json(cluster_names(scene, solid, close_up)),
     }
     return Packed(entries, ranks, close_up, parts)
+
+
+def _usual_gap(points: Array) -> float:
+    """How far apart the points would be if all of the map were as crowded as it is around a typical one."""
+    some = points[sample(len(points), MOST_SEARCHED), :2]
+    count = min(GAP_NEIGHBOURS, len(some) - 1)
+    radius = np.median(KDTree(some).query(some[sample(len(some), 1000)], count + 1)[0].T[-1])
+    return float(radius * np.sqrt(np.pi / max(count, 1) * len(some) / len(points)))
 
 
 def _label(name: str) -> str:
@@ -115,12 +129,12 @@ def map_picture(
     *,
     rare: bool = False,
     most: int | None = None,
-    height: int | None = None,
+    height: int | str | None = None,
 ) -> dict[str, Any]:
     """All that the browser needs to draw a scene, with its arrays as parcels.
 
-    `colours` are by cluster unless given. `rare` also draws the rarely rated. `most` is as for `packed`. With no
-    `height` in pixels, the map fills the window.
+    `colours` are by cluster unless given. `rare` also draws the rarely rated. `most` is as for `packed`. `height`
+    is in pixels or CSS, for a map amid a page; with none, the map fills the window.
     """
     points, colours = packed(scene, most), colours or paint(scene)
     flat = scene.points.shape[1] == 2
@@ -133,7 +147,8 @@ def map_picture(
         "marks": [*emphasised["marks"], *coloured["marks"]],
         "revision": points.parts["x"].digest,
         "drawn": drawn,
-        "height": height,
+        "height": f"{height}px" if isinstance(height, int) else height or WINDOW_HEIGHT,
+        "inset": height is not None,
         "label": f"A map of {drawn:,} points. {colours.meaning}",
         "coldNote": COLD_NOTE,
         "layout": BARE_LAYOUT if flat else SPACE_LAYOUT,

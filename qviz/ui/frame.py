@@ -26,6 +26,11 @@ from qviz.ui.widgets import STYLES, header, say
 
 FITS_IN_BOX = 21  # letters of a model's name that the sidebar's select box shows
 SHOWN_AFTER = 2  # seconds; the sidebar lists only work that is worth cancelling
+# As SVG, since Streamlit takes a sign that is no emoji for an address, which the browser then fetches in every run.
+ICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><circle cx="5" cy="5" r="4" fill="#2b83ba"/>'
+    '<circle cx="12.5" cy="7" r="3" fill="#e69f00"/><circle cx="7" cy="12.5" r="3" fill="#009e73"/></svg>'
+)
 PAGES = {  # each page's icon, and the question that it answers
     "overview": ("dashboard", "What is in this data, and where do I look next?"),
     "data": ("table", "Did it read my files correctly?"),
@@ -71,7 +76,7 @@ def page_path(name: str) -> str:
 
 def navigate() -> None:
     """Draw the frame, and run the page that the address names."""
-    st.set_page_config("qviz", "◍", "wide", 230)
+    st.set_page_config("qviz", ICON, "wide", 230)
     st.html(STYLES)
     pages = [st.Page(page_path(name), title=name.title(), icon=f":material/{PAGES[name][0]}:") for name in PAGES]
     page = st.navigation(pages)

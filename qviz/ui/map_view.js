@@ -8,6 +8,7 @@ function load({ plotly, map }) {
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
+  parentElement.style.minHeight = data.picture.height; // so that the page does not jump when the map arrives
   (window.qvizMapScript ??= load(data.scripts)).then(({ LiveMap }) => {
     parentElement.qvizSend = (event) => setTriggerValue("event", event);
     parentElement.qvizMap ??= new LiveMap(parentElement, (event) => parentElement.qvizSend(event));

@@ -32,7 +32,7 @@ def draw_map(
     trail: Array | None = None,
     marked: str = "",
     rare: bool = False,
-    height: int | None = None,
+    height: int | str | None = None,
     move: bool | Sequence[float] = False,
     on_click: Callable[[int], None] | None = None,
     on_lasso: Callable[[Array], None] | None = None,
@@ -63,7 +63,7 @@ def draw_map(
 
     # Plotly writes its styles into the document, where a shadow root would not see them.
     mount = st.components.v2.component("qviz_map", js=_SCRIPT, css=map_style(), isolate_styles=False)
-    mount(key=key, data=_for_browser(picture, key), height=height or "content", on_event_change=report)
+    mount(key=key, data=_for_browser(picture, key), on_event_change=report)
 
 
 def _for_browser(picture: dict[str, Any], key: str) -> dict[str, Any]:

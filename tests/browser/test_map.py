@@ -1,37 +1,58 @@
+import re
+from itertools import combinations
+from xml.etree import ElementTree
+
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
+import qviz
 from tests.browser.harness import go_to, problems, settle
 
-PLOT = "document.querySelector('.qviz-map .plot')"
-RANGES = f"[...{PLOT}.layout.xaxis.range, ...{PLOT}.layout.yaxis.range]"
-COLOURED = f"{PLOT}._fullData.filter(trace => trace.name && trace.customdata).flatMap(trace => [...trace.text])"
+MAP = "document.querySelector('.qviz-map').map"
+BOUNDS = "JSON.parse(document.querySelector('.qviz-map').dataset.bounds)"
+# The dots as Plotly has them, in the page's pixels.
+DOTS = f"""() => {{
+    const {{ plot, picture }} = {MAP}, box = plot.getBoundingClientRect(), {{ xaxis, yaxis }} = plot._fullLayout;
+    return plot.data.filter(trace => trace.customdata).flatMap(trace => Array.from(trace.customdata, (rank, at) => ({{
+        name: picture.fullNames[rank], bright: trace.marker.opacity > 0.5, type: trace.type,
+        x: box.x + xaxis.l2p(trace.x[at]), y: box.y + yaxis.l2p(trace.y[at]),
+    }})));
+}}"""
+# A line of text's own box has room for accents above and below, which its neighbours may share.
+NAMES = """groups => groups.map(group => {
+    const { left, right, top, bottom } = group.getBoundingClientRect(), spare = 0.2 * group.firstChild.getAttribute('font-size');
+    return { kind: group.classList[0], text: group.textContent, left, right, top: top + spare, bottom: bottom - spare };
+})"""
+NO_WEBGL = """const usual = HTMLCanvasElement.prototype.getContext;
+HTMLCanvasElement.prototype.getContext = function (kind, ...rest) { return /webgl/.test(kind) ? null : usual.call(this, kind, ...rest); };"""  # noqa: E501
 
 
 def drawn(page):
     settle(page)
-    page.wait_for_function(f"{PLOT}?.ariaLabel && {PLOT}.layout.annotations?.length")
-    page.evaluate(f"{PLOT}.parentNode.parentNode.qvizMap.queue")
     assert not problems(page)
+    page.locator('.qviz-map[aria-busy="false"]').wait_for()
+    assert page.locator(".qviz-map .fault").is_hidden()
     return page
 
 
-def on_screen(page, name):
-    """Where the point with this name is drawn."""
-    return page.evaluate(
-        f"""name => {{
-            const plot = {PLOT}, box = plot.getBoundingClientRect(), {{ xaxis, yaxis }} = plot._fullLayout;
-            const trace = plot._fullData.find(each => each.text?.includes(name)), at = trace.text.indexOf(name);
-            return [box.x + xaxis.l2p(trace.x[at]), box.y + yaxis.l2p(trace.y[at])];
-        }}""",
-        name,
-    )
+def dots(page):
+    return pd.DataFrame(page.evaluate(DOTS)).set_index("name")
+
+
+def clear_names(page):
+    """The names on the map, none of which may overlap another."""
+    names = page.locator(".qviz-map .names g").evaluate_all(NAMES)
+    for a, b in combinations(names, 2):
+        ends = (("left", "right"), ("top", "bottom"))
+        assert min(min(a[high], b[high]) - max(a[low], b[low]) for low, high in ends) < 1, (a, b)
+    return pd.DataFrame(names)
 
 
 def lasso(page, left, top, right, bottom):
-    page.get_by_role("button", name="Lasso").first.click()
-    page.wait_for_function(f"{PLOT}.layout.dragmode === 'lasso'")
+    page.get_by_role("button", name="Lasso").click()
+    page.wait_for_function(f"{MAP}.plot.layout.dragmode === 'lasso'")
     page.mouse.move(left, top)
     page.mouse.down()
     for corner in ((right, top), (right, bottom), (left, bottom), (left, top + 2)):
@@ -42,74 +63,93 @@ def lasso(page, left, top, right, bottom):
     drawn(page)
 
 
-def recolour(page, name):
-    page.get_by_role("combobox", name="Colour by").click()
-    page.get_by_role("option", name=name, exact=True).click()
-    drawn(page)
+def saved(page, button):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=button).first.click()
+    return download.value.path()
 
 
-def test_search_click_lasso_recolour_and_reload(demo_url, visit):
+def test_names_keys_search_click_lasso_recolour_and_saving(demo_url, visit):
     page = drawn(visit(demo_url + "/map"))
-    home = page.evaluate(RANGES)
-    boxes = [note.bounding_box() for note in page.locator(".qviz-map .annotation .bg").all()]
-    assert len(boxes) > 15
-    for number, a in enumerate(boxes):
-        for b in boxes[:number]:
-            ends = (("x", "width"), ("y", "height"))
-            assert min(min(a[at] + a[size], b[at] + b[size]) - max(a[at], b[at]) for at, size in ends) < 1
+    home, far = page.evaluate(BOUNDS), clear_names(page)
+    assert (far["kind"] == "coarse").sum() == page.get_by_role("group", name="Select a cluster").locator(
+        "button"
+    ).count()
+    assert "fine" not in set(far["kind"])
 
-    page.get_by_placeholder("Search names and tags").fill("sushi")
+    # Pointing, zooming and the keys ask nothing of the server.
+    runs = page.evaluate(f"{MAP}.wanted"), page.url
+    name = far[far["kind"] == "coarse"].iloc[0]
+    page.mouse.move((name.left + name.right) / 2, (name.top + name.bottom) / 2)
+    page.wait_for_function(f"{MAP}.frame.pointed")
+    assert 0.03 < dots(drawn(page))["bright"].mean() < 0.3
+    page.mouse.move(0, 0)
+    page.locator(".qviz-map .stage").focus()
+    for key in "++":
+        page.keyboard.press(key)
+    near = clear_names(drawn(page))
+    assert "fine" in set(near["kind"])
+    assert (near["kind"] == "point").sum() > (far["kind"] == "point").sum()
+    assert (page.evaluate(f"{MAP}.wanted"), page.url) == runs
+
+    page.get_by_placeholder("Search names").fill("sushi")
     page.get_by_text("found for “sushi”").wait_for()
-    lit = drawn(page).evaluate(COLOURED)
-    assert "Sushi" in lit
-    assert all("sushi" in name.lower() for name in lit)
+    every, names = dots(drawn(page)), clear_names(page)
+    left, right, _, _ = page.evaluate(BOUNDS)
+    assert right - left < 0.7 * (home[1] - home[0])
+    assert all("sushi" in name.lower() for name in every.index[every["bright"]])
+    assert "Sushi" in set(names["text"])
+    x, y = every.loc["Sushi", ["x", "y"]]
+    assert not ((names.left < x) & (x < names.right) & (names.top < y) & (y < names.bottom)).any()
 
-    x, y = on_screen(page, "Sushi")
-    page.mouse.move(x, y)
-    page.locator(".qviz-map .hovertext").wait_for()
-    page.mouse.click(x, y)
+    # A click beside a hit opens the hit, on the side of its nearest neighbour too.
+    towards = every.loc[~every["bright"], ["x", "y"]].to_numpy(float) - (x, y)
+    towards = towards[np.linalg.norm(towards, axis=1).argmin()]
+    page.mouse.click(*((x, y) + towards * min(1, 12 / np.linalg.norm(towards))))
     page.locator(".qviz-title").get_by_text("Sushi", exact=True).wait_for()
-    assert drawn(page).evaluate(f"{PLOT}._fullData.find(trace => trace.mode.includes('lines')).x.length") == 20
+    assert drawn(page).evaluate(f"{MAP}.plot.data.find(trace => trace.mode === 'lines').x.length") == 20
     card = page.url
 
-    lasso(page, x - 40, y - 25, x + 40, y + 25)
-    selected = page.evaluate(COLOURED)
-    assert "Sushi" in selected
-    assert all(abs(on_screen(page, name)[0] - x) < 42 for name in selected)
-    heading = page.get_by_text(f"{len(selected)} items selected")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download these items").click()
-    assert set(pd.read_csv(download.value.path())["Name"]) == set(selected)
+    lasso(page, x - 70, y - 50, x + 70, y + 50)
+    every = dots(page)
+    beyond = np.maximum(abs(every["x"] - x) - 70, abs(every["y"] - y) - 50)
+    assert every["bright"][beyond < -2].all()
+    assert not every["bright"][beyond > 2].any()
+    heading = page.get_by_text(f"{every['bright'].sum()} items selected").first
 
-    page.mouse.move(x, y)
-    page.mouse.wheel(0, -400)
-    page.wait_for_function(f"{PLOT}.layout.xaxis.range[0] > {home[0] + 0.01}")
-    zoomed = drawn(page).evaluate(RANGES)
-    recolour(page, "Tag")
-    assert "colour=Tag" in page.url
-    assert page.locator(".qviz-map .legend").is_visible()
-    assert page.evaluate(RANGES) == pytest.approx(zoomed)
-    assert heading.is_visible()
+    zoomed = page.evaluate(BOUNDS)
+    page.get_by_role("combobox", name="Colour by").click()
+    page.get_by_role("option", name="Tag", exact=True).click()
+    page.locator(".qviz-map .legend").first.wait_for()
+    assert drawn(page).evaluate(BOUNDS) == pytest.approx(zoomed)
 
-    link = page.url
+    assert max(Image.open(saved(page, "PNG")).size) == 4000
+    vectors = ElementTree.parse(saved(page, "SVG"))
+    assert set(clear_names(page).query("kind == 'point'")["text"]) <= set(vectors.getroot().itertext())
+
     go_to(page, "Clusters")
     assert heading.is_visible()
-
-    again = drawn(visit(link))
-    assert again.locator(".qviz-map .legend").is_visible()
-    assert again.evaluate(RANGES) == pytest.approx(home)
     assert drawn(visit(card)).locator(".qviz-title").get_by_text("Sushi", exact=True).is_visible()
 
 
-def test_lassoing_100_000_points_keeps_the_connection(serve, visit, tmp_path):
-    rng, items = np.random.default_rng(0), np.arange(100_000).repeat(3)
-    users = items % 20 * 1500 + np.tile([0, 500, 1000], 100_000) + rng.integers(500, size=len(items))
-    ratings = pd.DataFrame({"user": users, "item": items, "rating": rng.integers(3, 6, len(items))})
-    ratings.to_csv(tmp_path / "ratings.csv", index=False)
-    page = drawn(visit(serve(tmp_path / "ratings.csv").url + "/map?model=semantic,ranking,dimension:16"))
-    box = page.locator(".qviz-map .plot").bounding_box()
+def test_a_large_map_under_a_path_is_sent_once_and_lassoed_whole_with_or_without_webgl(serve, visit, tmp_path):
+    rng, count = np.random.default_rng(0), 16_000
+    vectors = rng.normal(size=(count, 3)) + 6 * np.eye(3)[np.arange(count) % 3]
+    data = qviz.read(pd.DataFrame({"user": np.arange(count) % 30, "item": np.arange(count), "rating": 5}))
+    model = qviz.from_vectors(pd.DataFrame(vectors), data=data)
+    qviz.save(tmp_path / "large.qviz", model.data, model)
+    server = serve(tmp_path / "large.qviz", env={"STREAMLIT_SERVER_BASE_URL_PATH": "team/qviz"})
+    page = drawn(visit(server.url + "/team/qviz/map?layout=classical"))
+    every = dots(page)
+    assert (set(every["type"]), len(every) < count) == ({"scattergl"}, True)
+
+    page.add_init_script(NO_WEBGL)
+    page.reload()
+    assert set(dots(drawn(page))["type"]) == {"scatter"}
+    box = page.locator(".qviz-map").bounding_box()
     lasso(page, box["x"] + 4, box["y"] + 4, box["x"] + box["width"] - 4, box["y"] + box["height"] - 4)
-    assert page.get_by_text("100,000 items selected").is_visible()
-    page.get_by_role("button", name="Clear").click()
-    page.get_by_text("Explore").wait_for()
-    assert page.get_by_test_id("stApp").get_attribute("data-test-connection-state") == "CONNECTED"
+    assert page.get_by_text(re.compile(f"^{count:,} items selected")).first.is_visible()
+    sizes = page.evaluate("performance.getEntriesByType('resource').map(each => [each.name, each.transferSize])")
+    ours = [size for name, size in sizes if "/qviz/files/" in name]
+    assert len(ours) > 5
+    assert sum(ours) < 5000

@@ -5,7 +5,6 @@ import re
 import pandas as pd
 
 from tests.browser.harness import MOCK_SITE, go_to, problems, settle, upload
-from tests.browser.test_map import PLOT
 from tests.planted import tastes
 
 OVERLAPS = """(selector) => {
@@ -77,7 +76,7 @@ def test_typing_downloading_and_answering_on_recommend(demo_url, visit):
 
 def test_in_three_dimensions_a_drag_opens_no_card_and_a_click_does(demo_url, visit):
     page = visit(f"{demo_url}/map?three=on")
-    page.wait_for_function(f"{PLOT}?.ariaLabel")
+    page.locator('.qviz-map[aria-busy="false"]').wait_for()
     box = page.locator(".qviz-map .plot").bounding_box()
 
     def point_at_a_dot():
@@ -85,7 +84,7 @@ def test_in_three_dimensions_a_drag_opens_no_card_and_a_click_does(demo_url, vis
             x, y = box["x"] + box["width"] * (0.4 + step % 20 / 60), box["y"] + box["height"] * (0.3 + step // 20 / 50)
             page.mouse.move(x, y)
             page.wait_for_timeout(60)
-            if page.locator(".qviz-map .hovertext").count():
+            if page.locator(".qviz-map .tip").is_visible():
                 return x, y
         raise AssertionError("No dot was found.")
 
@@ -107,7 +106,7 @@ def test_small_screens_cut_nothing_off_and_overlap_no_names(demo_url, visit):
     spilling = "nodes => nodes.filter(node => node.scrollWidth > node.clientWidth + 1).length"
     assert page.locator('[class*="st-key-thumbs"], [data-testid="stButton"] button').evaluate_all(spilling) == 0
     page.set_viewport_size({"width": 390, "height": 800})
-    for path, names in (("tags", ".st-key-tag-tree .bartext"), ("clusters", ".st-key-cluster-map .annotation .bg")):
+    for path, names in (("tags", ".st-key-tag-tree .bartext"), ("clusters", ".qviz-map .names g")):
         page.goto(f"{demo_url}/{path}")
         settle(page)
         page.locator(names).first.wait_for()

@@ -1,17 +1,15 @@
 import io
 import zipfile
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import qviz
-from qviz.clustering.charts import cluster_chart
+from qviz.clustering.choice import ClusterChoice
 from qviz.clustering.clusters import find_clusters
-from qviz.maps.charts import Emphasis, labels, map_chart, user_map_chart
-from qviz.maps.labels import Frame, least_scales
+from qviz.maps.charts import map_chart
 from qviz.maps.map_layout import map_layout
 from qviz.maps.scene import scene
 from qviz.maps.viewer_exports import atlas_parquet, projector_zip
@@ -52,28 +50,9 @@ def test_the_manhattan_metric_carries_to_neighbours_and_canopies(data):
     np.testing.assert_allclose(
         map_layout(model).neighbours(5)[1], np.sort(apart[map_layout(model).rows])[1:11], rtol=1e-4
     )
-    cover, ordered = find_clusters(model, "canopy").canopies, vectors[map_layout(model).rows]
+    cover, ordered = find_clusters(model, "items", ClusterChoice("canopy")).canopies, vectors[map_layout(model).rows]
     np.testing.assert_array_equal(cover.centers, qviz.canopies(ordered, cover.t1, cover.t2, "manhattan").centers)
     assert len(cover.centers) > len(qviz.canopies(ordered, cover.t1, cover.t2).centers)
-
-
-@pytest.mark.parametrize("zoom", [0.5, 1, 2.5, 10])
-def test_names_never_overlap_at_any_zoom(model, zoom):
-    view = scene(model)
-    frame = Frame.around(view.points[view.solid], 640, 500)
-    every, scale = [label for some in labels(view, frame, Emphasis(), 200) for label in some], zoom * frame.scale
-    showing = [label for label, least in zip(every, least_scales(every), strict=True) if least <= scale]
-    assert len(showing) > 4
-    for one, other in combinations(showing, 2):
-        assert (2 * np.abs(one.spot - other.spot) * scale >= one.box + other.box).any()
-
-
-def test_the_still_map_holds_no_user_and_shares_the_clusters_colours(model):
-    chart = map_chart(model)
-    assert "person" not in chart.figure.to_json() + chart.table.to_csv()
-    assert "person" in user_map_chart(model).figure.to_json()
-    colours = dict(zip(find_clusters(model).names, cluster_chart(model).figure.data[0].marker.color, strict=True))
-    assert {trace.name: trace.marker.color for trace in chart.figure.data} == colours
 
 
 def test_exports_for_programs_line_up_and_keep_the_names(data):
@@ -101,5 +80,5 @@ def test_neither_axis_is_mainly_popularity(films):
 
 
 def test_the_map_names_the_childrens_films_the_horror_and_the_classics(films):
-    written = " ".join(note.text for note in map_chart(films).figure.layout.annotations if note.bordercolor)
+    written = " ".join(cluster["name"] for cluster in map_chart(scene(films), 600).picture["clusterNames"]["coarse"])
     assert all(word in written for word in ("Children's", "Horror", "Classics"))

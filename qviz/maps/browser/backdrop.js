@@ -78,13 +78,13 @@ function territories({ picture, tones, ranks, view, spacing, theme }) {
   return { image, place: [-pad * cell, -pad * cell, columns * cell, rows * cell] };
 }
 
-function grains({ picture, tones, view, undrawn, spacing, theme }, sharpness) {
+function grains({ picture, tones, view, undrawn, room, theme }, sharpness) {
   const image = new ImageData(Math.ceil(view.width * sharpness), Math.ceil(view.height * sharpness));
   const { data, width, height } = image;
   const colours = picture.styles.map((style) => channels(style[theme]));
   const [[left, top], pixels] = [view.toMap(0, 0), view.scale * sharpness];
-  const side = Math.round(clamp(spacing / 2, 1, 2) * sharpness);
-  const thinning = Math.min(spacing, 1); // grains that pile up must still show where they are densest
+  const side = Math.round(clamp(room / 2, 1, 2) * sharpness);
+  const thinning = Math.min(room, 1); // grains that pile up must still show where they are densest
   for (let at = undrawn.length - 1; at >= 0; at--) {
     const rank = undrawn[at];
     const [colour, opacity] = [colours[picture.codes[rank]], GRAIN[tones[rank]] * thinning];

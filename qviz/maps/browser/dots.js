@@ -24,7 +24,7 @@ const fewLit = ({ picture, pointed }) => !pointed && picture.litCount <= FEW_LIT
 
 /** A dot's width in pixels. Dots grow with the room between them, so that a crowd still shows its shape. */
 export function dotSize(frame, rank) {
-  const size = (clamp(0.92 * frame.spacing ** 0.58, 1.5, 10) * frame.picture.sizes[rank]) / USUAL_SIZE;
+  const size = (clamp(1.1 * frame.room ** 0.6, 1.5, 10) * frame.picture.sizes[rank]) / USUAL_SIZE;
   if (!standsOut(frame, rank)) return size;
   return fewLit(frame) ? Math.max(1.2 * size, 11 - Math.log(frame.picture.litCount)) : Math.max(1.2 * size, 3);
 }
@@ -41,7 +41,7 @@ function trace(frame, ranks, type) {
     color: colour,
     symbol: hollow ? "circle-open" : symbol,
     size: Float32Array.from(ranks, (rank) => dotSize(frame, rank)),
-    opacity: rimmed ? 1 : OPACITY[tones[first]] * (faint ? 0.45 : 1),
+    opacity: rimmed ? 1 : OPACITY[tones[first]] * (faint ? 0.45 : 1) * (standsOut(frame, first) ? 1 : clamp(frame.room / 2, 0.5, 1)),
     line: { width: hollow || rimmed ? 1.3 : 0, color: hollow ? colour : ground },
   };
   const place = { x: along(picture.x), y: along(picture.y), z: along(picture.z) };

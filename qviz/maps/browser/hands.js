@@ -111,7 +111,7 @@ export function listen(map) {
   }
   // A map amid a page lets the wheel scroll that page, until it is clicked.
   stage.addEventListener("wheel", (event) => {
-    if (map.picture.height && !event.ctrlKey && !map.root.matches(":focus-within")) event.stopPropagation();
+    if (map.picture.inset && !event.ctrlKey && !map.root.matches(":focus-within")) event.stopPropagation();
   }, true);
   stage.addEventListener("keydown", (event) => {
     const press = PRESSES[event.key] ?? PRESSES[event.key.toLowerCase()];
@@ -125,7 +125,11 @@ export function listen(map) {
 
   plot.on("plotly_relayouting", (ranges) => map.follow(ranges, true));
   plot.on("plotly_relayout", (ranges) => map.follow(ranges, false));
-  plot.on("plotly_selected", (event) => event?.lassoPoints && map.send({ lasso: event.lassoPoints }));
+  plot.on("plotly_selected", (event) => {
+    if (!event?.lassoPoints) return;
+    map.send({ lasso: event.lassoPoints });
+    map.redraw(); // which takes the outline away
+  });
   for (const change of ["plotly_hover", "plotly_unhover"]) {
     plot.on(change, (event) => {
       map.hoveredInSpace = change === "plotly_hover" ? event.points[0]?.customdata : undefined;

@@ -59,8 +59,9 @@ export class LiveMap {
     const text = JSON.stringify(packed);
     if (text === this.wanted && this.fault.hidden) return;
     this.wanted = text;
-    this.root.style.height = packed.height ? `${packed.height}px` : "";
-    this.root.classList.toggle("inset", Boolean(packed.height));
+    this.root.ariaBusy = true;
+    this.root.style.height = packed.height;
+    this.root.classList.toggle("inset", packed.inset);
     this.later(async () => {
       // The server keeps only the parcels of the latest picture, so failing to get an earlier one's is no fault.
       const picture = await opened(packed).catch((error) => (text === this.wanted ? Promise.reject(error) : null));
@@ -106,11 +107,12 @@ export class LiveMap {
     const [left, right, bottom, top] = picture.bounds;
     const homeArea = Math.max((right - left) * (top - bottom) * home.scale ** 2, (width * height) / 4);
     const spacing = zoom * Math.sqrt(homeArea / picture.drawn); // pixels between points, if they were spread evenly
+    const room = picture.gap * view.scale; // and as they are around a typical one
     const [tones, type, flat] = [tonesOf(picture, pointed), traceType(picture), !picture.z];
     // Where Plotly can hold every point, it gets those beyond the view too, which a drag then brings in at once.
     const ranks = inView(picture, tones, view, flat && picture.drawn > MOST_DOTS[type] ? 3 * spread(spacing) : Infinity);
     const [dots, undrawn] = [ranks.subarray(0, MOST_DOTS[type]), ranks.subarray(MOST_DOTS[type])];
-    return { ...look, legend, view, zoom, homeArea, spacing, tones, type, flat, ranks, dots, undrawn };
+    return { ...look, legend, view, zoom, homeArea, spacing, room, tones, type, flat, ranks, dots, undrawn };
   }
 
   async draw() {
@@ -140,7 +142,7 @@ export class LiveMap {
     const { offsetLeft, offsetTop, offsetWidth: width, offsetHeight: height } = this.tools;
     const tools = { x: offsetLeft + width / 2, y: offsetTop + height / 2, width, height };
     const swatches = frame.legend.map((line) => ({ ...line, x: line.x - 10, width: line.width + 30 }));
-    const reserved = [...swatches, ...(frame.picture.height ? [] : [tools]), ...(frame.picture.shaded ? [COLOUR_BAR] : [])];
+    const reserved = [...swatches, ...(frame.picture.inset ? [] : [tools]), ...(frame.picture.shaded ? [COLOUR_BAR] : [])];
     this.names = [...frame.legend, ...(frame.flat ? placeNames(frame, reserved) : [])];
     this.sheet.replaceChildren(...this.names.map((name) => nameElement(name, frame)));
     this.named = frame.pointed ? undefined : `${this.wanted} ${frame.view.bounds}`;

@@ -155,7 +155,7 @@ export function placeNames(frame, reserved) {
   if (close) for (const cluster of present("fine")) sheet.cluster(cluster, "fine", clamp(0.8 * base, 13, 16), 600);
 
   // From afar a few landmarks are named, and then ever more points, until all are.
-  const apart = clamp(70 / zoom, 0, 90);
+  const apart = clamp(560 / frame.room - 8, close ? 0 : 40, 75);
   if (picture.lit) namePoints(full.slice(0, MOST_TRIED), apart / 3, 600);
   if (close) namePoints(visible.slice(0, MOST_TRIED), picture.lit ? apart + 25 : apart, 400, picture.lit ? frame.quiet : text);
   else if (!picture.lit) {

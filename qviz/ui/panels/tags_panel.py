@@ -1,6 +1,5 @@
 """The cards under the tag tree."""
 
-
 import numpy as np
 import streamlit as st
 

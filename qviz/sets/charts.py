@@ -36,7 +36,7 @@ def set_charts(found: SetComparison, bars: int = BARS, letters: int = WIDE) -> d
     """The charts that this data allows, by a short name of each, in the order of reading."""
     verb, is_profile = like_verb(found.scope.data), isinstance(found, Profile)
     tagged = (found.traits["kind"] == "favoured tag").any()
-    fans = "A fan gives these items more than their usual share of likes, or likes half of them."
+    fans = "A fan gives these items a larger share of their likes than people usually do, or likes them all."
     favour = "To favour something is to give it more than its usual share of one's likes."
     topics: dict[str, tuple[str, str, tuple[str, ...]]]
     if found.side == "users":
@@ -72,6 +72,8 @@ def set_charts(found: SetComparison, bars: int = BARS, letters: int = WIDE) -> d
 
 def how_to_read(found: SetComparison) -> str:
     """One caption for all of a set's charts."""
+    if not found.second.count:
+        return "Bars are shares of the set, and the thin lines their 95% intervals."
     return (
         "Bars are shares of each set, and the thin lines their 95% intervals. ▲ and ▼ mark a difference beyond "
         f"chance, allowing for the {len(found.traits):,} things that were tried."

@@ -8,6 +8,7 @@ import pandas as pd
 
 from qviz.catalogue.display_names import full_names
 from qviz.clustering.choice import NOUNS
+from qviz.columns.filters import kept
 from qviz.columns.table import mean_ratings, own_table
 from qviz.dataset import Array, InputError, Side
 from qviz.memo import remembered
@@ -28,6 +29,7 @@ class SetComparison:
     first: Subset
     second: Subset
     traits: pd.DataFrame  # from `differences`
+    left_out: int  # members that were asked for, and do not pass the filter
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.finding}>"
@@ -62,7 +64,13 @@ class SetComparison:
     @cached_property
     def facts(self) -> str:
         """Sizes and activity, in words."""
-        return sentences.comparison_facts(self.scope, self.first, self.second)
+        return sentences.comparison_facts(self.scope, self.first, self.second) + self._filter_note
+
+    @property
+    def _filter_note(self) -> str:
+        words = "; ".join(part.words for part in kept(self.scope.data, self.scope.filter).parts if part.masks)
+        left_out = f", which leaves out {self.left_out:,} of the members" if self.left_out else ""
+        return f" Under the filter “{words}”{left_out}." if words else ""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,7 +83,7 @@ class Profile(SetComparison):
 
     @cached_property
     def facts(self) -> str:
-        return sentences.profile_facts(self.scope, self.first, self.second)
+        return sentences.profile_facts(self.scope, self.first, self.second) + self._filter_note
 
     @property
     def size(self) -> int:
@@ -133,7 +141,8 @@ def profile_of(scope: Scope, subset: Subset, among: Subset | None = None) -> Pro
     second = Subset.of(
         scope.data, subset.side, rest, among.name if among else f"the other {sentences.NOUNS[subset.side]}"
     )
-    return Profile(scope, first, second, differences(scope, subset.side, first.mask, rest, against_rest=True))
+    traits = differences(scope, subset.side, first.mask, rest, against_rest=True)
+    return Profile(scope, first, second, traits, subset.count - first.count)
 
 
 @remembered
@@ -142,8 +151,9 @@ def comparison_of(scope: Scope, first: Subset, second: Subset) -> SetComparison:
     if first.side != second.side:
         raise InputError("A set of items cannot be compared with a set of people.")
     scope = scope.around(first).around(second)
+    left_out = int(np.count_nonzero((first.mask | second.mask) & ~scope.everyone(first.side)))
     first, second = _passing(scope, first), _passing(scope, second)
-    return SetComparison(scope, first, second, differences(scope, first.side, first.mask, second.mask))
+    return SetComparison(scope, first, second, differences(scope, first.side, first.mask, second.mask), left_out)
 
 
 def _passing(scope: Scope, subset: Subset) -> Subset:

@@ -14,8 +14,9 @@ from qviz.words import clipped, percent
 NOUNS: dict[Side, str] = {"items": "items", "users": "people"}
 LONGEST_NAME = 45  # letters of a trait in a sentence
 SLIGHT = 0.1  # Cohen's h, about 5 points at 50%; among very many people a smaller gap is sure, but describes nobody
-MOSTLY = 0.5
+MOSTLY = 0.5  # the share that a set must surely pass, and the others must not
 FAR_MORE = 2  # times as often, after shrinking
+# Kinds of trait that a sentence turns to only when those with a lower number, or none, have no finding.
 SAID_LATER = {"favoured cluster": 1, "fans' segment": 1, "activity": 2, "cluster": 3, "segment": 3}
 
 
@@ -64,12 +65,11 @@ def _about_people(scope: Scope, traits: pd.DataFrame) -> list[str]:
     tags, items = leading(traits, "favoured tag"), leading(traits, "like")
     if len(tags):
         clauses.append(f"favour {' and '.join(map(quoted, tags['trait'].head(2)))}")
+    elif len(clusters := leading(traits, "favoured cluster")):
+        clauses.append(f"favour the cluster {quoted(clusters['trait'].iloc[0])}")
     for top in items.head(1).itertuples():
         how = "far more" if top.lift >= FAR_MORE else "more"
         clauses.append(f"{like_verb(scope.data)} {quoted(top.trait)} {how} often than others {_shares(top)}")
-    if not clauses:
-        for top in leading(traits, "favoured cluster").head(1).itertuples():
-            clauses.append(f"favour the cluster {quoted(top.trait)} {_shares(top)}")
     for top in leading(traits, "answer").head(1).itertuples():
         clauses.append(f"more often answered {quoted(top.trait)} {_shares(top)}")
     return clauses + _being(traits)
@@ -92,7 +92,7 @@ def _fans(traits: pd.DataFrame) -> str:
 def _being(traits: pd.DataFrame) -> list[str]:
     """A clause on the members' leading tag or attribute, if they have one."""
     return [
-        f"are {'mostly' if top.share > MOSTLY >= top.other_share else 'more often'} {quoted(top.trait)} {_shares(top)}"
+        f"are {'mostly' if top.low > MOSTLY >= top.other_share else 'more often'} {quoted(top.trait)} {_shares(top)}"
         for top in leading(traits, "tag", "attribute").head(1).itertuples()
     ]
 
@@ -140,12 +140,14 @@ def _trait(scope: Scope, row: Any) -> str:
 def profile_facts(scope: Scope, subset: Subset, others: Subset) -> str:
     """A set's size and activity against the whole."""
     side, everyone = subset.side, int(scope.everyone(subset.side).sum())
+    if subset.count == everyone:
+        return f"{_activity(scope, [subset])}." if len(scope.rated) else ""
     facts = f"{percent(subset.count / everyone)} of the {sized(everyone, side)}"
     if not len(scope.rated):
         return f"{facts}."
     facts += f", with {percent(scope.share_of_ratings(subset))} of the ratings."
     if not others.count:
-        return f"{facts} {_activity(scope, [subset])}."
+        return facts
     whom = f" They are compared with {others.name}." if subset.count + others.count < everyone else ""
     return f"{facts} {_activity(scope, [subset, others])}.{whom}"
 

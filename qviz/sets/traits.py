@@ -134,7 +134,7 @@ def likes(scope: Scope) -> Traits:
 def leanings(scope: Scope, theirs: sparse.csr_array, sets: sparse.csr_array) -> sparse.csr_array:
     """People × sets of items: how many more of its items a fan likes than is usual, and nothing for the others.
 
-    A fan gives a set more than its usual share of their likes, or likes at least half of it. So the fans of one
+    A fan gives a set more than its usual share of their likes, or likes all of it. So the fans of one
     item are those who like it.
 
     Args:
@@ -146,7 +146,7 @@ def leanings(scope: Scope, theirs: sparse.csr_array, sets: sparse.csr_array) -> 
     usual = (scope.like_counts @ sets) / max(scope.likes.nnz, 1)
     expected = np.repeat(np.diff(theirs.indptr), np.diff(found.indptr)) * usual[found.indices]
     sizes = scope.everyone("items") @ sets
-    is_fan = (found.data > expected + 1e-6) | (2 * found.data >= sizes[found.indices])
+    is_fan = (found.data > expected + 1e-6) | (found.data >= sizes[found.indices])
     found.data = np.where(is_fan, np.maximum(found.data - expected, 1e-6), 0)
     found.eliminate_zeros()
     return found

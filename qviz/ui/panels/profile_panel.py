@@ -6,7 +6,6 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from qviz.catalogue.well_rated import fewest_ratings
-from qviz.columns.filters import kept
 from qviz.dataset import Array, Side
 from qviz.models.base import Model
 from qviz.sets.charts import NARROW, how_to_read, set_charts, trait_table
@@ -71,8 +70,7 @@ def show_sets(found: SetComparison, key: str) -> None:
     """A profile or a comparison in full."""
     with st.container(gap="xsmall"):
         say(found.finding, "title")
-        filtered = "; ".join(part.words for part in kept(found.scope.data, found.scope.filter).parts if part.masks)
-        say(found.facts + (f" Under the filter: {filtered}." if filtered else ""), "caption")
+        say(found.facts, "caption")
     charts = list(set_charts(found).items())
     for start in range(0, len(charts), ACROSS):
         for column, (topic, chart) in zip(st.columns(ACROSS, gap="large"), charts[start:], strict=False):

@@ -13,3 +13,8 @@ def quiet(share: float, doing: str) -> None:
 def part(progress: Progress, index: int, count: int, label: str) -> Progress:
     """The Progress for step `index` of `count`."""
     return lambda share, doing: progress((index + share) / count, label)
+
+
+def span(progress: Progress, first: float, last: float, label: str) -> Progress:
+    """The Progress for a step that takes from the share `first` to the share `last`."""
+    return lambda share, doing: progress(first + share * (last - first), label)

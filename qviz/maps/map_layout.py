@@ -7,15 +7,20 @@ import numpy as np
 
 from qviz.catalogue.well_rated import FEWEST_SHOWN, fewest_ratings, rare_note, well_rated
 from qviz.dataset import Array, InputError, Side
-from qviz.maps.projection import Projection, interpolate, project
+from qviz.maps.projection import Projection, project
 from qviz.maps.trust import Trust
 from qviz.memo import remembered_across_edits
 from qviz.models.base import Model
 from qviz.numerics.distances import nearest
-from qviz.progress import Progress, quiet
+from qviz.numerics.placing import interpolate
+from qviz.numerics.sampling import sample
+from qviz.progress import Progress, quiet, span
 
 ANCHORS = 16  # neighbours that place a new vector; more give a steadier place, but a less local one
-MOST_ANCHORS = 6000  # only the most rated rows are searched for them, which bounds the time
+LAID_OUT = 0.85  # the share of the work that is done once the well rated rows are laid out
+CHANGED = 0.7  # of the vectors' spread; a row that has moved this far has left its neighbourhood, and is placed afresh
+UNUSUAL = 2.0  # it must also have moved this many times as far as most rows, since a new tuning moves them all
+SPREAD_SAMPLE = 2000  # rows: enough to know that spread
 FEWEST_FOR_ADVICE = 10  # points; among fewer, the nearest tenth of the map is less than one point
 # Where the sentence's advice changes. Both are a judgement, so the sentence gives the figures too.
 LOW_STRESS = 0.15
@@ -82,10 +87,25 @@ class MapLayout:
         return _place(np.atleast_2d(vectors), self.projection)
 
 
-def _place(vectors: Array, projection: Projection) -> Array:
+def _place(vectors: Array, projection: Projection, progress: Progress = quiet) -> Array:
     anchors = int(np.clip(len(projection.points) // 8, 2, ANCHORS))
-    known, points = projection.vectors[:MOST_ANCHORS], projection.points[:MOST_ANCHORS]
-    return interpolate(vectors, known, points, projection.metric, anchors)
+    return interpolate(vectors, projection.vectors, projection.points, projection.metric, anchors, progress)
+
+
+def _earlier_points(model: Model, side: Side, method: str, dimensions: int, rows: Array) -> Array | None:
+    """Where these rows were on the earlier model's map; NaN for one that is new, or has changed past knowing."""
+    if model.earlier is None:
+        return None
+    earlier = model.earlier.of(side)
+    points = earlier.points(method, dimensions)
+    if points is None:
+        return None
+    # Rows that have changed together are still each other's neighbours, so no force would tell them to move.
+    spread = np.sqrt(model.vectors(side)[rows[sample(len(rows), SPREAD_SAMPLE)]].var(axis=0).sum())
+    shifts = earlier.shifts[rows]
+    usual = np.median(shifts[np.isfinite(shifts)]) if np.isfinite(shifts).any() else 0.0
+    changed = shifts > max(CHANGED * spread, UNUSUAL * usual)
+    return np.where(changed[:, None], np.nan, points[rows])
 
 
 @remembered_across_edits
@@ -101,6 +121,7 @@ def map_layout(
 ) -> MapLayout:
     """The map of a model's items or users. `method`, `dimensions` and `seed` are as for `project`.
 
+    A model that carries on from an earlier one keeps that one's map in place, unless another seed is asked for.
     With `only`, those rows are laid out by themselves, and the points of all others are NaN.
 
     Raises:
@@ -117,10 +138,17 @@ def map_layout(
         if len(rows) < min(FEWEST_SHOWN, len(only)):  # too few to place the others among, so all shape the map
             by_ratings = model.data.most_rated(side)
             rows, fewest = by_ratings[wanted[by_ratings]], 0
-    metric = model.settings.metric
-    projection = project(vectors[rows], dimensions, method=method, seed=seed, metric=metric, progress=progress)
+    projection = project(
+        vectors[rows],
+        dimensions,
+        method=method,
+        seed=seed,
+        metric=model.settings.metric,
+        start=_earlier_points(model, side, method, dimensions, rows) if only is None and seed == 0 else None,
+        progress=lambda share, doing: progress(LAID_OUT * share, doing),
+    )
     points = np.full((len(vectors), dimensions), np.nan)
     points[rows] = projection.points
     rare = wanted & np.isnan(points[:, 0])
-    points[rare] = _place(vectors[rare], projection)
+    points[rare] = _place(vectors[rare], projection, span(progress, LAID_OUT, 1, "Placing the rarely rated"))
     return MapLayout(side, vectors, points, rows, fewest, projection)

@@ -9,12 +9,10 @@ from scipy.linalg import orthogonal_procrustes
 from qviz.checks import check_choice, check_whole
 from qviz.dataset import Array, InputError
 from qviz.maps.trust import Trust, measure_trust
-from qviz.numerics.distances import METRICS, Vectors, checked, nearest, standardised
-from qviz.numerics.mds import smacof, tie_neighbours
-from qviz.numerics.parallel import single_threaded_blas
-from qviz.numerics.sampling import sample
-from qviz.numerics.svd import principal_components
-from qviz.progress import Progress, part, quiet
+from qviz.numerics.distances import METRICS, Vectors, checked, standardised
+from qviz.numerics.layouts import lay_out
+from qviz.numerics.placing import interpolate
+from qviz.progress import Progress, quiet
 
 METHODS = {
     "tied": "Metric MDS, neighbours tied",
@@ -22,15 +20,12 @@ METHODS = {
     "classical": "Classical MDS",
     "tsne": "t-SNE",
 }
-LANDMARKS = 6000  # the slow "tied" and "tsne" lay out this many, and place the others among their neighbours
-ANCHORS = 8  # neighbours that place a new vector; more give a steadier place, but a less local one
-MEDIAN_STEPS = 10  # of Weiszfeld's iteration; a place on a map needs no more than a rough median
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Projection:
     vectors: Array  # (n, d)
-    points: Array  # (n, 2) or (n, 3); for MDS in the unit of the vectors
+    points: Array  # (n, 2) or (n, 3), in the unit of the vectors
     method: str = "mds"
     metric: str = "euclidean"  # what "neighbour" means in the full space
 
@@ -70,18 +65,19 @@ def project(
     Args:
         vectors: An array or DataFrame (n, d).
         dimensions: 2 or 3.
-        method: "mds" for metric MDS; "tied" to go on and draw true neighbours together; "classical" for the leading
-            principal axes; or "tsne".
+        method: "mds" for metric MDS; "tied" to go on and put every point among its own neighbours; "classical" for
+            the leading principal axes; or "tsne", which follows the neighbours alone.
         seed: The same seed gives the same points.
         metric: "euclidean" or "manhattan": what a neighbour is. MDS itself always follows Euclidean distance.
-        start: The points (n, dimensions) of an earlier map, with NaN in the rows that are new. The map stays in place.
+        start: The points (n, dimensions) of an earlier map, with NaN in the rows that are new. The map stays in place,
+            but for the points whose vectors now belong elsewhere.
         progress: Called with the share done and a message.
 
     Returns:
         The map: its `points` (n, dimensions), its `stress` and `trust`, and `place` for new vectors.
 
     Raises:
-        InputError: If the vectors are empty or not finite, or an option is out of range.
+        InputError: If the vectors are empty or not finite, `start` does not match them, or an option is out of range.
     """
     array = checked(vectors)
     check_whole("dimensions", dimensions, 2, 3)
@@ -89,40 +85,31 @@ def project(
     check_whole("seed", seed, 0, 2**32 - 1)
     check_choice("metric", metric, METRICS)
     centred, size = standardised(array)
-    laid = sample(len(array), LANDMARKS if method in ("tied", "tsne") else len(array), seed)
-    points = _lay_out(centred if len(laid) == len(array) else centred[laid], dimensions, method, seed, metric, progress)
-    if len(laid) < len(array):
-        progress(0.95, "Placing the other points")
-        landmarks = points
-        points = interpolate(centred, centred[laid], landmarks, metric)
-        points[laid] = landmarks
-    points = points.astype(np.float64) * size
-    if start is not None:
-        earlier = np.asarray(start)
-        known = np.isfinite(earlier).all(axis=1)
-        if known.sum() > dimensions:
-            points = aligned(np.concatenate([points[known], points]), earlier[known])[0][known.sum() :]
+    if start is None:
+        points = lay_out(centred, dimensions, method, seed, metric, None, progress).astype(np.float64) * size
+        return Projection(array, points, method, metric)
+    earlier = _checked_start(start, (len(array), dimensions))
+    known = np.isfinite(earlier[:, 0])
+    centre = earlier[known].mean(axis=0) if known.any() else 0.0
+    points = lay_out(centred, dimensions, method, seed, metric, earlier - centre, progress).astype(np.float64) * size
+    if known.any():
+        points -= points[known].mean(axis=0)
+        points = points @ orthogonal_procrustes(points[known], earlier[known] - centre)[0] + centre
     return Projection(array, points, method, metric)
 
 
-def interpolate(new: Array, vectors: Array, points: Array, metric: str = "euclidean", anchors: int = ANCHORS) -> Array:
-    """A weighted geometric median of the points of each new vector's nearest neighbours.
-
-    A mean would put something with two kinds of neighbour in the gap between them.
-
-    The `anchors` neighbours of `new` (m, d) are sought among `vectors` (n, d), which lie at `points` (n, 2 or 3).
-    """
-    rows, apart = nearest(new, vectors, anchors, metric)
-    around = points[rows]
-    # The farthest anchor counts for nothing, so a point glides rather than jumps as its anchors change.
-    ratios = apart / np.maximum(apart[:, -1:], 1e-30)
-    weights = (1.001 - ratios) / (ratios + 1e-3)
-    blur = 0.02 * float(points.std()) + 1e-30
-    pull = weights
-    for _ in range(MEDIAN_STEPS):
-        spot = np.einsum("nk,nkd->nd", pull / pull.sum(axis=1, keepdims=True), around)
-        pull = weights * blur / (np.linalg.norm(around - spot[:, None], axis=2) + blur)
-    return np.asarray(spot)
+def _checked_start(start: Vectors, shape: tuple[int, int]) -> Array:
+    """A float array of this shape, whose rows are each finite or all NaN."""
+    try:
+        points = np.asarray(start, np.float64)
+    except (TypeError, ValueError):
+        raise InputError("start must be a table of numbers: the points of an earlier map.") from None
+    if points.shape != shape:
+        raise InputError(f"start must have shape {shape}, with NaN in the rows that are new, but has {points.shape}.")
+    whole = np.isfinite(points).all(axis=1) | np.isnan(points).all(axis=1)
+    if not whole.all():
+        raise InputError(f"Row {whole.argmin()} of start is neither a finite point nor all NaN.")
+    return points
 
 
 def aligned(points: Array, target: Array) -> tuple[Array, float]:
@@ -139,32 +126,6 @@ def aligned(points: Array, target: Array) -> tuple[Array, float]:
     return moving @ turn * (sizes[1] / sizes[0]) + target.mean(axis=0), float(max(1 - match**2, 0))
 
 
-def _lay_out(centred: Array, dimensions: int, method: str, seed: int, metric: str, progress: Progress) -> Array:
-    with single_threaded_blas():
-        points = principal_components(centred, dimensions)
-        if method == "classical" or not points.any():
-            return np.asarray(points)
-        if method == "tsne" and len(points) > 4:
-            progress(0.1, "Running t-SNE")
-            return _tsne(centred, points, seed, metric)
-        rng = np.random.default_rng(seed)
-        points = smacof(centred, points, rng, part(progress, 0, 2, "Laying out the map"))
-        if method == "tied":
-            points = tie_neighbours(centred, points, metric, rng, part(progress, 1, 2, "Tying neighbours together"))
-        points = points - points.mean(axis=0)
-        return np.asarray(principal_components(points, dimensions))
-
-
-def _tsne(vectors: Array, start: Array, seed: int, metric: str) -> Array:
-    from sklearn.manifold import TSNE
-
-    tsne = TSNE(
-        start.shape[1],
-        perplexity=min(30, (len(vectors) - 1) / 3),
-        init=start * (1e-4 / start.std()),
-        metric=metric,
-        max_iter=500,
-        angle=0.7,
-        random_state=seed,
-    )
-    return np.asarray(tsne.fit_transform(vectors))
+def warm_up() -> None:
+    """Lay out a toy map, so that compiling is done before the first real one."""
+    project(np.random.default_rng(0).normal(size=(30, 4)), method="tied")

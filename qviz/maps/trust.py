@@ -12,6 +12,7 @@ from qviz.numerics.sampling import sample
 
 PAIRS = 50_000  # for the stress; pairs are cheap, so there can be enough for a steady figure
 QUERIES = 400  # for the neighbour figures; far fewer, since each is ranked against every point
+QUERIES_AT_ONCE = 20  # each holds its distances to every point
 NEIGHBOURS = 10  # as many as the map joins to a clicked point
 NEARBY = 0.1  # "nearby" on the map is the closest tenth of all points
 REFERENCES = 256  # points that each one's own error is measured against: enough for a colour
@@ -50,7 +51,7 @@ def measure_trust(vectors: Array, points: Array, metric: str = "euclidean") -> T
         full[np.arange(len(rows)), rows] = flat[np.arange(len(rows)), rows] = np.inf
         return np.stack([_ranks_in(flat, full, count), _ranks_in(full, flat, count)])
 
-    on_map, in_space = np.concatenate(in_blocks(ranks, len(queries), 50), axis=1)
+    on_map, in_space = np.concatenate(in_blocks(ranks, len(queries), QUERIES_AT_ONCE), axis=1)
     intrusion = np.maximum(in_space - count, 0).sum(axis=1).mean()
     trustworthiness = float(1 - 2 * intrusion / (count * (2 * n - 3 * count - 1)))
     kept, near = float((on_map <= count).mean()), float((on_map <= nearby).mean())
@@ -59,8 +60,11 @@ def measure_trust(vectors: Array, points: Array, metric: str = "euclidean") -> T
 
 def _ranks_in(judge: Array, chooser: Array, count: int) -> Array:
     """The ranks, from 1, that `judge` gives to the nearest columns by `chooser`."""
-    chosen = np.take_along_axis(judge, np.argpartition(chooser, count - 1, axis=1)[:, :count], axis=1)
-    return np.array([np.searchsorted(np.sort(row), values) + 1 for row, values in zip(judge, chosen, strict=True)])
+    ranks = []
+    for judged, choices in zip(judge, chooser, strict=True):
+        chosen = judged[np.argpartition(choices, count - 1)[:count]]
+        ranks.append(np.searchsorted(np.sort(judged[judged < chosen.max()]), chosen) + 1)
+    return np.array(ranks)
 
 
 def local_errors(vectors: Array, points: Array) -> Array:

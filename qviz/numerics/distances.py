@@ -14,6 +14,7 @@ from qviz.numerics.svd import principal_axes, unit_rows
 Vectors: TypeAlias = Array | pd.DataFrame
 METRICS = ("euclidean", "manhattan")
 DISTANCES_AT_ONCE = 2**21  # in one thread's block, so that a search's memory does not grow with queries × points
+ROWS_AT_ONCE = 8192  # that are centred for a product: the copy then stays in the cache, however many there are
 
 
 def checked(vectors: Vectors) -> Array:
@@ -33,10 +34,10 @@ def checked(vectors: Vectors) -> Array:
     return array
 
 
-def standardised(vectors: Array) -> tuple[Array, float]:
+def standardised(vectors: Array, *, overwrite: bool = False) -> tuple[Array, float]:
     """(vectors − centre) / size in float32, with that size: single precision then suits any unit."""
     centre = vectors.mean(axis=0, dtype=np.float64).astype(vectors.dtype)
-    centred = vectors - centre
+    centred = np.subtract(vectors, centre, out=vectors if overwrite else None)
     size = float(max(centred.max(), -centred.min())) or 1.0
     centred /= size
     return np.ascontiguousarray(centred, np.float32), size
@@ -47,6 +48,9 @@ def distances(first: Array, second: Array, metric: str = "euclidean") -> Array:
     check_choice("metric", metric, METRICS)
     if metric == "manhattan":
         return np.asarray(cdist(first, second, "cityblock"))
+    if len(second) > ROWS_AT_ONCE:
+        pieces = range(0, len(second), ROWS_AT_ONCE)
+        return np.concatenate([distances(first, second[at : at + ROWS_AT_ONCE]) for at in pieces], axis=1)
     centre = first.mean(axis=0)  # far from the origin, the expansion below would cancel itself out
     first, second = first - centre, second - centre
     squares = (-2 * first) @ second.T
@@ -100,7 +104,7 @@ def nearest(
         lengths[block] = np.take_along_axis(found, order, 1)
 
     if count:
-        in_blocks(search, len(queries), int(np.clip(DISTANCES_AT_ONCE // len(vectors), 64, 4096)))
+        in_blocks(search, len(queries), int(np.clip(DISTANCES_AT_ONCE // len(vectors), 16, 4096)))
     return rows, lengths
 
 

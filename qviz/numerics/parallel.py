@@ -19,6 +19,7 @@ from threadpoolctl import ThreadpoolController
 
 from qviz.dataset import Array
 from qviz.numerics import kernels
+from qviz.progress import Progress, quiet
 
 T = TypeVar("T")
 BLOCK = 512  # rows for one task: larger blocks cost less overhead, and smaller ones share out more evenly
@@ -32,13 +33,20 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(CORES, thread_name_prefix="qviz-kernel")
 
 
-def in_blocks(work: Callable[[slice], T], n: int, size: int = BLOCK) -> list[T]:
-    """Call `work` on consecutive slices of range(n), in parallel, and return the results in order."""
+def in_blocks(work: Callable[[slice], T], n: int, size: int = BLOCK, progress: Progress = quiet) -> list[T]:
+    """Call `work` on consecutive slices of range(n), in parallel, and return the results in order.
+
+    `progress` is called on the caller's thread after each block. If it raises, blocks not yet begun are dropped.
+    """
     blocks = [slice(start, min(start + size, n)) for start in range(0, n, size)]
     if len(blocks) < 2 or threading.current_thread().name.startswith("qviz-kernel"):
         return [work(block) for block in blocks]
+    results = []
     with single_threaded_blas():
-        return list(_pool(os.getpid()).map(work, blocks))
+        for result in _pool(os.getpid()).map(work, blocks):
+            results.append(result)
+            progress(len(results) / len(blocks), "Working")
+    return results
 
 
 _controller = cache(ThreadpoolController)

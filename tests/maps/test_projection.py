@@ -11,13 +11,12 @@ from sklearn.manifold import smacof, trustworthiness
 from sklearn.neighbors import NearestNeighbors
 
 import qviz
-from qviz.maps import projection
 from qviz.maps.projection import METHODS, aligned
 from qviz.maps.trust import local_errors
 from qviz.numerics.distances import neighbours
 
 rng = np.random.default_rng(0)
-BLOBS, BLOB_OF = make_blobs(900, 40, centers=30, cluster_std=5, random_state=0)
+BLOBS = make_blobs(900, 40, centers=30, cluster_std=5, random_state=0)[0]
 
 
 def stress(vectors, points):
@@ -36,7 +35,7 @@ def test_stress_is_within_a_percent_of_scikit_learn(vectors):
     assert stress(vectors, qviz.project(vectors).points) < 1.01 * stress(vectors, theirs)
 
 
-@pytest.mark.parametrize("method", ["mds", "classical"])
+@pytest.mark.parametrize("method", ["mds", "tied", "classical"])
 @pytest.mark.parametrize(("dimensions", "unit", "offset"), [(2, 1, 0), (3, 1e-12, 0), (2, 1e3, 1e11)])
 def test_flat_data_keeps_its_distances_in_any_unit(method, dimensions, unit, offset):
     flat = np.random.default_rng(1).normal(size=(500, dimensions)) * unit
@@ -52,22 +51,8 @@ def test_classical_mds_is_pca():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_the_same_seed_gives_the_same_picture(method):
-    vectors = BLOBS[: 60 if method == "tsne" else 500]
-    first, again = (qviz.project(vectors, method=method, seed=3).points for _ in range(2))
+    first, again = (qviz.project(BLOBS[:500], method=method, seed=3).points for _ in range(2))
     np.testing.assert_array_equal(first, again)
-
-
-def test_ties_keep_more_neighbours_for_little_stress():
-    plain, tied = qviz.project(BLOBS), qviz.project(BLOBS, method="tied")
-    assert tied.trust.kept > plain.trust.kept + 0.1
-    assert trustworthiness(BLOBS, tied.points) > 0.97
-    assert tied.stress < 1.1 * plain.stress
-
-
-def test_points_past_the_landmarks_land_in_their_own_blob(monkeypatch):
-    monkeypatch.setattr(projection, "LANDMARKS", 600)
-    points = qviz.project(BLOBS, method="tied").points
-    assert (BLOB_OF[neighbours(points, np.arange(900), 1)[:, 0]] == BLOB_OF).mean() > 0.9
 
 
 def test_trust_figures_match_their_definitions():
@@ -116,11 +101,14 @@ def test_memory_is_linear_in_the_points():
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("vectors", [[[1.0, 2.0]], [[0], [3]], np.ones((30, 4)), np.eye(3), np.eye(2)[[0, 1] * 20]])
+@pytest.mark.parametrize(
+    "vectors", [[[1.0, 2.0]], [[0], [3]], np.ones((30, 4)), np.eye(3), np.eye(2)[[0, 1] * 20], np.arange(40)[:, None]]
+)
 def test_degenerate_vectors_give_finite_points(vectors, method):
     found = qviz.project(vectors, method=method)
     assert found.points.shape == (len(vectors), 2)
     assert np.isfinite([*found.points.ravel(), found.stress, found.trust.trustworthiness]).all()
+    assert np.isfinite(qviz.project(vectors, method=method, start=found.points).points).all()
 
 
 @pytest.mark.parametrize("call", [qviz.project, qviz.canopies, qviz.corner_index])

@@ -93,6 +93,7 @@ def _shown(traits: pd.DataFrame, kinds: tuple[str, ...], bars: int, is_profile: 
     more = more.head(bars - min(len(less), reserved))
     less = less.head(bars - len(more))
     rest = traits[traits["kind"].isin(kinds) & ~traits["beyond_chance"] & (traits["count"] > 0)]
+    rest = rest[(rest["share"] < 1) | (rest["other_share"] != 1)]  # what all have in both sets describes neither
     shown = pd.concat([more, less, rest.nlargest(bars - len(more) - len(less), "share")])
     if not any(kind.endswith("attribute") for kind in kinds):
         return shown

@@ -91,10 +91,10 @@ def _fans(traits: pd.DataFrame) -> str:
 
 def _being(traits: pd.DataFrame) -> list[str]:
     """A clause on the members' leading tag or attribute, if they have one."""
-    return [
-        f"are {'mostly' if top.low > MOSTLY >= top.other_share else 'more often'} {quoted(top.trait)} {_shares(top)}"
-        for top in leading(traits, "tag", "attribute").head(1).itertuples()
-    ]
+    for top in leading(traits, "tag", "attribute").head(1).itertuples():
+        how = "all" if top.share == 1 else "mostly" if top.low > MOSTLY >= top.other_share else "more often"
+        return [f"are {how} {quoted(top.trait)} {_shares(top)}"]
+    return []
 
 
 def _news(traits: pd.DataFrame) -> pd.DataFrame:

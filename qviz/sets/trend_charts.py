@@ -14,6 +14,7 @@ from qviz.words import counted, percent
 
 ACROSS = 4  # panels in a row
 PANEL_HEIGHT = 105  # pixels
+LEAST_HEIGHT = 240  # pixels for all rows of panels together, so that a single row is not a strip
 HEADING_HEIGHT = 72  # pixels between two rows, for the dates above and the name and the change below them
 GAP = 0.03  # of the width, between two panels
 NAME_HEIGHT = 46  # pixels of that, for the name and the change
@@ -30,7 +31,8 @@ def trend_chart(found: Trends) -> Chart:
     order = changes.assign(change=changes["late"] - changes["early"])[found.shares.sum(axis=0) > 0]
     order = order.sort_values(["trend", "change"], ascending=False)
     rows = -(-len(order) // ACROSS)
-    across, height = -(-len(order) // rows), rows * (PANEL_HEIGHT + HEADING_HEIGHT)
+    across, panel_height = -(-len(order) // rows), max(PANEL_HEIGHT, LEAST_HEIGHT // rows)
+    height = rows * (panel_height + HEADING_HEIGHT)
     places = np.cumsum(np.minimum(_gaps(found, drawn), LONGEST_GAP))
     dates = _date_axis(found, drawn, places)
     top = max(min(found.high[drawn].max(initial=0), 1.5 * found.shares[drawn].max(initial=0)) * 1.02, 0.01)
@@ -41,8 +43,8 @@ def trend_chart(found: Trends) -> Chart:
         down, along = divmod(panel, across)
         number = str(panel + 1) if panel else ""
         left = along * (1 + GAP) / across
-        upper = 1 - (down * (PANEL_HEIGHT + HEADING_HEIGHT) + NAME_HEIGHT) / height
-        wide, tall = [left, min(left + (1 + GAP) / across - GAP, 1)], [upper - PANEL_HEIGHT / height, upper]
+        upper = 1 - (down * (panel_height + HEADING_HEIGHT) + NAME_HEIGHT) / height
+        wide, tall = [left, min(left + (1 + GAP) / across - GAP, 1)], [upper - panel_height / height, upper]
         layout[f"xaxis{number}"] = {**AXIS, **dates, "domain": wide, "anchor": f"y{number}"}
         layout[f"yaxis{number}"] = {
             **AXIS,

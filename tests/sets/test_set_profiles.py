@@ -53,7 +53,7 @@ def test_a_profile_of_people_names_their_taste_and_attribute(shop):
 def test_a_profile_of_items_names_their_tag_and_their_fans(shop):
     found = qviz.profile(shop, shop.items.index[::4], "items")
     assert set(found.findings.query("gap > 0")["trait"]) == {"jazz", "Plan: gold"}
-    assert "mostly “jazz” (100% against 0%), and their fans are more often “Plan: gold”" in found.finding
+    assert "all “jazz” (100% against 0%), and their fans are more often “Plan: gold”" in found.finding
     assert found.fans["Id"].head(90).isin(shop.users.index[::4]).all()
 
 

@@ -18,6 +18,7 @@ SHARED_LEVELS = 3  # the nodes this far above the leaves share a list: higher me
 OPENING = np.float32(0.6)  # a node acts as one point if its root mean square radius is under this share of its distance
 STALE = 2.5  # leaves that have grown this many times as wide are sorted again, which costs about as much as a step
 NODES_AT_ONCE = 64  # lists for one task, at least: fewer are not worth handing to a thread
+CORE = np.float32(0.03)  # small, so that the push between touching dots outgrows any tie as they near each other
 VECTOR = 32  # lists are padded to a multiple of this, since a loop's leftovers are not vectorised
 ZERO = np.float32(0)
 
@@ -34,8 +35,8 @@ class Tree:
     def repulsion(self, points: Array, contact: float = 0.0) -> tuple[Array, float]:
         """The push on each point, and the sum of q over all i ≠ j, where q = 1 / (1 + d²) at the distance d.
 
-        The push is Σⱼ (q² + c)(yᵢ − yⱼ). The term c = contact · max(1 − d², 0) parts dots that touch.
-        A fourth column holds Σⱼ c, which says how stiffly the point is packed in.
+        The push is Σⱼ (q² + c)(yᵢ − yⱼ). The term c = contact · max(1 − d², 0) / (CORE + d²) parts dots that touch.
+        A fourth column holds Σⱼ c over the others, which says how stiffly the point is packed in.
         """
         ordered, width = self._follow(points)
         if width > STALE * self.sorted_width:
@@ -167,11 +168,17 @@ def _repel(
             for j in range(listed):
                 a, b, c = x - xs[j], y - ys[j], z - zs[j]
                 square = a * a + b * b + c * c
-                q, touch = ONE / (ONE + square), masses[j] * contact * max(ONE - square, ZERO)
+                q = ONE / (ONE + square)
+                touch = masses[j] * contact * max(ONE - square, ZERO) / (CORE + square)
                 weight = masses[j] * q * q + touch
                 sx, sy, sz = sx + weight * a, sy + weight * b, sz + weight * c
                 sum_q, sum_c = sum_q + masses[j] * q, sum_c + touch
             row = order[i]
-            pushes[row, 0], pushes[row, 1], pushes[row, 2], pushes[row, 3] = sx, sy, sz, sum_c
+            pushes[row, 0], pushes[row, 1], pushes[row, 2], pushes[row, 3] = (
+                sx,
+                sy,
+                sz,
+                max(sum_c - contact / CORE, ZERO),
+            )
             total += sum_q
     return total

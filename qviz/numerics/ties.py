@@ -23,6 +23,7 @@ from qviz.progress import Progress
 
 TIES = 12  # neighbours that each point is tied to: a few more than the ten that a map is judged on
 POINTS_PER_TIE = 10  # small sets get fewer ties, which would otherwise reach into other clusters
+FEWEST_TIES = 3  # fewer make pairs and chains rather than neighbourhoods
 FADING = 1.0  # a point's farthest tie is weaker than its nearest by e to this power
 
 MOST_STEPS = 400  # more change little
@@ -47,7 +48,7 @@ RESUMED_FROM = 0.5  # by a map that carries on from an earlier one: its clusters
 EXAGGERATION = 8.0  # of the ties at first, which gathers each cluster in one place
 FIRST_RADIUS = 3.0  # root mean square; the kernel then reaches across the map
 ROOM = {2: 0.73, 3: 1.1}  # the last radius over √n or ∛n; less crowds the neighbourhoods, and more empties the map
-CONTACT = 3.0  # the push between dots that touch; more parts them better, but keeps fewer neighbours
+CONTACT = 1.6  # the push between dots that touch; more parts them better, but keeps fewer neighbours
 
 # Where MDS is faithful, the map needs little help. So the stress counts in inverse proportion to its own square.
 STRESS_WEIGHT = 1.4  # more lowers the stress, and keeps fewer neighbours
@@ -75,7 +76,8 @@ class Forces:
 
 def tie_count(n: int) -> int:
     """The number of neighbours that each of n points is tied to; 0 if they are too few for ties."""
-    return min(TIES, n // POINTS_PER_TIE)
+    count = min(TIES, n // POINTS_PER_TIE)
+    return count if count >= FEWEST_TIES else 0
 
 
 def tied_forces(n: int, stress: float) -> Forces:

@@ -89,7 +89,7 @@ def test_the_metric_decides_what_a_neighbour_is():
         assert (shared[beside(tied(vectors, metric=metric).points)] == shared).mean() > 0.8
 
 
-@pytest.mark.parametrize("n", [3, 9, 10, 11, 20, 50])
+@pytest.mark.parametrize("n", [3, 10, 29, 30, 31, 50])
 @pytest.mark.parametrize("dimensions", [2, 3])
 def test_a_few_points_keep_their_distances_nearly_as_mds_does(n, dimensions):
     assert tied(DIGITS[:n], dimensions).stress < qviz.project(DIGITS[:n], dimensions).stress + 0.03

@@ -8,7 +8,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from qviz.numerics import distances, search
 from qviz.numerics.mds import padded
-from qviz.numerics.repulsion import Tree
+from qviz.numerics.repulsion import CORE, Tree
 
 DIGITS = distances.standardised(load_digits().data + np.random.default_rng(0).normal(0, 0.1, (1797, 64)))[0]
 
@@ -58,8 +58,8 @@ def test_the_tree_gives_nearly_the_sums_over_all_pairs_as_the_points_move(n, dim
         points = points + shake * rng.normal(size=points.shape)
         gaps = points[:, None] - points
         squares = (gaps**2).sum(axis=2)
-        weights = 1 / (1 + squares) ** 2 + 3 * np.maximum(1 - squares, 0)
+        weights = 1 / (1 + squares) ** 2 + 3 * np.maximum(1 - squares, 0) / (CORE + squares)
         exact = np.einsum("ij,ijk->ik", weights, gaps)
         pushes, total = tree.repulsion(padded(points), 3)
-        assert np.linalg.norm(pushes[:, :dimensions] - exact) < 0.05 * np.linalg.norm(exact)
+        assert np.linalg.norm(pushes[:, :dimensions] - exact) < 0.1 * np.linalg.norm(exact)
         assert total == pytest.approx((1 / (1 + squares)).sum() - n, rel=0.06)

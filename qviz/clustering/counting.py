@@ -18,6 +18,9 @@ LEAST_SILHOUETTE = 0.3  # of distinct clusters; Kaufman and Rousseeuw see no str
 LEAST_OWN_SILHOUETTE = 0.1  # of each; among few points in many dimensions, even a cut through noise shows a gap
 TIE = 0.01  # silhouettes this close are as good as each other
 CLEAR_LEAD = 0.15  # of silhouette over a cloud with no clumps, which any long cloud gets when it is cut in two
+PEAK = 1.5  # times the silhouette of any count over twice as high; in a continuum all counts score much alike
+PEAK_LEAD = 0.05  # as CLEAR_LEAD, for such a peak: noisy vectors keep all silhouettes low
+FAINTEST_PEAK = 0.12  # below this, a silhouette cannot be told from that of a cut through noise
 GAP_SIGMAS = 1.5  # that the points thin out by between two centres; low, since every pair has to reach it
 WINDOW = 1 / 6  # of the way between two centres, on either side of where points are counted: three windows span it
 CLUSTER_COST = 0.0125  # of the variance, which one more cluster must explain; more gives fewer and broader ones
@@ -50,7 +53,7 @@ def natural_centers(vectors: Array) -> Array:
     for trial in reversed(trials[best:]):
         if _all_have_gaps(some, trial):
             return trial.centers
-    if _stands_out(some, trials[best]):
+    if _stands_out(some, trials[best], trials):
         return trials[best].centers
     # A few dozen points explain much by luck, so they get no more than the rule of thumb's √(n/2).
     return _worth_their_cost(trials[: max(round(np.sqrt(len(vectors) / 2)), 2)], CLUSTER_COST).centers
@@ -73,7 +76,10 @@ def are_distinct(vectors: Array, centers: Array) -> bool:
     trial = _trial(some, centers, labels, silhouettes(some, labels))
     if _all_have_gaps(some, trial):
         return True
-    return _stands_out(some, trial) and trial.silhouette >= max(each.silhouette for each in _all_trials(some)) - TIE
+    if trial.silhouette < FAINTEST_PEAK:
+        return False
+    trials = _all_trials(some)
+    return trial.silhouette >= max(each.silhouette for each in trials) - TIE and _stands_out(some, trial, trials)
 
 
 def _all_trials(points: Array) -> list[Trial]:
@@ -106,9 +112,13 @@ def _trial(points: Array, centers: Array, labels: Array, scores: Array) -> Trial
     return Trial(centers, float(scores.mean()), float(weakest), float(1 - left), int(sizes.min()))
 
 
-def _stands_out(points: Array, trial: Trial) -> bool:
-    lead = min(CLEAR_LEAD, (1 - trial.silhouette) / 2)  # near 1, there is less to win by
-    return trial.silhouette >= LEAST_SILHOUETTE and trial.silhouette > _shapeless(points, len(trial.centers)) + lead
+def _stands_out(points: Array, best: Trial, trials: list[Trial]) -> bool:
+    """Whether the best silhouette is far above a shapeless cloud's, or a little above it and a sharp peak."""
+    lead = best.silhouette - _shapeless(points, len(best.centers))
+    if best.silhouette >= LEAST_SILHOUETTE and lead > min(CLEAR_LEAD, (1 - best.silhouette) / 2):
+        return True
+    finer = [trial.silhouette for trial in trials[2 * len(best.centers) + 1 :]]
+    return bool(finer) and best.silhouette >= max(FAINTEST_PEAK, PEAK * max(finer)) and lead > PEAK_LEAD
 
 
 def _worth_their_cost(trials: list[Trial], cost: float) -> Trial:

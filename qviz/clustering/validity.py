@@ -105,11 +105,11 @@ def _validity(model: Model, found: Clustering, scrambled: bool, progress: Progre
     side = found.side
     if model.settings.model_kind.role == "imported":
         return Validity(NOT_REFITTED, "The test fits a model again, and these vectors were made elsewhere.")
-    if len(found.names) == 1:
-        return Validity(NONE, f"One {found.noun} holds all the {side}, so there is nothing to tell apart.")
     split = halves(model, scrambled, progress)[side]
     if not len(split.rows):
         return Validity(UNTESTED, f"The test needs {FEWEST_ROWS} {side} or more with several ratings each.")
+    if len(found.names) == 1:
+        return Validity(NONE, f"One {found.noun} holds all the {side}, so there is nothing to tell apart.")
     progress(0.95, "Clustering training, test and random vectors")
     return _tested(found, split)
 

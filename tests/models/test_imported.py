@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import qviz
-from qviz.clustering.clusters import find_clusters
 from qviz.maps.scene import scene
 from qviz.reading import File
 from qviz.reading.vector_files import read_vectors
@@ -30,7 +29,7 @@ def test_they_map_cluster_hash_recommend_and_save(users, data, tmp_path):
     vectors = model.item_vectors()
     assert vectors.loc[ITEMS.index].to_numpy() == pytest.approx(ITEMS.div(np.linalg.norm(ITEMS, axis=1), axis=0))
     groups = np.arange(DATA.n_items) % GROUPS
-    assert len(set(zip(find_clusters(model, wanted=GROUPS).labels, groups, strict=True))) == GROUPS
+    assert len(set(zip(qviz.clusters(model, count=GROUPS).labels, groups, strict=True))) == GROUPS
     assert len(scene(model).solid) >= 40
     assert (DATA.rows("items", model.similar("i0002", 5)["item"]) % GROUPS == 2).all()
     liked = model.recommend_new({"i0001": 5, "i0005": 5}, n=5)

@@ -41,7 +41,7 @@ def test_nothing_is_claimed(open_page, make, goal):
         page: [] for page in texts
     }
     assert "No model does better" in texts["models"]
-    assert "No taste groups stand out" in texts["overview"]
+    assert "No clusters stand out" in texts["overview"]
 
 
 def test_the_same_words_are_found_where_there_is_structure(open_page):

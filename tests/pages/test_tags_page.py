@@ -66,7 +66,7 @@ def test_edits_are_made_marked_kept_and_undone(open_page):
     tab = open_page("tags", applied(tail=False)[0], tag="Krimis")
     assert "Krimi: a root" in tab.words
     answer(tab, "New name", "**Crime**", "Rename")
-    assert "**Crime**" in " ".join(tab.go("clusters").dataframe[0].value["Distinctive tags"])
+    assert "**Crime**" in " ".join(tab.go("clusters").dataframe[0].value["Share of its ratings"])
     answer(tab.go("tags", tag="Cyberpunk"), "Under", "**Crime**", "Move")
     assert "Cyberpunk: within **Crime**, by your edit" in tab.words
     assert "“gelesen” is set aside. It is on nearly every item" in tab.go(tag="gelesen").words

@@ -29,7 +29,7 @@ def dishes():
 
 def test_planted_structure_is_reported():
     model = qviz.fit(tastes())
-    assert findings.taste_clusters(model).headline == "The items fall into 4 taste groups"
+    assert findings.taste_clusters(model).headline == "The items fall into 4 clusters, which all hold up when tested"
     assert findings.accuracy(model).headline == "The model beats recommending what is popular"
 
 

@@ -9,6 +9,7 @@ import pytest
 
 import qviz
 from qviz.clustering.clusters import find_clusters
+from qviz.columns.search import search
 from qviz.maps.colouring import TAG, paint
 from qviz.maps.scene import scene
 from qviz.maps.viewer_exports import tag_lists
@@ -70,10 +71,15 @@ def test_votes_weigh_a_tag_and_stray_ones_do_not_count(voted):
 def test_no_picture_shows_filler_or_a_spelling(voted):
     model = voted[0]
     view, found = scene(model), find_clusters(model)
-    words = [*found.names, *found.table["Distinctive tags"], *paint(view, TAG).names, *tag_lists(model.data, "items")]
+    words = [
+        *found.names,
+        *found.table["Share of its ratings"],
+        *paint(view, TAG).names,
+        *tag_lists(model.data, "items", np.arange(model.data.n_items)),
+    ]
     shown = {tag for text in words for tag in re.split(r", | · | \d+%", text)}
     assert "Krimi" in shown and not shown & {*FILLER, *SPELLINGS}
-    assert set(view.search("krimis")) == set(view.search("Krimi"))
+    assert set(search(model.data, "items", "krimis")) == set(search(model.data, "items", "Krimi"))
     assert model.recommend("u1", tag="SF").equals(model.recommend("u1", tag="Science Fiction"))
     assert len(model.recommend("u1", tag="Hörbuch")) == 10
 

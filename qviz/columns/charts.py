@@ -30,7 +30,7 @@ def histogram(found: Tally) -> dict[str, Any]:
         {**shared, "y": heights[1], "marker": {"color": [ACCENT if on else faded(ACCENT, 0.25) for on in picked]}},
         # Unseen bars of full height take the clicks, so that a low bar is as easy to hit as a tall one.
         {**shared, "y": [max(heights[0])] * len(hover), "marker": {"color": "rgba(0,0,0,0)"}}
-        | {"hovertext": hover, "hoverinfo": "text"},
+        | {"hovertext": hover, "hoverinfo": "text", "name": literal(found.column.name)},
     ]
     places, texts = _ticks(found)
     axis = {"tickvals": places, "ticktext": texts, "tickangle": 0, "tickfont": {"size": 11}, "fixedrange": True}

@@ -39,6 +39,17 @@ function searchKeys({ box }, send) {
   });
 }
 
+function barClicks({ charts }, send) {
+  shared.sendBar = send;
+  return listen("pointerdown", ({ target }) => {
+    const plot = target.closest?.(`[class*="st-key-${charts}-"] .js-plotly-plot`);
+    if (!plot) return;
+    plot.report ??= ({ points: [point] }) => shared.sendBar({ chart: point.data.name, bar: point.pointIndex });
+    plot.removeListener("plotly_click", plot.report);
+    plot.on("plotly_click", plot.report);
+  });
+}
+
 function drawList(parent, { lines, label, height, leads, escapes }, send) {
   const list = parent.querySelector(".qviz-choices") ?? parent.appendChild(element("div", "qviz-choices"));
   const hadFocus = list.contains(document.activeElement);
@@ -88,6 +99,8 @@ function drawList(parent, { lines, label, height, leads, escapes }, send) {
 export default function ({ parentElement, data, setTriggerValue }) {
   const send = (event) => setTriggerValue("event", event);
   parentElement.stopListening?.();
-  parentElement.stopListening = data.box ? searchKeys(data, send) : drawList(parentElement, data, send);
+  if (data.box) parentElement.stopListening = searchKeys(data, send);
+  else if (data.charts) parentElement.stopListening = barClicks(data, send);
+  else parentElement.stopListening = drawList(parentElement, data, send);
   return () => parentElement.stopListening();
 }

@@ -69,6 +69,20 @@ def search_keys(box: str, on_enter: Callable[[str], None]) -> None:
     _mount(key, {"box": f'[class*="st-key-{box}"] input'}, report)
 
 
+def bar_clicks(charts: str, on_bar: Callable[[str, int], None]) -> None:
+    """Report a click in the Plotly charts whose keys start with this word: its trace's name, and the bar's number.
+
+    Streamlit reports a drag in a chart or a click, but never both.
+    """
+    key = f"keys of {charts}"
+
+    def report() -> None:
+        if "bar" in (event := st.session_state[key].get("event") or {}):
+            on_bar(str(event["chart"]), int(event["bar"]))
+
+    _mount(key, {"charts": charts}, report)
+
+
 def _mount(key: str, data: Mapping[str, object], report: Callable[[], None]) -> None:
     mount = st.components.v2.component("qviz_choices", js=_SCRIPT, css=_STYLE, isolate_styles=False)
     mount(key=key, data=data, on_event_change=report)

@@ -1,3 +1,4 @@
+import re
 from urllib.parse import parse_qs, urlparse
 
 from tests.browser.harness import problems, settle
@@ -41,11 +42,15 @@ def test_search_and_cards_by_keyboard_and_filters_by_mouse(visit, demo_url):
     histogram = page.locator('[class*="st-key-histogram"]').first
     histogram.scroll_into_view_if_needed()
     box = histogram.bounding_box()
+    page.mouse.click(box["x"] + 0.03 * box["width"], box["y"] + 30)
+    page.wait_for_url(re.compile(r"items.Ratings=\.\."))  # the first bar is open below
+    settle(page)
+    box = histogram.bounding_box()
     page.mouse.move(box["x"] + 0.3 * box["width"], box["y"] + 30)
     page.mouse.down()
     page.mouse.move(box["x"] + 0.6 * box["width"], box["y"] + 30, steps=4)
     page.mouse.up()
-    page.wait_for_url("**items.Ratings=*")
+    page.wait_for_url(re.compile(r"items.Ratings=\d+\.\.\d+"))
     settle(page)
     page.get_by_role("group", name="Filter by Tags").get_by_title("Meat").click()
     page.wait_for_url("**items.Tags=*")

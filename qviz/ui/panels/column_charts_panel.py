@@ -12,9 +12,9 @@ from qviz.columns.filters import choice_name, read_values, values_text
 from qviz.columns.table import columns
 from qviz.columns.tallies import Tally, tally, tally_table
 from qviz.dataset import Array, Dataset, Side
-from qviz.theme import CONFIG
+from qviz.theme import CONFIG, literal
 from qviz.ui import address, controls, filtering, widgets
-from qviz.ui.choice_list import Choice, choice_list
+from qviz.ui.choice_list import Choice, bar_clicks, choice_list
 from qviz.ui.widgets import say
 from qviz.words import counted
 
@@ -37,9 +37,10 @@ def linked_charts(data: Dataset, side: Side, lit: Array | None, lit_name: str) -
         with st.popover("Charts", icon=":material/bar_chart:", type="tertiary"):
             how = {"max_selections": MOST_CHARTS, "width": 340}
             chosen = controls.several("Columns to chart", f"charts_{side}", offered, charted(data, side), **how)
-    for name in chosen:
+    tallies = [tally(offered[name], kept, mask) for name in chosen]
+    bar_clicks("histogram", partial(_clicked, tallies))
+    for found in tallies:
         with st.container(gap=None):
-            found = tally(offered[name], kept, mask)
             (_bars if found.column.numbers is None else _histogram)(found)
     if chosen:
         is_open, drawer = controls.drawer("Numbers", "charts-numbers", type="compact")
@@ -86,9 +87,7 @@ def _histogram(found: Tally) -> None:
     def brushed() -> None:
         st.session_state.brushes = st.session_state.get("brushes", 0) + 1
         if bars := [point["point_index"] for point in st.session_state[key].selection.points]:
-            text = found.brushed(min(bars), max(bars))
-            again = text == address.view().choices.get(choice_name(column))
-            filtering.change({choice_name(column): None if again else text})
+            _brush(found, min(bars), max(bars))
 
     st.plotly_chart(
         histogram(found),
@@ -96,9 +95,21 @@ def _histogram(found: Tally) -> None:
         height=HEIGHT,
         config={**CONFIG, "displayModeBar": False},
         on_select=brushed,
-        selection_mode=("points", "box"),
+        selection_mode="box",
         alt=f"A histogram of {column.name}. The Filter button sets a range from the keyboard.",
     )
+
+
+def _brush(found: Tally, first: int, last: int) -> None:
+    """Filter by a run of a histogram's bars. The same run again clears that."""
+    name, text = choice_name(found.column), found.brushed(first, last)
+    filtering.change({name: None if text == address.view().choices.get(name) else text})
+
+
+def _clicked(tallies: list[Tally], trace: str, bar: int) -> None:
+    for found in tallies:
+        if literal(found.column.name) == trace and found.column.numbers is not None and 0 <= bar < len(found.codes):
+            _brush(found, bar, bar)
 
 
 def _key(column: Column) -> str:

@@ -88,11 +88,8 @@ def fit_published(
     sweeps, zero_filled = settings.sweeps or SWEEPS, ZERO_FILLED_SWEEPS
     if start and start.keeps_choices:
         sweeps, zero_filled = CARRIED_SWEEPS, 0
-        for side, rows, before in (
-            ("users", users, start.model.user_factors),
-            ("items", items, start.model.item_factors),
-        ):
-            rows[start.known(side)] = start.rows(side, before)[start.known(side)]
+        users = np.where(start.known("users")[:, None], start.rows("users", start.model.user_factors), users)
+        items = np.where(start.known("items")[:, None], start.rows("items", start.model.item_factors), items)
     watched = sample(len(data), WATCHED)
     history = []
     for sweep in range(sweeps):

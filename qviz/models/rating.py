@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import orthogonal_procrustes
 
 from qviz.dataset import Array, Dataset, Scale
 from qviz.models.base import Model
@@ -96,7 +97,10 @@ def fit_variational(
     make_start = _start_distribution if categorical else _start_rating
     start = make_start(data, by_user, space, rng)
     if earlier and earlier.model.dimension == space.dimension:
-        start = replace(start, states=earlier.rows("users", source_states(earlier.model)[:, 1:]))
+        states = earlier.rows("users", source_states(earlier.model)[:, 1:])
+        if not categorical:  # the usual guess, turned: from the earlier states themselves, a chain of fits overfits
+            states = start.states @ orthogonal_procrustes(start.states, states)[0]
+        start = replace(start, states=states)
     user_prior, item_prior = start.priors(space, user_features.shape[1], item_features.shape[1])
     users = Rows(by_user, user_features, user_prior, States(space) if constrained else None)
     effects = Measurements(space) if categorical else Effects(space)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from qviz.dataset import Array, Dataset, InputError, Scale
-from qviz.reading import Options, Unreadable, limits
+from qviz.reading import Options, Unreadable, limits, names
 from qviz.reading.columns import FEWEST_ROWS, Column
 from qviz.reading.inference.roles import Roles
 from qviz.reading.merging import Pairs, above_minimums, merge_repeats, rated_rows
@@ -66,7 +66,7 @@ class AddingReader(Reader):
             raise Unreadable(
                 f"{source} has no column of ratings, but the data has {data.scale.describe()}. "
                 'Set the "rating" option.',
-                only_describes=True,
+                only_describes=any(names.is_tag(title) for part in parts for title in part.table.columns),
             )
         rows, where = rated_rows(parts, name, replace(options, scale=reading_scale(data.scale)), self.notes)
         if not len(rows.values):

@@ -66,6 +66,11 @@ def add(data: Dataset, source: Source, given: Options) -> Addition:
     return Addition(replace(new, notes=(*data.notes, *notes, summary), added=added, **own), summary, notes)
 
 
+def is_summary(note: str) -> bool:
+    """Whether one of the data's notes is the account of an addition."""
+    return note.startswith(("From ", "Ignored "))
+
+
 def _check_sources(data: Dataset, parts: list[Any], given: Options) -> None:
     if not len(data):
         raise InputError("This data has no ratings to add to. Read the files with qviz.read.")

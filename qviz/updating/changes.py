@@ -78,7 +78,7 @@ def _item_row(model: Model, change: str, row: int, detail: str) -> Row:
 
 def _new(model: Model, earlier: Earlier) -> tuple[str, list[Row]]:
     data, found = model.data, find_clusters(model)
-    users = np.count_nonzero((earlier.users.counts <= 0) & (data.user_counts > 0))
+    users = int(((earlier.users.counts <= 0) & (data.user_counts > 0)).sum())
     rows = data.most_rated("items")
     rows = rows[(earlier.items.counts[rows] < 0) | ((earlier.items.counts[rows] == 0) & (data.item_counts[rows] > 0))]
     table = []
@@ -87,7 +87,7 @@ def _new(model: Model, earlier: Earlier) -> tuple[str, list[Row]]:
         where = f", in “{found.names[found.labels[row]]}”" if is_placed else ""
         table.append(_item_row(model, "new", row, counted(data.item_counts[row], "rating") + where))
     ratings = counted(earlier.changed, "new or changed rating")
-    return f"{ratings}, {counted(users, 'new user')} and {counted(len(rows), 'new item')}.", table
+    return f"{ratings}, {counted(users, 'new user')}, and {counted(len(rows), 'item')} new or first rated.", table
 
 
 def _moved(model: Model, earlier: Earlier) -> tuple[str, list[Row]]:
@@ -141,7 +141,7 @@ def _growing_clusters(model: Model, earlier: Earlier, side: Side) -> list[Row]:
     before, now = (np.bincount(found.labels, each, len(found.names)).astype(np.int64) for each in counts)
     gained = (now - before).clip(0)
     # One person's ratings go together, so the test counts each active person once, however much they rated.
-    people = np.count_nonzero(data.user_counts > earlier.users.counts.clip(0))
+    people = int((data.user_counts > earlier.users.counts.clip(0)).sum())
     return [
         (
             "grew",

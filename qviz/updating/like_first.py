@@ -16,9 +16,10 @@ from qviz.reading.inference.evidence import named_owners
 from qviz.reading.tables import Table
 
 _ROLES = ("user", "item", "rating", "time", "event", "text")
-_ALWAYS = ("layout", "missing", "decimal", "day_first", "drop_rounded_ids", "event_weights", "unrated_items")
-_ALWAYS += ("min_user_ratings", "min_item_ratings")
-_OF_FILES = ("encoding", "separator", "header")
+# These hold whatever tables and columns the later files have.
+_OF_CELLS = ("missing", "decimal", "day_first", "drop_rounded_ids", "event_weights")
+_OF_FILES = ("layout", "encoding", "separator", "header", "ignore")
+_OF_ROWS = ("min_user_ratings", "min_item_ratings", "unrated_items")
 _TABLE_NAMES = ("tables", "item_tables", "user_tables")
 
 
@@ -35,7 +36,7 @@ def like_first(data: Dataset, parts: Sequence[Part], given: Options) -> Options:
     """The first reading's options, as far as these files have their columns. Those in `given` overrule them."""
     first, columns = first_reading(data)
     before = first.given()
-    options = {name: before[name] for name in (*_ALWAYS, *_OF_FILES, "ignore") if name in before}
+    options = {name: before[name] for name in (*_OF_CELLS, *_OF_FILES, *_OF_ROWS) if name in before}
     tables = open_all(parts, Options(**options | given.given()), {}).tables
     names = {table.name for table in tables}
     options |= {name: before[name] for name in _TABLE_NAMES if name in before and set(before[name]) <= names}
@@ -44,7 +45,8 @@ def like_first(data: Dataset, parts: Sequence[Part], given: Options) -> Options:
         options["item_columns"] = _item_columns(first, columns, max(tables, key=len))
     if is_by_file(first) and given.event is None and given.event_weights is None:
         options["event_weights"] = _weights_by_file(first.event_weights or {}, tables)
-    return Options(**options | {"swap": data.swapped} | given.given())
+    options["swap"] = data.swapped
+    return Options(**options | given.given())
 
 
 def is_by_file(options: Options) -> bool:

@@ -64,9 +64,7 @@ def add_to(digest: str, sources: Sources, options: Options) -> None:
     session.open_view(View(new.digest, address.view().model, choices=choices))
     address.choose({"data_tab": CHANGES_TAB})
     selection.select(np.concatenate(chosen))
-    name = session.data().name
-    session.tell(addition.summary)
     if known:
-        session.tell(f"The result is the same data as “{name}”, which is in view with the models that it had.")
-    else:
-        session.tell(f"The result is saved as “{name}”; “{old.name}” stays under Saved work.")
+        session.tell(f"The result is the same data as “{known.name}”, which is in view with the models that it had.")
+    if before.page != "data":  # where the tab says it
+        session.tell(addition.summary)

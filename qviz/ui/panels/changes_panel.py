@@ -5,6 +5,7 @@ import streamlit as st
 from qviz.models.base import Model
 from qviz.ui import controls, session, waiting
 from qviz.ui.widgets import say, table
+from qviz.updating.adding import is_summary
 from qviz.updating.changes import Changes, changes
 
 SHOWN = 5  # lines under each heading; the table has them all
@@ -18,6 +19,8 @@ _METHOD = (
 def tab() -> None:
     """The Data page's tab."""
     entry = session.workspace().entry(session.data().digest)
+    if entry and entry.follows:
+        _account(entry.follows)
     model = waiting.model() if (entry and entry.follows) or session.project().model(session.settings()) else None
     if model is None or model.earlier is None:
         say(
@@ -27,6 +30,16 @@ def tab() -> None:
         )
     else:
         what_changed(model)
+
+
+def _account(follows: str) -> None:
+    """What the last addition took and ignored. It is among the data's notes, and so outlasts the wait for the fit."""
+    data, earlier = session.data(), session.workspace().entry(follows)
+    with st.container(gap="xxsmall"):
+        if account := next(filter(is_summary, reversed(data.notes)), None):
+            say(account, "lead")
+        if earlier:
+            say(f"This is “{data.name}”. The earlier “{earlier.name}” stays under Saved work.", "caption")
 
 
 def what_changed(model: Model) -> None:

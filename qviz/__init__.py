@@ -22,7 +22,7 @@ _HOMES = {
     "hold_out": "qviz.evaluation.task",
     "from_vectors": "qviz.models.imported",
     "project": "qviz.maps.projection",
-    "clusters": "qviz.clustering.clusters",
+    "clusters": "qviz.clustering.calls",
     "profile": "qviz.sets.calls",
     "compare_sets": "qviz.sets.calls",
     "shares_over_time": "qviz.sets.calls",

@@ -13,6 +13,8 @@ _HOMES = {
     "read": "qviz.reading",
     "demo": "qviz.reading.demo",
     "fit": "qviz.fitting",
+    "add_ratings": "qviz.updating.adding",
+    "what_changed": "qviz.updating.changes",
     "varied_lists": "qviz.recommend.lists",
     "Settings": "qviz.models.settings",
     "check_fit": "qviz.evaluation.exactness",

@@ -88,6 +88,7 @@ def draw(each: Scene, key: str) -> None:
         kept=kept,
         focus=focus,
         rare=rare,
+        height="clamp(400px, 40vw, 100vh - 230px)" if other else None,
         move=found is not None,
         on_click=partial(card_panel.open_card, view, second=each is not view),
         on_lasso=map_panel.choose,

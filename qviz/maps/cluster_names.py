@@ -1,7 +1,5 @@
 """What the browser needs to write the clusters' names: their lines, and the spots on each cluster where they may go."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,11 +14,12 @@ from qviz.words import clipped
 LINE_LETTERS = 17  # a longer line would reach beyond most clusters
 NOTE_LETTERS = 26  # what follows a " · " is written smaller, below
 SLACK = 7  # letters by which a line that cannot be broken may be longer
-COMMA_PULL = 4  # letters
+COMMA_PULL = 6  # letters
 SPOTS = 40  # for each name: enough to dodge other names, and to stay in view when the cluster's centre is not
 BODY = 0.9  # the share of a cluster, nearest to its centre, that a zoom to it shows; the rest may be strays
-AROUND = 12  # a name stands only where, of so many nearest points,
+AROUND = (3, 12)  # a name stands only where, of so many nearest points (the fewer for a small cluster),
 MAJORITY = 0.65  # this share is its cluster's
+STRAY_SHARE = 0.03  # of the largest cluster's size
 MOST_SEARCHED = 30_000  # points among which those are sought
 
 
@@ -34,8 +33,10 @@ def lines(text: str, letters: int) -> list[str]:
     if len(text) <= letters or " " not in text:
         return [clipped(text, letters + SLACK)] if text else []
     gaps = [at for at, letter in enumerate(text) if letter == " "]
-    # A break after a comma is worth some unevenness.
-    cut = min(gaps, key=lambda at: abs(at - len(text) / 2) - COMMA_PULL * (text[at - 1] == ","))
+    # A break after a comma or before an ampersand is worth some unevenness.
+    cut = min(
+        gaps, key=lambda at: abs(at - len(text) / 2) - COMMA_PULL * (text[at - 1] == "," or text[at:].startswith(" &"))
+    )
     return [clipped(part, letters + SLACK) for part in (text[:cut], text[cut + 1 :])]
 
 
@@ -53,41 +54,42 @@ def cluster_names(scene: Scene, entries: Array, least: float) -> dict[str, list[
     """
     fine_colours = [scene.colours[parent] for parent in scene.fine_parents]
     levels = {
-        "coarse": (scene.clusters, scene.cluster_centres, scene.cluster_names, scene.colours),
-        "fine": (scene.fine_clusters, scene.fine_centres, scene.fine_names, fine_colours),
+        "coarse": (scene.clusters[entries], scene.cluster_centres, scene.cluster_names, scene.colours),
+        "fine": (scene.fine_clusters[entries], scene.fine_centres, scene.fine_names, fine_colours),
     }
-    points = scene.points[entries, :2]
+    points, divided = scene.points[entries, :2], set(scene.fine_parents[list(scene.fine_centres)])
     searched = sample(len(points), MOST_SEARCHED)
     tree = KDTree(points[searched])
-
-    def share_around(labels: Array, label: int, spots: Array) -> Array:
-        near = tree.query(spots, range(1, min(AROUND, len(searched)) + 1))[1]
-        return np.asarray((labels[searched[near]] == label).mean(axis=1))
-
-    found: dict[str, list[dict[str, Any]]] = {}
+    found: dict[str, list[dict[str, Any]]] = {"coarse": [], "fine": []}
     for level, (labels, centres, names, colours) in levels.items():
-        labels = labels[entries]
-        members = {label: own for label in centres if len(own := points[labels == label])}
-        largest = max(map(len, members.values()), default=1)
-        found[level] = [
-            {
-                "among": level,
-                "code": label + 1,
-                "name": names[label],
-                "lines": lines(names[label].partition(" · ")[0], LINE_LETTERS),
-                "notes": lines(names[label].partition(" · ")[2], NOTE_LETTERS),
-                "inks": inks(colour(colours[label])),
-                "share": len(members[label]) / largest,
-                **_places(members[label], centres[label][:2], partial(share_around, labels, label), least),
-            }
-            for label in sorted(members, key=lambda label: -len(members[label]))
-        ]
+        sizes = np.bincount(labels[labels >= 0], minlength=len(names))
+        for label in sorted((label for label in centres if sizes[label]), key=lambda label: -sizes[label]):
+            centre, share = centres[label][:2], float(sizes[label] / sizes.max())
+            body = _body(points[labels == label], centre)
+            spots = np.vstack([centre, body[sample(len(body), SPOTS)]])
+            around = min(np.clip(sizes[label], *AROUND), len(searched))
+            own = (labels[searched[tree.query(spots, range(1, around + 1))[1]]] == label).mean(axis=1)
+            # A few strays have no ground of their own. A large cluster is named even if it is mixed with others.
+            needed = MAJORITY if share < STRAY_SHARE else min(MAJORITY, own.max())
+            title, _, note = names[label].partition(" · ")
+            found[level].append(
+                {
+                    "among": level,
+                    "code": label + 1,
+                    "name": names[label],
+                    "lines": lines(title, LINE_LETTERS),
+                    "notes": lines(note, NOTE_LETTERS),
+                    "inks": inks(colour(colours[label])),
+                    "divided": level == "coarse" and label in divided,
+                    "share": share,
+                    "spots": spots[own >= needed].tolist(),
+                    "bounds": bounds(body, least),
+                }
+            )
     return found
 
 
-def _places(members: Array, centre: Array, at_home: Callable[[Array], Array], least: float) -> dict[str, Any]:
-    members = members[np.argsort(np.linalg.norm(members - centre, axis=1))]
-    body = members[: int(np.ceil(BODY * len(members)))]
-    spots = np.vstack([centre, body[sample(len(body), SPOTS)]])
-    own = at_home(spots)
-    return {"spots": spots[own >= min(MAJORITY, own.max())].tolist(), "bounds": bounds(body, least)}
+def _body(members: Array, centre: Array) -> Array:
+    """The members from the centre outwards, without the farthest."""
+    order = np.argsort(np.linalg.norm(members - centre, axis=1))
+    return np.asarray(members[order[: int(np.ceil(BODY * len(members)))]])

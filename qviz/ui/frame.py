@@ -13,6 +13,7 @@ from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
 
 from qviz.dataset import InputError
+from qviz.maps import projection
 from qviz.models import warm_up
 from qviz.reading.limits import MAX_INPUT_BYTES
 from qviz.resources import ROOT
@@ -63,6 +64,7 @@ async def _head_start(app: object) -> AsyncIterator[None]:
 
     def load() -> None:
         warm_up("hybrid", "ranking")
+        projection.warm_up()
         import_module("sklearn.cluster")
 
     threading.Thread(target=load, name="qviz-head-start").start()

@@ -22,7 +22,8 @@ DOTS = f"""() => {{
 }}"""
 # A line of text's own box has room for accents above and below, which its neighbours may share.
 NAMES = """groups => groups.map(group => {
-    const { left, right, top, bottom } = group.getBoundingClientRect(), spare = 0.2 * group.firstChild.getAttribute('font-size');
+    const { left, right, top, bottom } = group.getBoundingClientRect();
+    const spare = 0.2 * group.firstChild.getAttribute('font-size');
     return { kind: group.classList[0], text: group.textContent, left, right, top: top + spare, bottom: bottom - spare };
 })"""
 NO_WEBGL = """const usual = HTMLCanvasElement.prototype.getContext;

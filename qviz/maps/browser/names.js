@@ -7,14 +7,18 @@ import { DIM, FULL, clamp } from "./view.js";
 const LINE = 1.15; // the height of a line, in font sizes
 const BASELINE = 0.88; // from a line's top, in font sizes
 const NOTE = 0.7; // the size of what follows the " · " in a name, against what comes before
+const POINT_SIZE = 11.5; // pixels
 const LEAST_SIZE = 10; // pixels
 const LANDMARKS = 0.08; // from afar, only this best known share of the points may be named
 const LANDMARK_LETTERS = 22; // and only if the name is short, since it lies across a whole cluster
 const FIRST_FINE_ZOOM = 1.6; // fine names replace coarse ones no sooner than this,
 const FINE_ROOM = 130 ** 2; // and only once each has so many square pixels
+const LINGERING = 2; // coarse names stay until the zoom is so many times that,
+const HEART = 12; // on so many of their spots
+const DOT_COST = 12; // a cluster's name passes over so many spots rather than hide one more dot
 const MOST_GUARDED = 400; // more lit points in view are a crowd, whose shape shows around a name
 const MOST_TRIED = 4000; // points in view that are tried for a name
-const MOST_DODGED = 900; // with no more dots in view, a point's name takes the side where it hides the fewest
+const MOST_DODGED = 900; // with no more dots in view, names go where they hide the fewest
 const NUDGES = [[0, 0], [0, -0.9], [0, 0.9], [-0.6, 0], [0.6, 0], [0, -1.8], [0, 1.8]]; // in sizes of the name
 const SIDES = [[1, 0], [-1, 0], [0, -1], [0, 1]];
 const LEGEND_LINE = 17; // pixels
@@ -40,6 +44,8 @@ function sized(name, font) {
 /** Whether two boxes, each given by its centre and size, come within `gap` pixels of each other. */
 export const touch = (one, other, gap = 0) => Math.abs(one.x - other.x) < (one.width + other.width) / 2 + gap
   && Math.abs(one.y - other.y) < (one.height + other.height) / 2 + gap;
+
+const hiddenBy = (box, dots) => dots.reduce((count, dot) => count + touch(box, dot), 0);
 
 /** The legend's lines, in columns from the top left. */
 export function legendOf({ picture, theme, text, font }, height) {
@@ -80,7 +86,7 @@ class Sheet {
     return true;
   }
 
-  cluster(cluster, kind, size, weight) {
+  cluster(cluster, kind, size, weight, dodged) {
     const { picture, view, theme, text, font } = this.frame;
     const ink = picture.byCluster ? cluster.inks[theme] : text; // or it would be read as a colour of the legend
     const spots = cluster.spots.map((spot) => view.toScreen(...spot))
@@ -90,7 +96,8 @@ class Sheet {
       const { width, height } = name;
       const boxes = NUDGES.flatMap(([across, down]) =>
         spots.map(([x, y]) => ({ x: x + across * width, y: y + down * height, width, height })));
-      if (this.put(name, boxes, 4)) return;
+      const costs = new Map(boxes.map((box, at) => [box, at + DOT_COST * hiddenBy(box, dodged)]));
+      if (this.put(name, boxes.sort((one, other) => costs.get(one) - costs.get(other)), 4)) return;
     }
   }
 
@@ -100,7 +107,7 @@ class Sheet {
     const boxes = SIDES.map(([across, down]) => {
       const box = { x: dot.x + (across * (dot.width + width + 7)) / 2, y: dot.y + (down * (dot.height + height + 4)) / 2 };
       Object.assign(box, { width, height });
-      return { ...box, hidden: dodged.filter((other) => touch(box, other)).length };
+      return { ...box, hidden: hiddenBy(box, dodged) };
     });
     return this.put(name, boxes.sort((one, other) => one.hidden - other.hidden), 1.5);
   }
@@ -132,27 +139,33 @@ export function placeNames(frame, reserved) {
   const dodged = visible.length <= MOST_DODGED ? visible.map((rank) => sheet.dot(rank)) : [];
   const pointNames = [];
   const labelOf = (rank) => picture.shortNames[rank] || picture.fullNames[rank];
-  const namePoints = (ranks, apart, weight, ink = text) => {
+  const namePoints = (ranks, apart, weight, ink = text, size = POINT_SIZE) => {
     for (const rank of ranks) {
       const dot = sheet.dot(rank);
       if (named.has(rank) || !sheet.shows(dot) || pointNames.some((other) => touch(dot, other, apart))) continue;
-      if (sheet.names.some((other) => touch(dot, other))) continue;
-      const style = { kind: "point", lines: [labelOf(rank)], size: 11.5, weight, ink, rank };
+      if (sheet.names.some((other) => touch(dot, other, -dot.width / 2))) continue;
+      const style = { kind: "point", lines: [labelOf(rank)], size, weight, ink, rank };
       if (!sheet.beside(dot, style, dodged)) continue;
       named.add(rank);
       pointNames.push(sheet.names.at(-1));
       sheet.taken.push(dot);
     }
   };
-  namePoints([...picture.joined, ...picture.firstLit], 0, 600);
+  namePoints([...picture.joined, ...picture.firstLit], 0, 700, text, POINT_SIZE + 1);
 
   const present = (level) => picture.clusterNames[level].filter(({ code }) => !picture.absent[level].includes(code));
   const base = clamp(Math.sqrt(frame.homeArea) / 35, 12, 24);
   const close = zoom >= fineZoom(frame);
+  const gaps = close ? dodged : []; // from afar a name belongs in the middle of its cluster, whatever it covers
+  if (close) for (const cluster of present("fine")) sheet.cluster(cluster, "fine", clamp(0.82 * base, 13, 17), 700, gaps);
   for (const cluster of present("coarse")) {
-    sheet.cluster(cluster, "coarse", base * (close ? 1.2 : 0.85 + 0.3 * Math.sqrt(cluster.share)), 700);
+    const size = base * (picture.lit ? 0.85 : 0.85 + 0.3 * Math.sqrt(cluster.share));
+    if (!close || !cluster.divided) sheet.cluster(cluster, "coarse", size, picture.lit ? 500 : 700, gaps);
+    // Among its parts' names it stays for a while, and only at its heart: on an outlying part it would mislead.
+    else if (zoom < LINGERING * fineZoom(frame)) {
+      sheet.cluster({ ...cluster, spots: cluster.spots.slice(0, HEART), notes: [] }, "coarse", 1.25 * base, 300, gaps);
+    }
   }
-  if (close) for (const cluster of present("fine")) sheet.cluster(cluster, "fine", clamp(0.8 * base, 13, 16), 600);
 
   // From afar a few landmarks are named, and then ever more points, until all are.
   const apart = clamp(560 / frame.room - 8, close ? 0 : 40, 75);

@@ -32,7 +32,7 @@ cluster_editor.idle_notice(found)
 finding = st.container(gap="xsmall")
 
 passing = filtering.banner(data, side, meaning=f"The {found.noun}s are those of all the data.")
-selected = selection.banner(found.rows) if side == "items" else selection.rows(side)
+selected = selection.banner(found.rows, side)
 if len(selected):
     sizes = cluster_chart(model, side, selected)
 else:

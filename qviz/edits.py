@@ -104,6 +104,8 @@ class Edits:
 
     def __add__(self, other: "Edits") -> "Edits":
         """These, and then those of the others that are not among them."""
+        if other.made[: len(self)] == self.made:  # the others carry on from these, and may go back to an earlier choice
+            return other
         known = set(self.made)
         return Edits((*self.made, *(edit for edit in other if edit not in known)))
 

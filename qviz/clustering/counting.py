@@ -22,6 +22,7 @@ PEAK = 1.5  # times the silhouette of any count over twice as high; in a continu
 PEAK_LEAD = 0.05  # as CLEAR_LEAD, for such a peak: noisy vectors keep all silhouettes low
 FAINTEST_PEAK = 0.12  # below this, a silhouette cannot be told from that of a cut through noise
 GAP_SIGMAS = 1.5  # that the points thin out by between two centres; low, since every pair has to reach it
+NEAR_BEST = 0.8  # of the best silhouette, which a higher count must keep; one odd rater can open a narrow gap
 WINDOW = 1 / 6  # of the way between two centres, on either side of where points are counted: three windows span it
 CLUSTER_COST = 0.0125  # of the variance, which one more cluster must explain; more gives fewer and broader ones
 
@@ -51,7 +52,7 @@ def natural_centers(vectors: Array) -> Array:
     trials = _all_trials(some)
     best = int(np.argmax([trial.silhouette for trial in trials]))
     for trial in reversed(trials[best:]):
-        if _all_have_gaps(some, trial):
+        if trial.silhouette >= NEAR_BEST * trials[best].silhouette and _all_have_gaps(some, trial):
             return trial.centers
     if _stands_out(some, trials[best], trials):
         return trials[best].centers

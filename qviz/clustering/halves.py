@@ -1,6 +1,7 @@
 """The same items or users placed twice in one space: by half of the ratings, and by the other half."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -41,7 +42,7 @@ def halves(model: Model, scrambled: bool = False, progress: Progress = quiet) ->
     training, test = data.subset(~held), data.subset(held)
     found: dict[Side, Halves] = {}
     fitted = None
-    for side, place in (("items", _placed_items), ("users", _placed_users)):
+    for side in get_args(Side):
         rows = well_rated(model.data, side)
         rows = rows[np.minimum(training.counts(side), test.counts(side))[rows] >= FEWEST_RATINGS]
         rows = rows[sample(len(rows), MOST_ROWS)]
@@ -49,6 +50,7 @@ def halves(model: Model, scrambled: bool = False, progress: Progress = quiet) ->
             found[side] = Halves(rows[:0], np.zeros((0, 1)), np.zeros((0, 1)), rows[:0])
             continue
         fitted = fitted or fit_model(training, model.settings, part(progress, 1, 2, "Fitting half of the ratings"))
+        place = _placed_items if side == "items" else _placed_users
         found[side] = Halves(rows, fitted.vectors(side)[rows], place(fitted, test, rows), _lookalikes(data, side, rows))
     return found
 

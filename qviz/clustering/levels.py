@@ -56,7 +56,7 @@ def fine_level(model: Model, namer: Namer, numbered: Array, above: Level, earlie
     numbers, labels = _positions(numbered, above.rows)
     parents = np.zeros(len(numbers), np.int64)
     parents[labels] = above.labels
-    names, found = ([each[parent] for parent in parents] for each in (above.names, above.evidence))
+    names, found = [above.names[parent] for parent in parents], [above.evidence[parent] for parent in parents]
     made_of = [Name()] * len(numbers)
     proper = np.flatnonzero(np.bincount(parents)[parents] > 1).tolist()
     for at in proper:

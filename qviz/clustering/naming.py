@@ -70,8 +70,8 @@ class Namer:
         examples = [clipped(self._title(row), LONGEST_PART) for row in self._rows(name)]
         words = [clipped(trait, LONGEST_PART) for trait in name.traits]
         if self.side == "items":
-            like = f"{'like' if words else 'Like'} {' & '.join(examples)}" if examples else ""
-            parts = [", ".join(words), like, name.period]
+            like = f"{'like' if words or name.period else 'Like'} {' & '.join(examples)}" if examples else ""
+            parts = [", ".join(words), name.period, like]
         elif words:
             parts = [f"{_and(words)} fans", f"like {examples[0]}" if examples else "", name.period]
         else:

@@ -61,6 +61,10 @@ def test_the_views_choice_reaches_whatever_asks_the_model(model, tmp_path):
     assert (len(scene(chosen).cluster_names), len(scene(chosen, "users").cluster_names)) == (6, 3)
     qviz.save(tmp_path / "work.qviz", model.data, chosen)
     assert qviz.clusters(qviz.load(tmp_path / "work.qviz")[1]).names == qviz.clusters(chosen).names
+    there_and_back = [as_in_view(chosen, {"cluster_count": "5"})]
+    there_and_back.append(as_in_view(there_and_back[0], {"cluster_count": "6"}))
+    edits = there_and_back[0].data.edits + there_and_back[1].data.edits
+    assert len(qviz.clusters(model.with_edits(edits)).names) == 6
     assert len(qviz.clusters(as_in_view(chosen, {"cluster_count": "auto"})).names) == 4
 
 
@@ -88,7 +92,7 @@ def test_a_period_and_a_public_column_name_clusters_but_a_private_one_does_not(m
     items = model.data.items.assign(**{name: pd.array(cells.astype(str), "str") for name, cells in details.items()})
     found = qviz.clusters(replace(model, data=replace(model.data, items=items, item_tags=model.data.item_tags[:0])))
     names = list(found.labels.map(found.names)[:4])
-    assert names[0].endswith(" · 1980s") and names[1] == "Northwind" and "Ltd" not in found.table.to_csv()
+    assert names[0].startswith("1980s · like") and names[1] == "Northwind" and "Ltd" not in found.table.to_csv()
 
 
 def test_a_cluster_of_one_period_is_flagged(data):

@@ -28,6 +28,7 @@ KINDS = (
     Settings("nonnegative"),
     Settings("semantic"),
     Settings("quantum", "rating"),
+    Settings("semantic", "rating"),
     Settings("quantum", "distribution"),
     Settings("quantum", method="published"),
     Settings("puresvd"),

@@ -54,6 +54,7 @@ class HybridModel(NeighbourModel, OperatorModel):
 
 def fit_hybrid(data: Dataset, settings: Settings, progress: Progress, start: Start | None = None) -> Model:
     """Fit the operators and the regression on neighbours, as the module's docstring describes."""
+    settings = start.pinned(settings) if start else settings
     space = Space(settings.dimension or affordable_side(data))
     search = Search(data, settings, USER_DAMPING, lambda share, doing: progress(0.4 * share, doing))
     if start and isinstance(start.model, HybridModel) and (earlier := earlier_rule(start)):

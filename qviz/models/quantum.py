@@ -41,6 +41,7 @@ def default_dimension(data: Dataset, settings: Settings) -> int:
 
 def fit_operators(data: Dataset, settings: Settings, progress: Progress, start: Start | None = None) -> Model:
     """Fit states and effects to the data, by the method and for the goal that `settings` name."""
+    settings = start.pinned(settings) if start else settings
     if settings.method in _DERIVED:
         source = fit_operators(data, _source(settings), progress, start)
         assert isinstance(source, OperatorModel)

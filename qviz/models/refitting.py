@@ -114,10 +114,8 @@ def changed_ratings(old: Dataset, new: Dataset) -> int:
 
 def _fit(start: Start, settings: Settings, progress: Progress) -> Model:
     kind = settings.model_kind
-    if start.keeps_choices and settings.dimensions.trials and start.model.dimension >= settings.dimensions.low:
-        settings = replace(settings, dimension=start.model.dimension, epsilon=None)
     if kind.carry_on is None:
-        return fit_model(start.data, settings, progress)
+        return fit_model(start.data, start.pinned(settings), progress)
     check_fittable(start.data, settings)
     with single_threaded_blas():
         return kind.carry_on(start.data, settings, progress, start)

@@ -20,6 +20,7 @@ from qviz.models.kind import Dimensions, Method, ModelKind
 from qviz.models.means import regress_on
 from qviz.models.preferences import height, preferences, scaled, with_entries
 from qviz.models.settings import Settings
+from qviz.models.start import Start
 from qviz.numerics.parallel import in_blocks, product
 from qviz.numerics.svd import principal_axes, transform, unit_rows
 from qviz.progress import Progress
@@ -113,8 +114,10 @@ class SemanticModel(Model):
 FORMULAS = {"average": average, "tug": tug}  # the posts' methods, whose scores are plain distances
 
 
-def fit_semantic(data: Dataset, settings: Settings, progress: Progress) -> Model:
+def fit_semantic(data: Dataset, settings: Settings, progress: Progress, start: Start | None = None) -> Model:
     """Place the items by their raters' random positions, by the method that `settings` name."""
+    if start and settings.goal == "ranking":  # a rating model's dimension is only that of its regression
+        settings = start.pinned(settings)
     formula = FORMULAS.get(settings.method)
     ratings = data.matrix()
     if not formula:
@@ -148,14 +151,21 @@ def fit_semantic(data: Dataset, settings: Settings, progress: Progress) -> Model
         whitening = (axes / (spread + 0.1 * spread.mean() + 1e-12)) @ axes.T
         items = _directions(product(by_item, transform(users, whitening)), seen)
     if settings.goal == "rating":
-        tastes = transform(items, principal_axes(items * np.sqrt(data.item_counts)[:, None])[1][:, :RATING_AXES])
-        return regress_on(data, settings, tastes, RATING_PENALTY)
+        return regress_on(data, settings, transform(items, _rating_axes(data, items, start)), RATING_PENALTY)
     lengths = ((data.item_counts + 1) / (data.item_counts.max() + 1)) ** 0.25
     newcomer = (data.item_counts @ items + 1e-9).astype(np.float32)
     rule = WeightedSum(data.scale, items, unit_rows(newcomer[None])[0])
     return SemanticModel(
         data, settings, dimension, rule.place(ratings), items * lengths.astype(np.float32)[:, None], rule
     )
+
+
+def _rating_axes(data: Dataset, items: Array, start: Start | None) -> Array:
+    """The item vectors' principal axes. Many are nearly level, so a fit that carries on takes one step toward them."""
+    if start and start.keeps_choices and start.model.dimension == min(RATING_AXES, items.shape[1]):
+        earlier = start.rows("items", start.model.item_factors[:, 2:])
+        return np.asarray(np.linalg.qr(items.T @ (earlier * data.item_counts[:, None]))[0])
+    return principal_axes(items * np.sqrt(data.item_counts)[:, None])[1][:, :RATING_AXES]
 
 
 def _directions(sums: Array, seen: Array) -> Array:
@@ -210,6 +220,7 @@ SEMANTIC = ModelKind(
     about="Each item is placed by the random positions of those who rated it. It is the quickest, and rougher.",
     goals=("ranking", "rating"),
     fit=fit_semantic,
+    carry_on=fit_semantic,
     methods={
         "default": Method("default"),
         "one-pass": Method("one pass"),

@@ -44,6 +44,7 @@ def movement(old, new):
         {"kind": "quantum"},
         {"kind": "nonnegative", "method": "kolmogorov"},
         {"kind": "semantic", "epsilon": 0.4},
+        {"kind": "semantic", "goal": "rating"},
         {"kind": "puresvd"},
         {"goal": "rating"},
         {"goal": "distribution", "dimension": 3},

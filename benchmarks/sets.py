@@ -20,7 +20,7 @@ from qviz.sets.trends import trends_of
 SEEDS = 200
 PROFILED = 100_000
 WITH_ATTRIBUTES = ("food-world-cup", "ml-100k", "ml-1m")
-WITHOUT = ("lastfm-2k", "goodbooks", "retailrocket", "gowalla")
+WITHOUT = ("lastfm-2k", "goodbooks", "retailrocket")
 
 
 def with_attributes(data, rng):

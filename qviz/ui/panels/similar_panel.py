@@ -13,7 +13,7 @@ from qviz.maps.map_layout import map_layout
 from qviz.models.base import Model
 from qviz.models.shared_likes import like_verb, likes
 from qviz.recommend.neighbour_tables import neighbour_table
-from qviz.ui import controls, picker
+from qviz.ui import controls, filtering, picker
 from qviz.ui.panels.audience_panel import audience_and_prospects
 from qviz.ui.panels.item_list import COLD_MARK, LIST, Line, item_list, list_map
 from qviz.ui.widgets import say, table
@@ -25,7 +25,7 @@ def similar_items(model: Model) -> None:
     data, places = model.data, map_layout(model)
     if (row := _pick_item(data)) is None:
         return
-    found = neighbour_table(model, row, LIST)
+    found = neighbour_table(model, row, LIST, filtering.in_view(data).mask("items"))
     rows, name = found.index.to_numpy(), short_names(data)[row]
     left, right = st.columns(2, gap="medium")
     with left:

@@ -15,10 +15,15 @@ COMPARED = 30  # similar items that a prospect's likes are looked for among; fur
 NAMED = 3  # of those likes: as many as fit in a cell
 
 
-def neighbour_table(model: Model, row: int, n: int) -> pd.DataFrame:
-    """The n items most like the one in this row, indexed by their rows, with the counts behind each."""
+def neighbour_table(model: Model, row: int, n: int, among: Array | None = None) -> pd.DataFrame:
+    """The n items most like the one in this row, indexed by their rows, with the counts behind each.
+
+    `among` is a mask of the items to choose from; by default all.
+    """
     data = model.data
-    rows, scores = similar_rows(model, row, n)
+    rows, scores = similar_rows(model, row, n if among is None or among.all() else data.n_items)
+    if among is not None:
+        rows, scores = rows[among[rows]][:n], scores[among[rows]][:n]
     found, verb = overlaps(data, row, rows), like_verb(data)
     columns = {
         "Item": full_names(data)[rows],

@@ -1,13 +1,20 @@
 """A list of buttons for the mouse and the keyboard. Streamlit's tables are a canvas, which no key can reach."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
 import streamlit as st
 
-_SCRIPT = (files("qviz.ui") / "choice_list.js").read_text("utf-8")
-_STYLE = (files("qviz.ui") / "choice_list.css").read_text("utf-8")
+
+def _source(name: str) -> str:
+    """A file beside this one without its comments and indents, since it travels with each list."""
+    return re.sub(r"(?m)^ +|(?:^| )// .*$", "", (files("qviz.ui") / name).read_text("utf-8"))
+
+
+_SCRIPT = _source("choice_list.js")
+_STYLE = _source("choice_list.css")
 
 
 @dataclass(frozen=True)

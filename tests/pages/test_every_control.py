@@ -59,7 +59,8 @@ def another_value(control):
     if control.type == "text_input":
         return {"string_value": "3"}
     if control.type == "number_input":
-        return {"double_value": min(max(3, control.min), control.max)}
+        wanted = 10_000 if control.label == "To" else 3  # a filter's range must leave something to show
+        return {"double_value": min(max(wanted, control.min), control.max)}
     if control.type == "slider":
         *others, last = control._widget_state.double_array_value.data
         step = control.step if last + control.step <= control.max else -control.step

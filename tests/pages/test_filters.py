@@ -45,10 +45,10 @@ def test_the_card_has_the_columns_and_a_column_can_be_made_private(open_page):
 def test_recommendations_pass_the_filter_and_keep_their_length(open_page):
     tab = open_page("recommend", shop(), QUICK, **{"items.Price": "700.."})
     dear = set(PRODUCTS["Product name"][PRICES >= 700])
-    for name in ("For a person", "Try it yourself"):
+    for name in ("For a person", "Try it yourself", "Similar items"):
         listed = re.findall(r"<li><div><b>(.*?)</b>", tab.go(recommend_tab=name).words)
         assert len(listed) == 8 and set(map(html.unescape, listed)) <= dear
-    assert "nothing left" in tab.go(**{"items.Price": "9000.."}).words
+    assert "nothing left" in tab.go(recommend_tab=None, **{"items.Price": "9000.."}).words
 
 
 def test_downloads_have_the_columns_of_what_passes():

@@ -59,7 +59,9 @@ def test_a_new_item_finds_its_genre_and_its_readers_by_its_tags(any_kind):
 def test_new_items_shape_no_map_and_no_cluster_but_have_a_place_in_both(librarian):
     new, clusters, places = LIBRARY.rows("items", list(NEW)), find_clusters(librarian), map_layout(librarian)
     assert not np.isin(new, [*clusters.rows, *places.rows]).any()
-    assert clusters.labels[new].tolist() == clusters.labels[LIBRARY.rows("items", ["poetry07", "travel07"])].tolist()
+    for row, genre in zip(new, ("poetry", "travel"), strict=True):
+        assert LIBRARY.items.index[clusters.labels == clusters.labels[row]].str.contains(genre).all()
+        assert clusters.labels[row] in clusters.labels[clusters.rows]
 
 
 def test_the_evidence_is_what_a_count_of_the_ratings_gives():

@@ -22,6 +22,7 @@ from qviz.ui.widgets import say
 from qviz.words import counted
 
 LISTED = 200  # values in the menu, which travels with every rerun; typing and Enter searches all
+LARGEST = 1e300  # a number's box takes any limit, also one beyond the data's own range
 WIDTH = 360  # pixels
 _EPOCH = datetime.date(1970, 1, 1)
 
@@ -122,7 +123,8 @@ def _range(name: str, style: NumberStyle, least: float, most: float) -> None:
                     st.date_input, label, value=None, min_value=min(bounds), max_value=max(bounds), format="YYYY-MM-DD"
                 )
             else:
-                draw = partial(st.number_input, label, value=None, step=style.step, format=f"%.{style.decimals}f")
+                draw = partial(st.number_input, label, -LARGEST, LARGEST, None, style.step, f"%.{style.decimals}f")
+                value = None if value is None else float(np.clip(value, -LARGEST, LARGEST))
             _tied(draw, f"{name} {label}", name, value, partial(encode, which))
     say(f"The data has {style.span(least, most)}. Both ends count.", "caption")
 

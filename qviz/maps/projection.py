@@ -9,7 +9,7 @@ from scipy.linalg import orthogonal_procrustes
 from qviz.checks import check_choice, check_whole
 from qviz.dataset import Array, InputError
 from qviz.maps.trust import Trust, measure_trust
-from qviz.numerics.distances import METRICS, Vectors, checked, standardised
+from qviz.numerics.distances import METRICS, Vectors, checked, near_origin
 from qviz.numerics.layouts import lay_out
 from qviz.numerics.placing import interpolate
 from qviz.progress import Progress, quiet
@@ -84,14 +84,14 @@ def project(
     check_choice("method", method, METHODS)
     check_whole("seed", seed, 0, 2**32 - 1)
     check_choice("metric", metric, METRICS)
-    centred, size = standardised(array)
+    scaled, size = near_origin(array)
     if start is None:
-        points = lay_out(centred, dimensions, method, seed, metric, None, progress).astype(np.float64) * size
+        points = lay_out(scaled, dimensions, method, seed, metric, None, progress).astype(np.float64) * size
         return Projection(array, points, method, metric)
     earlier = _checked_start(start, (len(array), dimensions))
     known = np.isfinite(earlier[:, 0])
     centre = earlier[known].mean(axis=0) if known.any() else 0.0
-    points = lay_out(centred, dimensions, method, seed, metric, earlier - centre, progress).astype(np.float64) * size
+    points = lay_out(scaled, dimensions, method, seed, metric, earlier - centre, progress).astype(np.float64) * size
     if known.any():
         points -= points[known].mean(axis=0)
         points = points @ orthogonal_procrustes(points[known], earlier[known] - centre)[0] + centre

@@ -9,11 +9,14 @@ from scipy.spatial.distance import cdist
 from qviz.checks import check_choice
 from qviz.dataset import Array, InputError
 from qviz.numerics.parallel import in_blocks
+from qviz.numerics.sampling import sample
 from qviz.numerics.svd import principal_axes, unit_rows
 
 Vectors: TypeAlias = Array | pd.DataFrame
 METRICS = ("euclidean", "manhattan")
 DISTANCES_AT_ONCE = 2**21  # in one thread's block, so that a search's memory does not grow with queries × points
+USUAL_SIZE = 10  # vectors within this factor of unit size need no scaling
+JUDGED_ROWS = 1000  # enough to tell that
 ROWS_AT_ONCE = 8192  # that are centred for a product: the copy then stays in the cache, however many there are
 
 
@@ -41,6 +44,16 @@ def standardised(vectors: Array, *, overwrite: bool = False) -> tuple[Array, flo
     size = float(max(centred.max(), -centred.min())) or 1.0
     centred /= size
     return np.ascontiguousarray(centred, np.float32), size
+
+
+def near_origin(vectors: Array) -> tuple[Array, float]:
+    """As `standardised`, but vectors that suit single precision already are not copied, and so not quite centred."""
+    if vectors.dtype == np.float32 and vectors.flags.c_contiguous:
+        some = vectors[sample(len(vectors), JUDGED_ROWS)].astype(np.float64)
+        offset, spread = np.linalg.norm(some.mean(axis=0)), np.linalg.norm(some.std(axis=0))
+        if max(offset, 1 / USUAL_SIZE) < spread and max(vectors.max(), -vectors.min()) < USUAL_SIZE:
+            return vectors, 1.0
+    return standardised(vectors)
 
 
 def distances(first: Array, second: Array, metric: str = "euclidean") -> Array:

@@ -1,6 +1,6 @@
 """The stages of each kind of layout, from nothing or from an earlier map.
 
-Vectors are `standardised`. Points come out in the same unit.
+Vectors are as from `near_origin`. Points come out in the same unit.
 """
 
 import numpy as np
@@ -10,8 +10,9 @@ from qviz.dataset import Array
 from qviz.numerics.mds import sampled_stress, smacof
 from qviz.numerics.parallel import single_threaded_blas
 from qviz.numerics.placing import interpolate, nearness
+from qviz.numerics.sampling import sample
 from qviz.numerics.search import search_within
-from qviz.numerics.svd import principal_components
+from qviz.numerics.svd import AXES_SAMPLE, principal_axes
 from qviz.numerics.ties import Forces, tie_count, tie_neighbours, tied_forces
 from qviz.progress import Progress, span
 
@@ -57,7 +58,10 @@ def _forces(method: str, vectors: Array, points: Array) -> Forces:
 
 def _classical(vectors: Array, dimensions: int) -> Array:
     """The principal components, each with its long tail on the positive side, so that no turn of the vectors shows."""
-    points = principal_components(vectors, dimensions)
+    centre = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+    axes = principal_axes(vectors[sample(len(vectors), AXES_SAMPLE)] - centre, dimensions)[1]
+    axes = np.pad(axes, ((0, 0), (0, dimensions - axes.shape[1]))).astype(np.float32)
+    points = vectors @ axes - centre @ axes  # which spares a centred copy of them all
     return np.where((points.astype(np.float64) ** 3).sum(axis=0) < 0, -points, points)
 
 

@@ -16,10 +16,11 @@ from qviz.numerics.parallel import in_blocks
 from qviz.numerics.sampling import sample
 from qviz.progress import Progress, part, quiet, span
 
-EXACT = 12_000  # up to this many vectors, comparing with all costs little more than filing them
+EXACT = 4000  # up to this many vectors, comparing with all costs little more than filing them
 CELL = 192  # members on average: enough for a matrix product to run at full speed
 LARGEST_CELL = 4 * CELL  # larger ones are cut up, or many equal vectors would cost the square of their number
 PROBES = 12  # cells searched for each query; more miss fewer neighbours, in proportionally more time
+FILING_PROBES = 3  # the same, to file a vector: one of its nearest cells will do
 TRAINING_ROWS = 32  # for each cell: its centre only has to be roughly right
 TRAINING_ROUNDS = 4  # of Lloyd's algorithm, for the same reason
 SHORTLIST = 4  # Manhattan neighbours are picked from this many times as many Euclidean ones
@@ -28,11 +29,16 @@ CELLS_AT_ONCE = 16  # for one task
 
 
 def search(
-    queries: Array, vectors: Array, count: int, metric: str = "euclidean", progress: Progress = quiet
+    queries: Array,
+    vectors: Array,
+    count: int,
+    metric: str = "euclidean",
+    progress: Progress = quiet,
+    probes: int = PROBES,
 ) -> tuple[Array, Array]:
     """Nearly always the `count` rows of `vectors` nearest to each query, nearest first, and their distances.
 
-    Both arrays are float32, and centred near the origin, as by `standardised`.
+    Both arrays are float32, and as from `near_origin`.
     """
     count = min(count, len(vectors))
     if metric == "manhattan":
@@ -58,11 +64,11 @@ def search(
     else:
         cells, centres = _cells(vectors, span(progress, 0, 0.15, "Filing"))
         smallest = np.sort([len(cell) for cell in cells]).cumsum()
-        wanted = max(PROBES, int(np.searchsorted(smallest, count)) + 1)  # enough rows, whichever cells they are
-        probes = search(queries, centres, wanted, progress=span(progress, 0.15, 0.3, "Searching"))[0]
+        wanted = max(probes, int(np.searchsorted(smallest, count)) + 1)  # enough rows, whichever cells they are
+        visits = search(queries, centres, wanted, progress=span(progress, 0.15, 0.3, "Searching"))[0]
         # In one pass each query visits one cell, so no two threads write to the same row.
-        for number, probed in enumerate(probes.T):
-            progress(0.3 + 0.7 * number / probes.shape[1], "Searching")
+        for number, probed in enumerate(visits.T):
+            progress(0.3 + 0.7 * number / visits.shape[1], "Searching")
             in_blocks(partial(visit, _rows_by_label(probed, len(cells)), cells), len(cells), CELLS_AT_ONCE)
     scores *= -2
     scores += np.einsum("ij,ij->i", queries, queries)[:, None]
@@ -83,7 +89,8 @@ def _cells(vectors: Array, progress: Progress) -> tuple[list[Array], Array]:
     training = vectors[sample(len(vectors), TRAINING_ROWS * count)]
     centres = training[sample(len(training), count)]
     for number, rows in enumerate([training] * TRAINING_ROUNDS + [vectors]):
-        labels = search(rows, centres, 1, progress=part(progress, number, TRAINING_ROUNDS + 1, "Filing"))[0][:, 0]
+        filing = part(progress, number, TRAINING_ROUNDS + 1, "Filing")
+        labels = search(rows, centres, 1, progress=filing, probes=FILING_PROBES)[0][:, 0]
         filled = [members for members in _rows_by_label(labels, len(centres)) if len(members)]
         cells = [cell for members in filled for cell in np.array_split(members, -(-len(members) // LARGEST_CELL))]
         centres = np.array([rows[cell].mean(axis=0) for cell in cells])

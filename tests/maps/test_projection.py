@@ -44,9 +44,10 @@ def test_flat_data_keeps_its_distances_in_any_unit(method, dimensions, unit, off
     np.testing.assert_allclose(pdist(points), pdist(flat), atol=5e-3 * unit)
 
 
-def test_classical_mds_is_pca():
-    points = qviz.project(pd.DataFrame(BLOBS), method="classical").points
-    np.testing.assert_allclose(np.abs(points), np.abs(PCA(2).fit_transform(BLOBS)), atol=1e-2)
+@pytest.mark.parametrize("vectors", [pd.DataFrame(BLOBS), (BLOBS / 10 + 0.3).astype(np.float32)])
+def test_classical_mds_is_pca(vectors):
+    points = qviz.project(vectors, method="classical").points
+    np.testing.assert_allclose(np.abs(points), np.abs(PCA(2).fit_transform(vectors)), atol=1e-2)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -162,14 +162,14 @@ def read_range(text: str, style: NumberStyle) -> tuple[float, float]:
             return float(word)
         named = np.datetime64(word.strip())  # a year or a month counts whole
         day = named.astype("datetime64[D]") if otherwise < 0 else (named + 1).astype("datetime64[D]") - 1
-        return float(day.astype(np.int64) * DAY)
+        return math.nan if np.isnat(day) else float(day.astype(np.int64)) * DAY
 
     first, dots, last = text.partition("..")
     try:
         low, high = end(first, -math.inf), end(last if dots else first, math.inf)
     except (ValueError, OverflowError):
         low = high = math.nan
-    if not low <= high or (math.isinf(low) and math.isinf(high)) or (style.form == "date" and "nat" in text.lower()):
+    if not low <= high or (math.isinf(low) and math.isinf(high)):
         example = "2020-01-01..2020-06-30" if style.form == "date" else "10..20"
         raise InputError(f"“{clipped(text, 40)}” is no range. One runs from low to high, such as {example}.")
     return low, high

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial import KDTree
 
 from qviz.dataset import Array
 from qviz.numerics.kernels import ONE, compiled
@@ -27,7 +28,7 @@ FEWEST_TIES = 3  # fewer make pairs and chains rather than neighbourhoods
 FADING = 1.0  # a point's farthest tie is weaker than its nearest by e to this power
 
 MOST_STEPS = 400  # more change little
-FEWEST_STEPS = 150  # fewer lose neighbours
+FEWEST_STEPS = 120  # fewer lose neighbours
 VISITS = 10_000_000  # points × steps, between those two
 REFRESH = 10  # steps between renewals of the springs' ends, which cost a few steps each
 MOMENTUM = 0.85
@@ -101,8 +102,12 @@ def tie_neighbours(
     rejoining = [first] if forces.hold else [int(stage * steps) for stage in REJOINING]
     last_radius = ROOM[dimensions] * n ** (1 / dimensions)
     springs = forces.stress + forces.hold
-    graph, tree = _tie_graph(*neighbours), Tree(n)
-    centred = start - start.mean(axis=0, dtype=np.float64)
+    # The points are renumbered so that those near on the map are near in memory, which keeps ties within the cache.
+    order = KDTree(start, leafsize=POINTS_AT_ONCE // 8).indices
+    numbers = order.argsort().astype(np.int32)
+    rows = numbers[neighbours[0][order]]
+    graph, tree = _tie_graph(rows, neighbours[1][order]), Tree(n)
+    centred = start[order] - start.mean(axis=0, dtype=np.float64)
     points = held = ends = padded(centred / centred.std())
     velocities = np.zeros_like(points)
     for step in range(first, steps):
@@ -113,10 +118,10 @@ def tie_neighbours(
             scales = _fitting(points, radius, forces.aspect if dimensions == 2 else 0)
             points, ends = points @ scales, ends @ scales
         if step in rejoining:
-            points = held = rejoined(points, neighbours[0]) + padded(JITTER * rng.standard_normal(start.shape))
+            points = held = rejoined(points, rows) + padded(JITTER * rng.standard_normal(start.shape))
         if (step - first) % REFRESH == 0 or step in rejoining:
             points = points - points.mean(axis=0, dtype=np.float64).astype(np.float32)
-            ends = _smacof_step(vectors, points, rng) if forces.stress else points
+            ends = _smacof_step(vectors, points[numbers], rng)[order] if forces.stress else points
             if forces.hold:  # two springs act as one, to a place between their ends
                 ends = ends + np.float32(forces.hold / springs) * (held @ _fitting(held, radius, 0) - ends)
         contact = forces.contact * np.interp(stage, (GROWING_UNTIL, PARTING_UNTIL), (0, 1))
@@ -126,7 +131,7 @@ def tie_neighbours(
         weights = np.array([attraction, n / total, springs / radius**2, momentum], np.float32)
         _accelerate_all(points, graph, pushes, ends, weights, velocities)
         points = points + velocities
-    return points[:, :dimensions]
+    return points[numbers, :dimensions]
 
 
 def _tie_graph(rows: Array, apart: Array) -> sparse.csr_array:

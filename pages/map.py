@@ -146,9 +146,9 @@ Each item is a vector in the model's full space; two are close when the same peo
 **Metric MDS** finds the flat picture $y$ with the least stress $\sum_{ij} (d_{ij} - \lVert y_i - y_j \rVert)^2$.
 
 In many dimensions most distances are nearly equal, and stress alone lays unrelated groups over each other. So the
-default layout then **ties** each point to its ten true neighbours and gives each dot some room. That adds a little
+default layout then **ties** each point to its nearest true neighbours and gives each dot some room. That adds a little
 stress and keeps many more neighbours, but it makes gaps look sharper than they are: the Clusters page tests whether
 the groups are real. **Classical MDS** shows the two directions of greatest spread. **t-SNE** keeps neighbourhoods
-only, and takes longer.
+only.
 """
     )

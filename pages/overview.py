@@ -14,10 +14,10 @@ view = waiting.scene_in_view(model)
 with st.container(key="beside-header", horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
     overview_panel.report_button(model)
 
-left, right = st.columns([11, 9])
+left, right = st.columns([3, 2])
 with left, st.container(border=True, gap="xsmall", height="stretch"):
     words = st.container(gap="xsmall")
-    draw_map(view, "overview-map", height="max(380px, 100vh - 290px)")
+    draw_map(view, "overview-map", height="clamp(380px, 100vh - 310px, 40vw)")
     overview_panel.links(
         lambda: map_table(view), "overview-map", map="Map", clusters="Clusters", recommend="Recommendations"
     )

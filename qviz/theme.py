@@ -16,14 +16,14 @@ from qviz.words import clipped
 # normal, protanopic and deuteranopic eyes at once, among colours that show on both themes. The best come first.
 PALETTE = (
     "#2b83ba", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#7e318c", "#385b00", "#93bdfc", "#9370fc", "#2346c4",
-    "#bd0e4d", "#5bd28c", "#00a8fc", "#fc9ac4", "#9a6293", "#8c93d2", "#5462e7", "#009300", "#1ccbd2", "#cb4db6",
-    "#a12a00", "#e077ee", "#a89a3f", "#fca87e", "#007e69", "#fc6285", "#b65454", "#6954a8", "#a10070", "#b67e5b",
+    "#bd0e4d", "#5bd28c", "#e077ee", "#fc9ac4", "#cb4db6", "#009300", "#1ccbd2", "#a12a00", "#9a6293", "#007e69",
+    "#fca87e", "#8c93d2", "#00a8fc", "#b65454", "#a89a3f", "#6954a8", "#a10070", "#fc6285", "#b67e5b", "#5462e7",
 )  # fmt: skip
 # The same hues for small dots on the dark theme, where they need more light, found by the same search.
 _ON_DARK = (
     "#009bd7", "#ffc332", "#55b98c", "#d291b9", "#ff7d00", "#a54baf", "#648205", "#a0cdff", "#9b87ff", "#2364fa",
-    "#e61455", "#73fab9", "#23b9ff", "#ffaad7", "#aa78a0", "#9ba5dc", "#5a7dff", "#4bb400", "#64f0ff", "#d269c8",
-    "#dc4b00", "#eb8cff", "#c3be5f", "#fab996", "#289678", "#ff8791", "#dc6473", "#8269d2", "#cd0091", "#cd9669",
+    "#e61455", "#73fab9", "#eb8cff", "#ffaad7", "#d269c8", "#4bb400", "#64f0ff", "#dc4b00", "#aa78a0", "#289678",
+    "#fab996", "#9ba5dc", "#23b9ff", "#dc6473", "#c3be5f", "#8269d2", "#cd0091", "#ff8791", "#cd9669", "#5a7dff",
 )  # fmt: skip
 GROUNDS = {"light": "#ffffff", "dark": "#12161d"}  # the themes' backgrounds, as in .streamlit/config.toml
 # WCAG asks 4.5 for small text. The rest allows for a territory behind it, which on the dark theme glows.

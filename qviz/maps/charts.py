@@ -32,7 +32,8 @@ def map_chart(scene: Scene, height: int) -> MapChart:
     if len(scene.solid) > MOST_INCLUDED:
         caption += f" The {MOST_INCLUDED:,} {side} with the most ratings are drawn."
     title = f"{counted(len(scene.solid), side)} in {counted(len(scene.cluster_centres), f'{NOUNS[side]}s')}"
-    picture = addressed(map_picture(scene, most=MOST_INCLUDED, height=height))
+    # Plotly's WebGL compiles code as it runs, which the report's security policy forbids. SVG also prints better.
+    picture = addressed(map_picture(scene, most=MOST_INCLUDED, height=height)) | {"vector": True}
     return MapChart(title, f"{caption} Click the map, then scroll, to zoom in on finer names.", picture)
 
 

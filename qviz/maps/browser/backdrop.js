@@ -83,7 +83,7 @@ function grains({ picture, tones, view, undrawn, room, theme }, sharpness) {
   const { data, width, height } = image;
   const colours = picture.styles.map((style) => channels(style[theme]));
   const [[left, top], pixels] = [view.toMap(0, 0), view.scale * sharpness];
-  const side = Math.round(clamp(room / 2, 1, 2) * sharpness);
+  const side = Math.round(clamp(room / 2, 1, 2.5) * sharpness);
   const thinning = Math.min(room, 1); // grains that pile up must still show where they are densest
   for (let at = undrawn.length - 1; at >= 0; at--) {
     const rank = undrawn[at];

@@ -14,9 +14,14 @@ let webGL;
 /** The Plotly trace type for a picture. */
 export function traceType(picture) {
   if (picture.z) return "scatter3d";
-  if (picture.drawn <= FEW_DOTS) return "scatter";
+  if (picture.vector || picture.drawn <= FEW_DOTS) return "scatter";
   webGL ??= Boolean(document.createElement("canvas").getContext("webgl"));
   return webGL ? "scattergl" : "scatter";
+}
+
+/** Draw flat maps as SVG from now on: the browser offered WebGL, but Plotly could not use it or has lost it. */
+export function giveUpWebGL() {
+  webGL = false;
 }
 
 const standsOut = ({ picture, tones, pointed }, rank) => (picture.lit || pointed) && tones[rank] === FULL;

@@ -1,5 +1,6 @@
 // What the pointer, the keyboard and the buttons do to a LiveMap. Only a click on a point and a lasso reach the server.
 
+import { giveUpWebGL } from "./dots.js";
 import { touch } from "./names.js";
 import { save } from "./saving.js";
 import { hasBit, pointAt } from "./view.js";
@@ -123,6 +124,11 @@ export function listen(map) {
   stage.addEventListener("blur", () => map.point(undefined));
   map.tools.addEventListener("click", ({ target: button }) => ACTIONS[button.dataset.do]?.(map));
 
+  plot.on("plotly_webglcontextlost", () => {
+    if (!map.root.isConnected) return; // a map that is being closed gives its context back
+    giveUpWebGL();
+    map.redraw();
+  });
   plot.on("plotly_relayouting", (ranges) => map.follow(ranges, true));
   plot.on("plotly_relayout", (ranges) => map.follow(ranges, false));
   plot.on("plotly_selected", (event) => {

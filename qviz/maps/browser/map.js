@@ -1,7 +1,7 @@
 // The live map, for the dashboard and the report. From the bottom up it is a backdrop, Plotly's dots, and names.
 
 import { paintBackdrop, spread } from "./backdrop.js";
-import { HOLLOW, MOST_DOTS, dotSize, figureOf, traceType } from "./dots.js";
+import { HOLLOW, MOST_DOTS, dotSize, figureOf, giveUpWebGL, traceType } from "./dots.js";
 import { ANSWER_KEYS, KEYS, centralPoint, listen } from "./hands.js";
 import { nameElement } from "./lettering.js";
 import { fineZoom, legendOf, placeNames } from "./names.js";
@@ -127,6 +127,11 @@ export class LiveMap {
     if (!frame.flat) layout.scene.uirevision = `${this.picture.revision} ${this.homes}`;
     await Plotly.react(this.plot, data, layout, this.picture.config);
     if (first) listen(this);
+    if (frame.type === "scattergl" && this.plot.querySelector(".no-webgl")) {
+      this.plot.querySelector(".no-webgl").remove();
+      giveUpWebGL();
+      return this.draw();
+    }
     this.showTools();
     paintBackdrop(this.canvas, frame, Math.min(devicePixelRatio, 2));
     // While a name is pointed at, the names stay where they are, or it could move from under the pointer.

@@ -11,6 +11,7 @@ const POINT_SIZE = 11.5; // pixels
 const LEAST_SIZE = 10; // pixels
 const LANDMARKS = 0.08; // from afar, only this best known share of the points may be named
 const LANDMARK_LETTERS = 22; // and only if the name is short, since it lies across a whole cluster
+const BREATH = 9; // pixels that a landmark's name keeps from a cluster's, lest they be read as one
 const FIRST_FINE_ZOOM = 1.6; // fine names replace coarse ones no sooner than this,
 const FINE_ROOM = 130 ** 2; // and only once each has so many square pixels
 const LINGERING = 2; // coarse names stay until the zoom is so many times that,
@@ -45,6 +46,7 @@ function sized(name, font) {
 export const touch = (one, other, gap = 0) => Math.abs(one.x - other.x) < (one.width + other.width) / 2 + gap
   && Math.abs(one.y - other.y) < (one.height + other.height) / 2 + gap;
 
+const padded = (box, pixels) => ({ ...box, width: box.width + 2 * pixels, height: box.height + 2 * pixels });
 const hiddenBy = (box, dots) => dots.reduce((count, dot) => count + touch(box, dot), 0);
 
 /** The legend's lines, in columns from the top left. */
@@ -166,6 +168,8 @@ export function placeNames(frame, reserved) {
       sheet.cluster({ ...cluster, spots: cluster.spots.slice(0, HEART), notes: [] }, "coarse", 1.25 * base, 300, gaps);
     }
   }
+
+  if (!close && !picture.lit) sheet.taken.push(...sheet.names.map((name) => padded(name, BREATH)));
 
   // From afar a few landmarks are named, and then ever more points, until all are.
   const apart = clamp(560 / frame.room - 8, close ? 0 : 40, 75);

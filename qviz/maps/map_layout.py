@@ -139,7 +139,7 @@ def map_layout(
             by_ratings = model.data.most_rated(side)
             rows, fewest = by_ratings[wanted[by_ratings]], 0
     projection = project(
-        vectors[rows],
+        vectors if np.array_equal(rows, np.arange(len(vectors))) else vectors[rows],  # they may be too many to copy
         dimensions,
         method=method,
         seed=seed,

@@ -62,6 +62,9 @@ class Meter:
     def count(self, size):
         self.bytes += size
 
+    def used(self):
+        return sum(self.process.cpu_times()[:2])
+
     def drawn(self):
         settle(self.page)
         self.page.locator('.qviz-map[aria-busy="false"]').wait_for()
@@ -69,12 +72,12 @@ class Meter:
 
     def cost(self, action, changes_view=True):
         """The kilobytes and the server's seconds that an action takes."""
-        address, received, used = self.page.url, self.bytes, sum(self.process.cpu_times()[:2])
+        address, received, used = self.page.url, self.bytes, self.used()
         action()
         if changes_view:
             self.page.wait_for_url(lambda now: now != address)
         self.drawn()
-        return (self.bytes - received) / 1000, sum(self.process.cpu_times()[:2]) - used
+        return (self.bytes - received) / 1000, self.used() - used
 
 
 def actions(page):
@@ -138,7 +141,10 @@ def measure(browser, path):
             assert not problems(page), server.log.read_text()
             seconds = time.perf_counter() - started
             peak = Path(f"/proc/{server.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
-            print(f"From the command to the drawn map: {seconds:.0f} s, {int(peak) / 2**20:.2f} GB,", end=" ")
+            print(
+                f"From the command to the drawn map: {seconds:.0f} s ({meter.used():.0f} s of processor time),", end=" "
+            )
+            print(f"{int(peak) / 2**20:.2f} GB,", end=" ")
             print(f"{meter.bytes / 1e6:.1f} MB received, {page.evaluate(f'{MAP}.picture.drawn'):,} points.")
             meter.drawn()
             drawing = (

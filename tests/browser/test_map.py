@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from scipy.ndimage import uniform_filter
 
 import qviz
 from tests.browser.harness import go_to, problems, settle
@@ -26,6 +27,10 @@ NAMES = """groups => groups.map(group => {
     const spare = 0.2 * group.firstChild.getAttribute('font-size');
     return { kind: group.classList[0], text: group.textContent, left, right, top: top + spare, bottom: bottom - spare };
 })"""
+BLUR = """async ([grid, columns, rows]) => {
+    const { blur } = await window.qvizMapScript;
+    return [...blur(Float32Array.from(grid), columns, rows, 2)];
+}"""
 NO_WEBGL = """const usual = HTMLCanvasElement.prototype.getContext;
 HTMLCanvasElement.prototype.getContext = function (kind, ...rest) { return /webgl/.test(kind) ? null : usual.call(this, kind, ...rest); };"""  # noqa: E501
 
@@ -86,12 +91,23 @@ def test_names_keys_search_click_lasso_recolour_and_saving(demo_url, visit):
     assert 0.03 < dots(drawn(page))["bright"].mean() < 0.3
     page.mouse.move(0, 0)
     page.locator(".qviz-map .stage").focus()
+    page.wait_for_function(f"!{MAP}.frame.pointed")
+    page.keyboard.press("n")
+    assert 0.03 < dots(drawn(page))["bright"].mean() < 0.3
     for key in "++":
         page.keyboard.press(key)
     near = clear_names(drawn(page))
     assert "fine" in set(near["kind"])
     assert (near["kind"] == "point").sum() > (far["kind"] == "point").sum()
     assert (page.evaluate(f"{MAP}.wanted"), page.url) == runs
+
+    # The script's blur against scipy's.
+    grid = np.zeros((15, 19))
+    grid[7, 8], grid[8, 11] = 1, 3
+    blurred = page.evaluate(BLUR, [grid.ravel().tolist(), 19, 15])
+    for _ in range(3):
+        grid = uniform_filter(grid, 5, mode="constant")
+    np.testing.assert_allclose(np.reshape(blurred, grid.shape), grid, atol=1e-6)
 
     page.get_by_placeholder("Search names").fill("sushi")
     page.get_by_text("found for “sushi”").wait_for()
@@ -135,7 +151,7 @@ def test_names_keys_search_click_lasso_recolour_and_saving(demo_url, visit):
 
 def test_a_large_map_under_a_path_is_sent_once_and_lassoed_whole_with_or_without_webgl(serve, visit, tmp_path):
     rng, count = np.random.default_rng(0), 16_000
-    vectors = rng.normal(size=(count, 3)) + 6 * np.eye(3)[np.arange(count) % 3]
+    vectors = rng.normal(size=(count, 3)) + 3 * np.eye(3)[np.arange(count) % 3]
     data = qviz.read(pd.DataFrame({"user": np.arange(count) % 30, "item": np.arange(count), "rating": 5}))
     model = qviz.from_vectors(pd.DataFrame(vectors), data=data)
     qviz.save(tmp_path / "large.qviz", model.data, model)
@@ -154,3 +170,7 @@ def test_a_large_map_under_a_path_is_sent_once_and_lassoed_whole_with_or_without
     ours = [size for name, size in sizes if "/qviz/files/" in name]
     assert len(ours) > 5
     assert sum(ours) < 5000
+
+    page.locator(".qviz-map .stage").focus()
+    page.keyboard.press("Enter")
+    page.wait_for_url(re.compile("map_item="))

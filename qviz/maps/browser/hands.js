@@ -21,9 +21,8 @@ const ACTIONS = {
   farther: (map) => map.moveTo(map.view.with({ scale: map.view.scale / ZOOM_STEP })),
   lit: (map) => map.fit(map.picture.closeUp),
   reset: (map) => map.moveTo(undefined),
-  full: (map) => (document.fullscreenElement ? document.exitFullscreen() : map.root.requestFullscreen()),
-  png: (map) => map.later(() => save("png", map.frame, map.names, map.plot)),
-  svg: (map) => map.later(() => save("svg", map.frame, map.names)),
+  png: (map) => map.later(() => save(map, "png")),
+  svg: (map) => map.later(() => save(map, "svg")),
 };
 
 function step(map, across, down) {

@@ -20,7 +20,6 @@ const PARTS = `<div class="stage" tabindex="0" role="application">
     <button data-do="lasso" title="Draw around points to select them">Lasso</button>
     <button data-do="closer" aria-label="Zoom in">+</button><button data-do="farther" aria-label="Zoom out">−</button>
     <button data-do="lit" title="Zoom to what is lit up">Close-up</button><button data-do="reset">Reset view</button>
-    <button data-do="full">Full screen</button>
     <button data-do="png" title="Save as a large image">PNG</button><button data-do="svg" title="Save as vectors">SVG</button>
   </div>`;
 
@@ -235,7 +234,7 @@ export class LiveMap {
   showTools() {
     const { picture, flat } = this.frame;
     const lasso = flat && picture.selectable;
-    const offered = { pan: lasso, lasso, closer: flat, farther: flat, lit: flat && picture.closeUp, svg: flat };
+    const offered = { pan: lasso, lasso, closer: flat, farther: flat, lit: flat && picture.closeUp };
     for (const button of this.tools.children) {
       const action = button.dataset.do;
       button.hidden = action in offered && !offered[action];

@@ -35,7 +35,8 @@ function sized(name, font) {
   let [width, height] = [0, 0];
   for (const row of rows) {
     ruler.font = `${row.weight} ${row.size}px ${font}`;
-    width = Math.max(width, ruler.measureText(row.text).width);
+    row.width = ruler.measureText(row.text).width;
+    width = Math.max(width, row.width);
     row.y = height + BASELINE * row.size;
     height += LINE * row.size;
   }
@@ -165,7 +166,7 @@ export function placeNames(frame, reserved) {
     if (!close || !cluster.divided) sheet.cluster(cluster, "coarse", size, picture.lit ? 500 : 700, gaps);
     // Among its parts' names it stays for a while, and only at its heart: on an outlying part it would mislead.
     else if (zoom < LINGERING * fineZoom(frame)) {
-      sheet.cluster({ ...cluster, spots: cluster.spots.slice(0, HEART), notes: [] }, "coarse", 1.25 * base, 300, gaps);
+      sheet.cluster({ ...cluster, spots: cluster.spots.slice(0, HEART), notes: [] }, "coarse", 1.25 * base, 400, gaps);
     }
   }
 

@@ -19,7 +19,7 @@ from qviz.clustering.partition import MOST_CLUSTERED, Partition, nested, partiti
 from qviz.clustering.quality import silhouettes
 from qviz.clustering.timing import timing_notes
 from qviz.clustering.traits import traits
-from qviz.dataset import Array, Side
+from qviz.dataset import Array, InputError, Side
 from qviz.edits import Edit
 from qviz.memo import remembered
 from qviz.models.base import Model
@@ -122,7 +122,12 @@ def find_clusters(
         choice: How to cluster them. By default it is the last choice among the model's edits.
         progress: Told of each stage.
         earlier: Clusters to carry on from, in this model's rows. By default they are those of `model.earlier`.
+
+    Raises:
+        InputError: If the model has nobody on that side, as when only items' vectors were imported.
     """
+    if not len(model.data.ids(side)):
+        raise InputError(f"This model has no {side}, so it has no {NOUNS[side]}s.")
     choice = choice or kept_choice(model.data.edits, side)
     if earlier is None and model.earlier and (kept := model.earlier.of(side)).clusterings:
         earlier = kept.clusters(str(choice)) or kept.clusterings[0]

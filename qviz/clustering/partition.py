@@ -11,7 +11,7 @@ from qviz.clustering.carrying import carried_on, renumbered, with_new_clusters
 from qviz.clustering.choice import MOST_CLUSTERS, ClusterChoice
 from qviz.clustering.counting import are_distinct, natural_centers, part_centers
 from qviz.clustering.kmeans import assign, kmeans, means, nearest_label
-from qviz.clustering.settling import settled
+from qviz.clustering.settling import held_back, settled
 from qviz.dataset import Array, Side
 from qviz.memo import remembered_across_edits
 from qviz.models.base import Model
@@ -44,6 +44,8 @@ def partition(
     carrying = earlier is not None and earlier.choice == str(choice) and (earlier.labels[rows] >= 0).mean() >= 0.5
     if earlier and carrying:
         labels = carried_on(vectors, some, earlier.labels)
+        if side == "users":
+            labels = held_back(model.data, labels, earlier.labels)
         if not choice.count:
             labels = with_new_clusters(vectors, some, labels, earlier)
     else:
@@ -51,7 +53,8 @@ def partition(
     labels = without_empty(vectors, some, labels)
     distinct = are_distinct(vectors[some], means(vectors[some], np.unique(labels[some], return_inverse=True)[1]))
     if side == "users" and distinct and choice.method != "canopy":
-        labels = without_empty(vectors, some, settled(model.data, labels))
+        staying = labels == earlier.labels if earlier and carrying else False
+        labels = without_empty(vectors, some, np.where(staying, labels, settled(model.data, labels)))
     if not carrying:
         labels = renumbered(labels, rows, earlier)
     progress(0.6, "Finding their parts")

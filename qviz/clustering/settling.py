@@ -17,15 +17,31 @@ LEAST_KEPT = 0.7  # of the people; if more would move, the ratings do not tell t
 
 
 def settled(data: Dataset, labels: Array) -> Array:
-    """Each user's likeliest segment, when a segment is a set of chances to like and to dislike each item."""
+    """Each user's likeliest segment, unless the ratings tell another story altogether than the states."""
     if not len(data):
         return labels
+    likeliest = _likeliest(data, labels, ROUNDS)
+    agrees = (likeliest == labels).mean() >= LEAST_KEPT and len(np.unique(likeliest)) == len(np.unique(labels))
+    return likeliest if agrees else labels
+
+
+def held_back(data: Dataset, labels: Array, earlier: Array) -> Array:
+    """The labels, but a user leaves their `earlier` segment (−1 for none) only if their ratings also say so."""
+    if not len(data):
+        return labels
+    could_stay = np.isin(earlier, np.unique(labels))
+    before = np.where(could_stay, earlier, labels)
+    return np.where(_likeliest(data, before, 1) == before, before, labels)
+
+
+def _likeliest(data: Dataset, labels: Array, rounds: int) -> Array:
+    """Naive Bayes, in which a segment is a set of chances to like and to dislike each item."""
     numbers, by_state = np.unique(labels, return_inverse=True)
     columns = 2 * data.item_rows + liked(data.values, data.scale)
     events = sparse.csr_array((np.ones(len(data), "f4"), columns, data.user_starts), (data.n_users, 2 * data.n_items))
     prior = PRIOR * data.n_items * (events.sum(axis=0)[:, None] + 1e-6) / len(data)
     everyone, places = np.arange(data.n_users), by_state
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         members = sparse.csr_array((np.ones(data.n_users, "f4"), (everyone, places)), (data.n_users, len(numbers)))
         counts = (events.T @ members).toarray()
         totals = counts.sum(axis=0) + prior.sum()
@@ -39,5 +55,4 @@ def settled(data: Dataset, labels: Array) -> Array:
         scores += np.log(np.bincount(places, minlength=len(numbers)) + 1e-6)
         scores[everyone, by_state] += STATE_ODDS
         places = scores.argmax(axis=1)
-    agrees = (places == by_state).mean() >= LEAST_KEPT and len(np.unique(places)) == len(numbers)
-    return np.asarray(numbers[places]) if agrees else labels
+    return np.asarray(numbers[places])

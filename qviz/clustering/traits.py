@@ -17,6 +17,7 @@ from qviz.memo import remembered
 from qviz.vocabulary.in_use import tags_in_use
 
 SAME_ITEMS = 0.55  # Jaccard's index, from which two traits say the same thing
+SHARED_ITEMS = 0.2  # of the rarer, if one shortens the other: "lit" is "literature", but "South" is no "Southeast"
 DECADES = 12  # the latest ones get a name of their own; anything older is "before" one of them
 LONGEST_PERIOD = 4  # decades; a longer one is hardly a period
 OPEN_PERIOD = 0.6  # the merit of "before 1990", which says less than the decades themselves
@@ -40,12 +41,12 @@ class Traits:
         """Whether two traits would read as the same, or are carried by much the same rows."""
         if self.is_period[first] or self.is_period[second]:
             return first == second
-        short, long = sorted((_words(self.labels[first]), _words(self.labels[second])), key=len)
-        if len(short) == len(long) and all(
-            a.startswith(b) or b.startswith(a) for a, b in zip(short, long, strict=True)
-        ):
-            return True
+        ours, theirs = _words(self.labels[first]), _words(self.labels[second])
+        pairs = zip(ours, theirs, strict=False)
+        is_short_for = len(ours) == len(theirs) and all(a.startswith(b) or b.startswith(a) for a, b in pairs)
         both = self.counted[np.intersect1d(self.rows(first), self.rows(second), assume_unique=True)].sum()
+        if is_short_for and both >= SHARED_ITEMS * min(self._sizes[first], self._sizes[second]):
+            return True
         return bool(both >= SAME_ITEMS * (self._sizes[first] + self._sizes[second] - both))
 
     def repeats(self, first: int, second: int) -> bool:

@@ -117,3 +117,11 @@ def test_clusters_keep_numbers_and_names_while_real_changes_show():
     assert {key: found.names[key] for key in first.names} == first.names
     assert set(found.labels[130:170]) == {3} and set(found.labels[170:]) == {5}
     assert set(qviz.clusters(blobs(later), count=3, previous=found).labels[130:170]) == {3}
+
+
+def test_people_stay_in_their_segment_unless_their_taste_changes(model):
+    first, ratings = qviz.clusters(model, "users"), model.data.ratings
+    assert qviz.clusters(model, "users", previous=first).labels.equals(first.labels)
+    ratings["user"] = ratings["user"].replace({"person0": "person1", "person1": "person0"})
+    later = qviz.clusters(qviz.fit(qviz.read(ratings), previous=model), "users").labels
+    assert list(later.index[later != first.labels]) == ["person0", "person1"]

@@ -30,6 +30,7 @@ def test_odd_data_gives_a_picture_or_a_plain_message(open_page, data):
             assert not tab.go(show=show, colour=colour, map_trust="open", map_downloads="open").problems
     assert "Verdict: real" not in tab.go("clusters", cluster_method="canopy", cluster_tab="Are they real?").words
     assert not tab.problems
+    assert "Verdict: real" not in tab.go(clustered="users", segment_count="5").words
     assert "true neighbours" in tab.go("hashing").words
     assert all("too few items with several ratings" in problem for problem in tab.problems)
 

@@ -33,7 +33,7 @@ def count_control(side: Side) -> None:
         [AUTOMATIC, *counts],
         kept.count or AUTOMATIC,
         format_func=lambda count: "As many as the data suggests" if count == AUTOMATIC else counted(count, NOUNS[side]),
-        resets=(thresholds, *_by_number(side)),
+        resets=(thresholds, f"edited_{NOUNS[side]}"),
         label_visibility="collapsed",
         width=260,
     )
@@ -42,11 +42,11 @@ def count_control(side: Side) -> None:
 def method_drawer(found: Clustering) -> None:
     """The expert's settings: the method, and the canopies' thresholds."""
     kept, (name, _, thresholds) = kept_choice(session.data().edits, found.side), VIEW_NAMES[found.side]
-    is_open, drawer = controls.drawer(f"Method: {METHODS[found.choice.method]}", "cluster_settings", type="compact")
+    is_open, drawer = controls.drawer("Method: KMeans or canopies", "cluster_settings", type="compact")
     if not is_open:
         return
     with drawer:
-        how: dict[str, Any] = {"format_func": METHODS.__getitem__, "resets": (thresholds, *_by_number(found.side))}
+        how: dict[str, Any] = {"format_func": METHODS.__getitem__, "resets": (thresholds, f"edited_{found.noun}")}
         controls.segments("Method", name, METHODS, kept.method, **how)
         say("What is chosen here applies to every page, to exports and to the report.", "caption")
         if found.canopies:
@@ -128,8 +128,3 @@ def _naming_rule(found: Clustering) -> str:
     return (
         f"{rule} A silhouette near 1 means a tight {found.noun} far from the others; near 0, one that shades into them."
     )
-
-
-def _by_number(side: Side) -> tuple[str, ...]:
-    """The view's choices that name a cluster by its number, which another clustering gives to another."""
-    return (f"edited_{NOUNS[side]}",)

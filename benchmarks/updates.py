@@ -150,11 +150,11 @@ def chained(data, settings, shares):
 def accuracies(data, settings):
     train, test = next(Split().parts(data))
     fresh = sorted(score(fit_model(train, replace(settings, seed=seed)), test) for seed in range(3))
-    chains = ([0.99, 1], np.linspace(0.7, 1, WEEKS + 1), np.linspace(0.05, 1, WEEKS + 1))
+    chains = ([0.99, 1], np.linspace(0.91, 1, 10), np.linspace(0.7, 1, WEEKS + 1))
     return [f"{fresh[0]:.4f}–{fresh[-1]:.4f}", *(f"{chained(data, settings, shares):.4f}" for shares in chains)]
 
 
-ACCURACIES = ["Fresh, three seeds", "One step of 1%", f"{WEEKS} steps from 70%", f"{WEEKS} steps from 5%"]
+ACCURACIES = ["Fresh, three seeds", "One step of 1%", "9 steps", f"{WEEKS} steps"]
 
 
 def accuracy(names=(*SETS, "lastfm-2k")):

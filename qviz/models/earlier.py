@@ -55,8 +55,9 @@ class Earlier:
     items: EarlierSide
     users: EarlierSide
     changed: int = 0  # ratings that are new since, or have another value
-    untuned: int = 0  # the same, since the fit that chose the dimension and tuned the rest
+    untuned: int = 0  # the same, since the last fit that tuned itself
     embedding: Embedding | None = None  # the new model's, turned so that its vectors lie on the earlier ones
+    sized_for: int = 0  # the number of ratings when the dimension was chosen
 
     def of(self, side: Side) -> EarlierSide:
         return self.items if side == "items" else self.users

@@ -37,7 +37,7 @@ def fit_puresvd(data: Dataset, settings: Settings, progress: Progress, start: St
     # It has no regulariser but its rank, whose best value grows about as the root of the data's size.
     affordable = min(np.sqrt(len(data)) / 25, data.shorter_side / 20)
     rank = settings.dimension or int(np.clip(affordable, 1, MOST_RANK))
-    if start and start.keeps_choices:  # also for the kinds that take their vectors from here
+    if start and start.keeps_dimension:  # also for the kinds that take their vectors from here
         rank = start.model.item_factors.shape[1]
     guess = start.rows("items", start.model.item_factors)[:, :rank] if start else None
     ratings = unsigned(data.matrix(), data.scale)

@@ -213,7 +213,7 @@ def operators(
     rotation = np.eye(len(roots), dtype=np.float32)
     if start and (before := earlier_items(start)).shape == items.shape:
         rotation = orthogonal_procrustes(items, before)[0]
-    if not (start and start.keeps_choices):
+    if not (start and start.keeps_dimension):
         rotation = _toward_states(users, rotation, space, rng)
     stretch = _stretch(transform(users, rotation), space, trimmed)
     items = placed_by_tags(data, transform(items, rotation))

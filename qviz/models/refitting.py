@@ -21,9 +21,10 @@ from qviz.models.start import Start
 from qviz.numerics.parallel import single_threaded_blas
 from qviz.progress import Progress, quiet
 
-# Once this share of the ratings has come since the dimension and the rest were tuned, they are tuned again. A model
-# of a shop's first weeks would otherwise stay too small for good.
-RETUNE_SHARE = 1 / 3
+# Once this share of the ratings has come since a fit tuned itself, the next does so again. With a third, chains of
+# small steps fell up to 2% behind a fresh fit.
+RETUNE_SHARE = 0.1
+RESIZE_GROWTH = 1.5  # of the data, before the dimension is chosen again; a shop's first model must not stay small
 LEAST_SHARED = 0.1  # of the earlier ratings, whose items must still be there; with fewer there is nothing to keep
 NAMES_COMPARED = 1000  # enough to tell one catalogue from another
 FEWEST_RENAMED = 20  # items; a file of this many may just correct their names
@@ -39,14 +40,17 @@ def refit(data: Dataset, settings: Settings, previous: Model, progress: Progress
     check_previous(data, settings, previous)
     changed = changed_ratings(previous.data, data)
     untuned = changed + (previous.earlier.untuned if previous.earlier else 0)
-    start = Start(previous, data, changed, keeps_choices=untuned <= RETUNE_SHARE * len(data))
+    sized_for = previous.earlier.sized_for if previous.earlier else len(previous.data)
+    keeps_dimension = len(data) <= RESIZE_GROWTH * sized_for
+    start = Start(previous, data, changed, keeps_dimension and untuned <= RETUNE_SHARE * len(data), keeps_dimension)
     if (previous.data.digest, previous.settings) == (data.digest, settings):
         model, embedding = replace(previous, data=data), previous.embedding
     else:
         model = replace(_fit(start, settings, progress), settings=settings)
         embedding = _turned(model, start)
     blank = EarlierSide(np.zeros(0), np.zeros(0))  # the shifts can be measured only once the vectors are turned
-    earlier = Earlier(blank, blank, changed, untuned if start.keeps_choices else 0, embedding)
+    untuned, sized_for = untuned if start.keeps_choices else 0, sized_for if keeps_dimension else len(data)
+    earlier = Earlier(blank, blank, changed, untuned, embedding, sized_for)
     model = replace(model, earlier=earlier)
     return replace(
         model, earlier=replace(earlier, items=_side(model, start, "items"), users=_side(model, start, "users"))
@@ -125,7 +129,7 @@ def _turned(model: Model, start: Start) -> Embedding:
     """The model's embedding, turned onto the earlier item vectors. Well known items decide."""
     target = start.rows("items", start.model.vectors("items"))
     weights = np.sqrt(np.minimum(start.rows("items", start.model.data.item_counts), model.data.item_counts))
-    embedding = model.embedding.narrowed(target.shape[1]) if start.keeps_choices else model.embedding
+    embedding = model.embedding.narrowed(target.shape[1]) if start.keeps_dimension else model.embedding
     return embedding.turned_onto(model.item_factors, target, weights)
 
 

@@ -162,7 +162,7 @@ def fit_semantic(data: Dataset, settings: Settings, progress: Progress, start: S
 
 def _rating_axes(data: Dataset, items: Array, start: Start | None) -> Array:
     """The item vectors' principal axes. Many are nearly level, so a fit that carries on takes one step toward them."""
-    if start and start.keeps_choices and start.model.dimension == min(RATING_AXES, items.shape[1]):
+    if start and start.keeps_dimension and start.model.dimension == min(RATING_AXES, items.shape[1]):
         earlier = start.rows("items", start.model.item_factors[:, 2:])
         return np.asarray(np.linalg.qr(items.T @ (earlier * data.item_counts[:, None]))[0])
     return principal_axes(items * np.sqrt(data.item_counts)[:, None])[1][:, :RATING_AXES]

@@ -16,6 +16,7 @@ class Start:
     data: Dataset  # the newer data
     changed: int  # its ratings that are new, or have another value
     keeps_choices: bool  # whether what the earlier fit tuned still stands
+    keeps_dimension: bool  # which stands for longer
 
     def rows(self, side: Side, values: Array, missing: float = 0.0) -> Array:
         """The earlier model's values for its users or items, in the newer data's rows. New ones get `missing`."""
@@ -24,7 +25,7 @@ class Start:
     def pinned(self, settings: Settings) -> Settings:
         """The settings with the earlier model's dimension, where that still stands and the kind has one."""
         allowed = settings.dimensions
-        if self.keeps_choices and allowed.trials and allowed.low <= self.model.dimension <= allowed.high:
+        if self.keeps_dimension and allowed.trials and allowed.low <= self.model.dimension <= allowed.high:
             return replace(settings, dimension=self.model.dimension, epsilon=None)
         return settings
 

@@ -1,6 +1,5 @@
 """A model's items in named clusters, or its users in named segments. `validity` says whether they are real."""
 
-import importlib
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -170,10 +169,3 @@ def as_earlier(found: Clustering) -> EarlierClusters:
         return EarlierClusters(str(found.choice), labels, numbers, names, numbers, finer, made_of, used)
 
     return kept(found.computed.labels, found, kept(found.computed.fine, found.fine))
-
-
-def __getattr__(name: str) -> object:
-    """`clusters` is built on this module, so it is looked up late."""
-    if name != "clusters":
-        raise AttributeError(name)
-    return importlib.import_module("qviz.clustering.calls").clusters

@@ -62,8 +62,10 @@ def distances(first: Array, second: Array, metric: str = "euclidean") -> Array:
     if metric == "manhattan":
         return np.asarray(cdist(first, second, "cityblock"))
     if len(second) > ROWS_AT_ONCE:
-        pieces = range(0, len(second), ROWS_AT_ONCE)
-        return np.concatenate([distances(first, second[at : at + ROWS_AT_ONCE]) for at in pieces], axis=1)
+        apart = np.empty((len(first), len(second)), np.result_type(first, second, np.float32))
+        for at in range(0, len(second), ROWS_AT_ONCE):
+            apart[:, at : at + ROWS_AT_ONCE] = distances(first, second[at : at + ROWS_AT_ONCE])
+        return apart
     centre = first.mean(axis=0)  # far from the origin, the expansion below would cancel itself out
     first, second = first - centre, second - centre
     squares = (-2 * first) @ second.T

@@ -23,6 +23,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.browser.harness import CHROMIUM, FLAGS, Server, problems, settle
 
 DIMENSION = 32
+IDLE = 0.06  # seconds of processor time in two seconds
 MAP = "document.querySelector('.qviz-map').map"
 REPEATS = 5
 
@@ -64,6 +65,13 @@ class Meter:
 
     def used(self):
         return sum(self.process.cpu_times()[:2])
+
+    def wait_for_idle(self):
+        """The page goes on to find the users' segments, while a visitor is still looking at the map."""
+        before = -1
+        while self.used() - before > IDLE:
+            before = self.used()
+            self.page.wait_for_timeout(2000)
 
     def drawn(self):
         settle(self.page)
@@ -146,7 +154,9 @@ def measure(browser, path):
             )
             print(f"{int(peak) / 2**20:.2f} GB,", end=" ")
             print(f"{meter.bytes / 1e6:.1f} MB received, {page.evaluate(f'{MAP}.picture.drawn'):,} points.")
-            meter.drawn()
+            used = meter.used()
+            meter.wait_for_idle()
+            print(f"The server then works on for {meter.used() - used:.1f} s of processor time.")
             drawing = (
                 f"async () => {{ const t = performance.now(); await {MAP}.draw(); return performance.now() - t; }}"
             )

@@ -13,6 +13,7 @@ from qviz.maps.scene import SIDES, Scene, beside
 from qviz.memo import remembered
 from qviz.models.base import Model
 from qviz.models.imported import ImportedModel
+from qviz.sets.scope import both_clusterings
 from qviz.storage.view import model_code
 from qviz.theme import PALETTE
 from qviz.ui import address, controls, filtering, picker, selection, session, waiting
@@ -117,6 +118,8 @@ with st.container(gap="xsmall", width=440) if other else right.container(gap="xs
     second = len(views) > 1 and "card_of" in address.view().choices
     card_model = project.label(views[second].model.settings) if other else ""
     map_panel.beside(view, text, focus, chosen, views[second], card_model)
+# A card and a selection need the segments. Sought now, they are mostly ready by the first click.
+project.jobs.start(("segments ahead", model.key), "Finding segments", partial(both_clusterings, model))
 
 note = f"Points lie close when the model finds them alike; the directions mean nothing. {colours.meaning}"
 if len(view.rare):

@@ -11,7 +11,7 @@ const POINT_SIZE = 11.5; // pixels
 const LEAST_SIZE = 10; // pixels
 const LANDMARKS = 0.08; // from afar, only this best known share of the points may be named
 const LANDMARK_LETTERS = 22; // and only if the name is short, since it lies across a whole cluster
-const BREATH = 9; // pixels that a landmark's name keeps from a cluster's, lest they be read as one
+const BREATH = 9; // pixels kept free around a cluster's name, lest it be read as one with the next
 const FIRST_FINE_ZOOM = 1.6; // fine names replace coarse ones no sooner than this,
 const FINE_ROOM = 130 ** 2; // and only once each has so many square pixels
 const LINGERING = 2; // coarse names stay until the zoom is so many times that,
@@ -100,7 +100,7 @@ class Sheet {
       const boxes = NUDGES.flatMap(([across, down]) =>
         spots.map(([x, y]) => ({ x: x + across * width, y: y + down * height, width, height })));
       const costs = new Map(boxes.map((box, at) => [box, at + DOT_COST * hiddenBy(box, dodged)]));
-      if (this.put(name, boxes.sort((one, other) => costs.get(one) - costs.get(other)), 4)) return;
+      if (this.put(name, boxes.sort((one, other) => costs.get(one) - costs.get(other)), BREATH)) return;
     }
   }
 

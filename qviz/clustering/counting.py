@@ -18,7 +18,7 @@ LEAST_SILHOUETTE = 0.3  # of distinct clusters; Kaufman and Rousseeuw see no str
 LEAST_OWN_SILHOUETTE = 0.1  # of each; among few points in many dimensions, even a cut through noise shows a gap
 TIE = 0.01  # silhouettes this close are as good as each other
 CLEAR_LEAD = 0.15  # of silhouette over a cloud with no clumps, which any long cloud gets when it is cut in two
-PEAK = 1.5  # times the silhouette of any count over twice as high; in a continuum all counts score much alike
+PEAK = 1.5  # times the silhouette of any count twice as high or more; in a continuum all counts score much alike
 PEAK_LEAD = 0.05  # as CLEAR_LEAD, for such a peak: noisy vectors keep all silhouettes low
 FAINTEST_PEAK = 0.12  # below this, a silhouette cannot be told from that of a cut through noise
 GAP_SIGMAS = 1.5  # that the points thin out by between two centres; low, since every pair has to reach it
@@ -118,7 +118,7 @@ def _stands_out(points: Array, best: Trial, trials: list[Trial]) -> bool:
     lead = best.silhouette - _shapeless(points, len(best.centers))
     if best.silhouette >= LEAST_SILHOUETTE and lead > min(CLEAR_LEAD, (1 - best.silhouette) / 2):
         return True
-    finer = [trial.silhouette for trial in trials[2 * len(best.centers) + 1 :]]
+    finer = [trial.silhouette for trial in trials[2 * len(best.centers) - 1 :]]
     return bool(finer) and best.silhouette >= max(FAINTEST_PEAK, PEAK * max(finer)) and lead > PEAK_LEAD
 
 

@@ -21,6 +21,7 @@ def plain(texts: Sequence[str] | Array | pd.Index) -> pd.Index:
     texts = pd.Index(texts, dtype="str")
     if not texts.str.isascii().all():
         texts = texts.str.normalize("NFKD").str.replace("[\u0300-\u036f]", "", regex=True)
+        return texts.str.lower().str.replace("ß", "ss").str.replace("œ", "oe").str.replace("’", "'")
     return texts.str.lower()
 
 

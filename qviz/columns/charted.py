@@ -10,6 +10,7 @@ from qviz.ids import among
 from qviz.memo import remembered
 from qviz.numerics.sampling import sample
 from qviz.reading import names
+from qviz.reading.glossary import with_english
 
 CHARTED = 4  # by default; about as tall as the map
 LEAST_FILLED = 0.2  # of the rows; a chart of fewer says little about the whole
@@ -57,7 +58,7 @@ def _worth(column: Column) -> float:
         return 2 + 0.4 * column.filled.mean() * (1 - sizes.max() / sizes.sum() > 0.4)
     if column.style.form == "year":
         return 2.7
-    priced = names.has(column.name, {"price"}) or bool(column.style.prefix)
+    priced = names.has(with_english(column.name), {"price"}) or bool(column.style.prefix)
     return 2.6 if priced or column.style.form == "age" else 0.5
 
 

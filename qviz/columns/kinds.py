@@ -13,11 +13,13 @@ from qviz.numerics.sampling import sample
 from qviz.reading import names
 from qviz.reading.columns import Column as Cells
 from qviz.reading.columns import to_numbers
+from qviz.reading.glossary import with_english
 from qviz.reading.inference.tagging import PLACEHOLDERS, split_cells
 from qviz.reading.times import SPREADSHEET_1970, looks_like_time, seconds
 
 JUDGED = 2000  # distinct cells; enough to tell a share to within a few points
 NUMERIC_SHARE = 0.9  # of the filled cells must be numbers; the rest, such as "call us", count as empty
+YEARS_SHARE = 0.5  # is enough under a heading such as "vintage", since many wines have none
 SHARED = 0.3  # of a category's entries have a value that another row has too; titles and comments fall far short
 FEW_VALUES = 60  # a column that is named like an id, such as "language code", is a category with no more than these
 LONGEST_VALUE = 60  # letters on average; longer cells are prose, even where they repeat
@@ -25,15 +27,16 @@ MOST_DECIMALS = 4  # shown of numbers of ordinary size
 ALSO_ALONE = 0.1  # of the parts between commas also fill a cell alone, in a list; in "Portland, OR" none does
 LINK = r"://|^www\.|\S@\S+\.\w"
 _CODE_WORDS = {"isbn", "asin", "sku", "ean", "upc", "gtin", "uuid", "guid", "barcode", "phone", "telephone", "tel"}
-_CODE_WORDS |= {"mobile", "fax", "zip", "zipcode", "postcode", "postal", "plz", "iban", "ssn", "ip"}
-_YEAR_WORDS = {"year", "yr", "jahr", "année", "annee", "año", "ano", "anno", "vintage"}
+_CODE_WORDS |= {"mobile", "fax", "zip", "zipcode", "postcode", "postal", "iban", "ssn", "ip"}
+_YEAR_WORDS = {"year", "yr", "vintage"}
 _DATE_WORDS = names.TIME - {"time"} | {"signed", "signup", "joined", "registered", "since", "released", "added"}
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|kr\.?|zł"
+_UNIT = r"%(?: ?[vV]ol\.?)?|[^\W\d_]{1,8}(?:/[^\W\d_]{1,3})?\.?"  # such as "% vol", "min" or "g/l"
 _AMOUNT = (
     rf"^(?P<sign>[-+]?)\s*(?P<before>{_CURRENCY})?\s*(?P<digits>[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?)"
-    rf"\s*(?P<after>{_CURRENCY}|%|[^\W\d_]{{1,8}}\.?)?$"
+    rf"(?:[.,][-–])?\s*(?P<after>{_CURRENCY}|{_UNIT})?$"  # "12,–" is a price with no cents
 )
-_SPACED_THOUSANDS = "(\\d)[ '’\u202f](\\d{3})"
+_SPACED_THOUSANDS = "[ '’\u00a0\u202f](\\d{3})\\b"
 _NAME_ENDING = r",\s*((?:Jr|Sr|Inc|Ltd|LLC|Co|PhD|Ph\.D|M\.D|II|III)\b)"  # this comma parts nothing
 _BAND = re.compile(r"(under |less than |below |up to |<)?\W*?(-?\d[\d,]*(?:\.\d+)?)")
 
@@ -48,19 +51,20 @@ def typed(name: str, side: Side, written: pd.Index) -> Column:
     judged = judged[sample(len(judged), JUDGED)]
     if not len(judged):
         return column
-    some, weights = labels[judged], counts[judged]
+    some, weights, heading = labels[judged], counts[judged], with_english(name)
 
     def share(mask: Array | pd.Index) -> float:
         return float(np.average(np.asarray(mask), weights=weights))
 
-    if share(some.str.contains(LINK)) > 0.5 or names.has(name, _CODE_WORDS):
+    are_years = names.has(heading, _YEAR_WORDS) and share(some.str.fullmatch(r"\d{4}")) >= YEARS_SHARE
+    if share(some.str.contains(LINK)) > 0.5 or names.has(heading, _CODE_WORDS):
         return replace(column, kind="code")
     if names.is_id(name):
         if np.count_nonzero(counts) > FEW_VALUES and share(some.str.contains(r"\d")) > 0.5:
             return replace(column, kind="code")
-    elif share(some.str.fullmatch(r"0\d{3,}")) > 0.02 or share(some.str.fullmatch(r"\d{12,}")) > NUMERIC_SHARE:
+    elif share(some.str.fullmatch(r"0\d[\d ]{2,}")) > 0.02 or share(some.str.fullmatch(r"\d{12,}")) > NUMERIC_SHARE:
         return replace(column, kind="code")  # amounts have no leading zeros, and are seldom all in the billions
-    elif share(np.isfinite(_amounts(some)[0])) >= NUMERIC_SHARE:
+    elif are_years or share(np.isfinite(_amounts(some)[0])) >= NUMERIC_SHARE:
         numbers, style = _amounts(labels)
         return _as_number(column, numbers[codes], style)
     elif (dates := _dates(some, labels)) is not None:
@@ -94,7 +98,7 @@ def in_order(values: Groups) -> Groups:
 
 def _amounts(labels: pd.Index) -> tuple[Array, NumberStyle]:
     """Cells such as "$1,299.00", "12,50 €" or "90 min" as numbers. One in another unit than most is NaN."""
-    texts = labels.str.replace("−", "-").str.replace(_SPACED_THOUSANDS, r"\1\2", regex=True)
+    texts = labels.str.replace("−", "-").str.replace(_SPACED_THOUSANDS, r"\1", regex=True)
     prefix = suffix = ""
     if not texts.str.fullmatch(r"[-+\d.,eE]*").all():
         parts = pd.Series(texts).str.extract(_AMOUNT).fillna("")
@@ -104,28 +108,35 @@ def _amounts(labels: pd.Index) -> tuple[Array, NumberStyle]:
         if len(usual) and (units == usual[0]).sum() >= 0.1 * (texts != "").sum():  # a stray "4k" is no unit
             prefix, suffix = usual[0].split("|")
         texts = texts.where(units.isin(["|", f"{prefix}|{suffix}"]), "")
-    texts = texts.str.lower()
-    numbers = to_numbers(texts, ".")
-    if texts.str.contains(",", regex=False).any():
-        with_comma = to_numbers(texts, ",")
-        numbers = with_comma if np.isfinite(with_comma).sum() > np.isfinite(numbers).sum() else numbers
+    numbers = _with_likelier_mark(texts.str.lower())
     prefix += " " if prefix[-1:].isalpha() else ""
-    return numbers, NumberStyle(prefix=prefix, suffix=suffix if suffix in ("", "%") else f" {suffix}")
+    return numbers, NumberStyle(prefix=prefix, suffix=suffix if suffix[:1] in ("", "%") else f" {suffix}")
+
+
+def _with_likelier_mark(texts: pd.Index) -> Array:
+    """Numbers by the decimal mark that reads more of them. Where both read all, "1.299" beside "899" is the larger."""
+    with_point = to_numbers(texts, ".")
+    if not texts.str.contains(r",|\.\d{3}$").any():
+        return with_point
+    with_comma = to_numbers(texts, ",")
+    lead = np.isfinite(with_comma).sum() - np.isfinite(with_point).sum()
+    in_thousands = not texts.str.contains(",", regex=False).any() and texts.str.fullmatch(r"\d{2,3}").any()
+    return with_comma if lead > 0 or (lead == 0 and in_thousands) else with_point
 
 
 def _as_number(column: Column, numbers: Array, style: NumberStyle) -> Column:
     known = numbers[np.isfinite(numbers)]
     style = replace(style, decimals=_decimals(known))
     low, high = np.quantile(known[known != 0] if known.any() else known, [0.05, 0.95])
-    plain = style == NumberStyle()
-    if names.has(column.name, names.MONEY) or re.search(_CURRENCY, style.prefix + style.suffix):
+    plain, heading = style == NumberStyle(), with_english(column.name)
+    if names.has(heading, names.MONEY) or re.search(_CURRENCY, style.prefix + style.suffix):
         style = replace(style, decimals=max(style.decimals, 2) if style.decimals else 0)
-    elif plain and high < 2200 and low >= (1000 if names.has(column.name, _YEAR_WORDS) else 1850):
+    elif plain and high < 2200 and low >= (1000 if names.has(heading, _YEAR_WORDS) else 1850):
         style = NumberStyle("year")
         numbers = np.where(numbers == 0, np.nan, numbers)  # there was no year 0; exports write it for "unknown"
-    elif plain and names.has(column.name, {"age"}):
+    elif plain and names.has(heading, {"age"}):
         style = NumberStyle("age")
-    elif names.has(column.name, _DATE_WORDS) and style.prefix + style.suffix == "":
+    elif names.has(heading, _DATE_WORDS) and style.prefix + style.suffix == "":
         if low > 2e4 and high < 6e4:  # a spreadsheet's days, from 1954 to 2064
             numbers, style = (numbers - SPREADSHEET_1970) // 1 * DAY, NumberStyle("date")
         elif low > 1e8 and high < 4e9:  # Unix times

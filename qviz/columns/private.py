@@ -6,6 +6,7 @@ import pandas as pd
 from qviz.columns.column import Column
 from qviz.dataset import Dataset, Side
 from qviz.reading import names
+from qviz.reading.glossary import with_english
 
 FEWEST_PEOPLE = 10  # in a group; a smaller one says more about its individuals than about what they share
 MOST_RARE = 0.1  # of the people may have a value that too few share, before the column as a whole singles people out
@@ -18,13 +19,12 @@ def _words(text: str) -> frozenset[str]:
 
 _CONTACT = names.PRIVATE - {"name", "url", "link"} | _words(
     "street mobile tel fax contact surname forename firstname lastname fullname nickname username login birth "
-    "birthday birthdate born dob ssn passport iban card latitude longitude lat lon lng vorname nachname nom prénom "
-    "nombre apellido adresse strasse straße telefon plz"
+    "birthday birthdate born dob ssn passport iban card latitude longitude lat lon lng"
 )
 _STAFF = _words("owner manager buyer seller employee staff rep agent assignee by person recipient clerk cashier")
 _TRADE_SECRETS = _words(
     "cost cogs margin markup profit wholesale supplier vendor commission royalty revenue sale stock inventory "
-    "purchase buying internal confidential secret private kosten marge einkaufspreis coût coste costo"
+    "purchase buying internal confidential secret private"
 )
 _REMARKS = _words("note comment remark memo feedback message")
 _SENSITIVE = _words(
@@ -35,7 +35,7 @@ _SENSITIVE = _words(
 _PUBLISHED = names.TAG | _words(
     "author writer artist director actor cast star composer performer narrator illustrator translator creator "
     "designer publisher studio maker manufacturer band album series collection country city state language colour "
-    "color material platform format origin winery brewery autor auteur"
+    "color material platform format origin winery brewery grape variety varietal"
 )
 _PERSONAL_NAME = r"(?:[A-ZÀ-Þ][a-zß-ÿ'’-]+|[A-Z]\.)(?:,? (?:van |von |de |der )*[A-ZÀ-Þ][\w'’.-]*){1,2}"
 _CONTACT_DETAIL = (
@@ -53,11 +53,13 @@ def are_people(data: Dataset, side: Side) -> bool:
 
 def why_private(column: Column, data: Dataset) -> str:
     """The reason to keep a column out of reports by default; empty if there is none."""
-    heading = f"{column.source} {column.name}"
+    heading = with_english(f"{column.source} {column.name}")
     if not column.countable:
         return "It is free text" if column.kind == "text" else "It holds ids, links or contact details"
     if names.has(heading, _CONTACT):
         return "It may identify a person"
+    if not are_people(data, column.side) and names.has(heading, _TRADE_SECRETS):
+        return "It may be a trade secret"
     if names.has(heading, _REMARKS):
         return "It is free text"
     labels = pd.Index([], dtype="str") if column.values is None else column.values.labels
@@ -65,9 +67,7 @@ def why_private(column: Column, data: Dataset) -> str:
         return "It holds contact details"
     if _names_people(heading, labels[:JUDGED], data):
         return "It may name people"
-    if are_people(data, column.side):
-        return _of_people(column, heading)
-    return "It may be a trade secret" if names.has(heading, _TRADE_SECRETS) else ""
+    return _of_people(column, heading) if are_people(data, column.side) else ""
 
 
 def _names_people(heading: str, labels: pd.Index, data: Dataset) -> bool:
@@ -84,7 +84,7 @@ def _names_people(heading: str, labels: pd.Index, data: Dataset) -> bool:
 
 
 def _of_people(column: Column, heading: str) -> str:
-    if names.has(heading, _SENSITIVE | names.MONEY | {"spend", "spent"}):
+    if names.has(heading, _SENSITIVE | names.MONEY | {"spend", "spent", "turnover"}):
         return "It is sensitive"
     if column.style.form == "date":
         return "A date could single someone out"

@@ -12,6 +12,7 @@ from qviz.columns.column import Column
 from qviz.columns.table import TAGS, columns
 from qviz.dataset import Array, Dataset, Side
 from qviz.memo import remembered
+from qviz.reading.columns import to_numbers
 from qviz.vocabulary.in_use import tags_in_use
 
 NAME = "Name"  # what matched, where no column did
@@ -87,11 +88,12 @@ def _whole(data: Dataset, column: Column, wanted: str) -> Array:
     if column.numbers is None:
         return _rows(column, np.asarray(pc.equal(_plain(data, column), wanted)))
     style = column.style
-    if style.form == "date":
+    if style.form == "date":  # as the card has it, or as the file did
         day = pd.to_datetime(wanted, format="%Y-%m-%d", errors="coerce", utc=True) if wanted[:1].isdigit() else pd.NaT
-        return np.asarray(column.numbers == (np.nan if pd.isna(day) else day.timestamp()))
-    digits = wanted.removeprefix(style.prefix.lower()).removesuffix(style.suffix.lower()).replace(",", "")
-    return np.asarray(column.numbers == pd.to_numeric(digits, errors="coerce"))
+        return np.asarray(column.written == wanted if pd.isna(day) else column.numbers == day.timestamp())
+    digits = wanted.replace(" ", "").removeprefix(style.prefix.lower().strip())
+    typed = pd.Index([digits.removesuffix(style.suffix.lower().replace(" ", ""))], dtype="str")
+    return np.isin(column.numbers, [to_numbers(typed, mark)[0] for mark in ".,"])
 
 
 def _partly(data: Dataset, column: Column, wanted: str) -> Array:

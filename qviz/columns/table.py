@@ -9,16 +9,17 @@ import pandas as pd
 
 from qviz.catalogue.film_titles import years
 from qviz.columns.column import Column, Groups
-from qviz.columns.kinds import in_order, typed
+from qviz.columns.kinds import JUDGED, in_order, typed
 from qviz.columns.numbers import NumberStyle
 from qviz.columns.private import FEWEST_PEOPLE, are_people, why_private
 from qviz.dataset import Array, Dataset, Side
 from qviz.edits import Edits
 from qviz.ids import among
 from qviz.memo import remembered, remembered_across_edits
+from qviz.numerics.sampling import sample
 from qviz.reading.inference.tagging import PLACEHOLDERS, split_cells
 from qviz.reading.names import short_attribute
-from qviz.vocabulary.in_use import tags_in_use
+from qviz.vocabulary.in_use import TagsInUse, tags_in_use
 
 # The columns that qviz adds to the data's own.
 TAGS = "Tags"
@@ -33,12 +34,17 @@ MARKED = "You marked it private"
 @remembered
 def columns(data: Dataset, side: Side) -> dict[str, Column]:
     """A side's columns by name: its own in the files' order, then its tags, number of ratings and mean rating."""
-    found = {column.name: column for column in (*_own(data, side), *_tags(data, side), *_of_ratings(data, side))}
+    return {column.name: column for column in (*_as_marked(data, side), *_tags(data, side), *_of_ratings(data, side))}
+
+
+def _as_marked(data: Dataset, side: Side) -> list[Column]:
+    """A side's own columns, private or not as the user has marked them."""
+    found = {column.name: column for column in _own(data, side)}
     for edit in data.edits.of("private column", "public column"):
         if edit.value == side and edit.subject in found:
             reason = MARKED if edit.kind == "private column" else ""
             found[edit.subject] = replace(found[edit.subject], why_private=reason)
-    return found
+    return list(found.values())
 
 
 def public_groups(data: Dataset, side: Side) -> dict[str, Groups]:
@@ -51,26 +57,44 @@ def public_groups(data: Dataset, side: Side) -> dict[str, Groups]:
     }
 
 
-def private_tags(data: Dataset) -> Array:
-    """A mask of the items' tags, as they were read, that repeat what a private column says."""
-    tags = data.tag_matrix("items")[0].astype("str").str.lower()
+@remembered
+def private_tags(data: Dataset, side: Side = "items") -> Array:
+    """A mask of a side's tags, as they were read, that repeat what a private column says."""
+    tags = data.tag_matrix(side)[0].astype("str").str.lower()
     mask = np.zeros(len(tags), bool)
-    for column in columns(data, "items").values():
-        if column.private and column.origin == "own" and len(tags):
+    for column in _as_marked(data, side):
+        if column.private and len(tags):
             mask |= np.asarray(tags.str.startswith(f"{short_attribute(column.source or column.name).lower()}: "))
-            if column.source and not are_people(data, "items"):
-                mask |= _made_from(data, column.source, tags)
+            if column.source and not are_people(data, side):
+                mask |= _made_from(column, tags)
     return mask
 
 
-def _made_from(data: Dataset, source: str, tags: pd.Index) -> Array:
+@remembered
+def public_tags(data: Dataset, side: Side = "items") -> TagsInUse:
+    """The tags in use but for the `private_tags`. Whatever names a tag unasked takes it from these."""
+    tags = tags_in_use(data, side)
+    hidden = [tags.standing_for(tag) for tag in data.tag_matrix(side)[0][private_tags(data, side)]]
+    if not hidden:
+        return tags
+    rows = np.flatnonzero(~tags.names.isin(hidden))
+    return replace(tags, names=tags.names[rows], weights=tags.weights[rows], standings=tags.standings[rows])
+
+
+def _made_from(column: Column, tags: pd.Index) -> Array:
     """A mask of the tags if the reader took them from this column; a title that happens to be a tag does not count."""
-    cells = pd.Series(data.items[source].astype("str").dropna().unique())
-    values = pd.Index(
-        split_cells(source, cells).dropna().astype("str").str.lower().str.replace(r"\s+", " ", regex=True).unique()
-    )
-    values = values[~values.isin(PLACEHOLDERS)]
-    return among(tags, values) & (len(values) > 0 and among(values, tags).mean() > 0.5)
+    assert column.written is not None
+    cells = column.written.unique()
+
+    def as_tags(some: pd.Index) -> pd.Index:
+        values = split_cells(column.source, pd.Series(some)).dropna().astype("str").str.lower()
+        distinct = pd.Index(values.str.replace(r"\s+", " ", regex=True).unique())
+        return distinct[~distinct.isin(PLACEHOLDERS)]
+
+    judged = as_tags(cells[sample(len(cells), JUDGED)])
+    if len(judged) and among(judged, tags).mean() > 0.5:
+        return among(tags, as_tags(cells))
+    return np.zeros(len(tags), bool)
 
 
 def marked(edits: Edits, column: Column, private: bool) -> Edits:
@@ -142,7 +166,7 @@ def _attributes(data: Dataset, side: Side) -> Iterator[tuple[str, Groups]]:
 
 
 def _tags(data: Dataset, side: Side) -> Iterator[Column]:
-    tags = tags_in_use(data, side)
+    tags = public_tags(data, side)
     shown = tags.telling
     if are_people(data, side):
         shown = shown[~shown.astype("str").str.contains(": ", regex=False)]

@@ -9,7 +9,7 @@ from qviz.columns.charted import most_telling_first
 from qviz.columns.column import Column, Groups
 from qviz.columns.filters import NO_FILTER, Filter, kept
 from qviz.columns.numbers import DAY, SKEWED, TAIL
-from qviz.columns.table import MEAN, columns
+from qviz.columns.table import MEAN, columns, public_tags
 from qviz.dataset import Array, Dataset, Side
 from qviz.maps.scene import Scene, first_entry
 from qviz.memo import remembered
@@ -63,7 +63,7 @@ def colourings(data: Dataset, sides: tuple[Side, ...]) -> list[str]:
     """The colourings that mean something for this data."""
     offered = {
         CLUSTER: True,
-        TAG: len(tags_in_use(data, sides[0]).names) > 0,
+        TAG: len(public_tags(data, sides[0]).names) > 0,
         POPULARITY: True,
         MEAN: MEAN in columns(data, sides[0]),
         ERROR: True,
@@ -85,7 +85,7 @@ def paint(scene: Scene, by: str = CLUSTER, tags: tuple[str, ...] = (), within: F
         return Paint(by, meaning, scene.clusters, scene.cluster_names, scene.colours)
     if by == TAG:
         common = tags_in_use(data, side).telling
-        tags = tuple(tag for tag in tags if tag in common) or tuple(common[:COMMONEST])
+        tags = tuple(tag for tag in tags if tag in common) or tuple(public_tags(data, side).telling[:COMMONEST])
         voted = (tags_in_use(data, side).weights.data < 1).any()
         meaning = f"A point with several of these tags has the colour of the {'most voted' if voted else 'rarest'}."
         return Paint(

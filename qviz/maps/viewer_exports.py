@@ -9,11 +9,10 @@ import pandas as pd
 from scipy import sparse
 
 from qviz.columns.filters import NO_FILTER, Filter, kept
-from qviz.columns.table import TAGS, columns, own_table
+from qviz.columns.table import TAGS, columns, own_table, public_tags
 from qviz.dataset import Array, Dataset, Side
 from qviz.maps.scene import Scene, first_entry, rows_of
 from qviz.memo import remembered
-from qviz.vocabulary.in_use import tags_in_use
 
 TAGS_LISTED = 8  # for one row; free-form tags can run to hundreds, which would swamp a table
 
@@ -21,14 +20,14 @@ TAGS_LISTED = 8  # for one row; free-form tags can run to hundreds, which would 
 @remembered
 def _weights_by_row(data: Dataset, side: Side) -> tuple[sparse.csr_array, Array]:
     """Rows × tags, the most telling tag first, and those tags' places among the names."""
-    tags = tags_in_use(data, side)
+    tags = public_tags(data, side)
     order = tags.names.get_indexer(tags.telling)
     return tags.weights[order].T.tocsr(), order
 
 
 def tag_lists(data: Dataset, side: Side, rows: Array) -> Array:
     """The most telling tags of each of these rows, as one text."""
-    tags, (weights, order) = tags_in_use(data, side), _weights_by_row(data, side)
+    tags, (weights, order) = public_tags(data, side), _weights_by_row(data, side)
     by_row = weights[rows]
     owners = np.repeat(np.arange(by_row.shape[0]), np.diff(by_row.indptr))
     strongest = np.lexsort((-by_row.data * np.sqrt(tags.standings[order])[by_row.indices], owners))

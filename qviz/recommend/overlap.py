@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qviz.columns.table import public_tags
 from qviz.dataset import Array, Dataset
 from qviz.models.shared_likes import like_verb, likes
-from qviz.vocabulary.in_use import tags_in_use
 from qviz.words import percent
 
 MANY_FANS = 50  # with fewer, a percentage would claim a precision that the counts do not have
@@ -64,7 +64,7 @@ def overlaps(data: Dataset, row: int, neighbours: Array) -> list[Overlap]:
 
 
 def _shared_tags(data: Dataset, row: int, other: int) -> tuple[str, ...]:
-    tags = tags_in_use(data)
+    tags = public_tags(data)
     both = np.flatnonzero(tags.carried[:, [row, other]].sum(axis=1) == 2)
     rarest = both[np.argsort(np.diff(tags.carried.indptr)[both], kind="stable")[:TAGS_NAMED]]
     return tuple(tags.names[rarest])

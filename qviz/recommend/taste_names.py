@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from qviz.catalogue.display_names import short_names
+from qviz.columns.table import public_tags
 from qviz.dataset import Array, Dataset
 from qviz.memo import remembered
 from qviz.models.preferences import scaled
 from qviz.recommend.taste_groups import Taste
-from qviz.vocabulary.in_use import tags_in_use
 from qviz.words import clipped
 
 TRUE_OF = 0.75  # of a taste's likes, which must carry a tag for it to name them
@@ -39,7 +39,7 @@ class TasteName:
 @remembered
 def _tags(data: Dataset) -> tuple[list[str], sparse.csr_array, Array]:
     """The tags, items × tags holding how well each describes the item, and each tag's share of the ratings."""
-    in_use = tags_in_use(data)
+    in_use = public_tags(data)
     aptness = scaled(in_use.weights, in_use.standings, np.ones(data.n_items)).T.tocsr()
     return in_use.names.tolist(), aptness, in_use.carried @ data.item_counts / max(len(data), 1)
 

@@ -27,6 +27,12 @@ def column_of(name, cells):
         ("Pages", ["1967", "320"], [1967, 320], "1,967"),
         ("Price", ["$1,299.00", "$5.5", "N/A", "-$2"], [1299, 5.5, np.nan, -2], "$1,299.00"),
         ("Preis", ["1.299,50 €", "12,50 €", "1 000 €"], [1299.5, 12.5, 1000], "1,299.50 €"),
+        ("Preis", ["1.299 €", "899 €", "12.000 €"], [1299, 899, 12_000], "1,299 €"),
+        ("Litres", ["1.125", "2", "3.375"], [1.125, 2, 3.375], "1.125"),
+        ("Prix", ["1 234 567,50 €", "1\xa0299 €", "12,- €"], [1_234_567.5, 1299, 12], "1,234,567.50 €"),
+        ("Alkohol", ["12,5 % vol", "13 % vol"], [12.5, 13], "12.5% vol"),
+        ("Restzucker", ["4,5 g/l", "12 g/l"], [4.5, 12], "4.5 g/l"),
+        ("Millésime", ["2015", "NV", "1811"], [2015, np.nan, 1811], "2015"),
         ("Length", ["90 min", "120 min"], [90, 120], "90 min"),
         ("Signed up", ["25571", "25570.5"], [172_800, 86_400], "1970-01-03"),
         ("Released", ["03-Jan-1970", "1970-01-02"], [172_800, 86_400], "1970-01-03"),
@@ -45,6 +51,7 @@ def test_numbers_are_read_and_shown_as_people_write_them(name, cells, numbers, s
         ("Work id", [str(n) for n in range(100)], "code"),
         ("Picture", ["https://example.org/a.png"] * 5, "code"),
         ("Area", ["01234", "94110", "94110"], "code"),
+        ("Erreichbar", ["0171 4072784", "0172 527 938"], "code"),
         ("Language code", ["eng", "eng", "fre"], "category"),
         ("Blurb", [f"Quite good, and number {n}" for n in range(20)], "text"),
         ("Sold", ["01/02/2020", "03/04/2020"], "code"),  # the day or the month may come first
@@ -113,6 +120,26 @@ def test_columns_survive_a_file_and_a_swap():
     swapped = shop().transposed()
     assert columns(swapped, "users")["Price"].numbers == pytest.approx(PRICES)
     assert columns(swapped, "items")["Email"].private and list(public_groups(swapped, "items")) == ["Country", "Age"]
+
+
+def test_dates_that_are_put_in_by_hand_are_saved():
+    data = replace(shop(), items=shop().items.assign(Added=pd.to_datetime(["2020-03-04", None] * 40)))
+    stream = io.BytesIO()
+    write(stream, Contents(data, (), {}))
+    loaded = qviz.load_all(stream).data
+    assert loaded.digest == data.digest and columns(loaded, "items")["Added"].texts(np.arange(2)) == ["2020-03-04", ""]
+
+
+@pytest.mark.parametrize("text", ["1.299,50", "1299,5 €", "1,299.50", "24.12.2021", "2021-12-24", "schlossberg"])
+def test_a_search_may_be_written_as_the_file_has_it(text):
+    data = tastes(8, 4)
+    own = {
+        "Preis": ["1.299,50 €", "12.995,00 €"],
+        "Seit": ["24.12.2021", "25.12.2021"],
+        "Lage": ["Schloßberg", "Hölle"],
+    }
+    data = replace(data, items=data.items.assign(**{name: [one, *[other] * 3] for name, (one, other) in own.items()}))
+    assert list(hits(data, "items", text).rows) == [0]
 
 
 def test_attributes_and_years_in_titles_are_columns_once():

@@ -1,10 +1,14 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 import qviz
 from qviz.columns.table import columns, marked, public_groups
+from qviz.maps.viewer_exports import tag_lists
 from qviz.report.document import render
 from qviz.report.privacy import without_people
-from tests.columns.shop import orders, shop
+from tests.columns.shop import AISLES, orders, shop
 
 SECRETS = ("hushworks", "quentin", "xylo", "7,77", "7771.13", "@example.org", "9xw", "creedo", "tuvalu")
 
@@ -13,6 +17,32 @@ def test_what_is_private_by_default():
     private = [name for side in ("items", "users") for name, each in columns(shop(), side).items() if each.private]
     assert private == ["Unit cost", "Supplier", "Looked after", "Email", "Postcode", "Religion"]
     assert set(public_groups(shop(), "users")["Country"].labels) == {"Peru", "Spain", "Japan"}
+
+
+@pytest.mark.parametrize(
+    ("side", "private", "public"),
+    [
+        (
+            "items",
+            "Einkaufspreis;EK-Preis;Prix d'achat;Lagerbestand;Proveedor;Inkoopprijs",
+            "Verkaufspreis;Prix;Cépage",
+        ),
+        ("users", "Nachname;Prénom;Jahreseinkommen;Revenu;Konfession;Kundenbetreuer;Straße", "Alter;Ville;Geschlecht"),
+    ],
+)
+def test_headings_in_other_languages(side, private, public):
+    table, headings = getattr(shop(), side), f"{private};{public}".split(";")
+    data = replace(shop(), **{side: table.assign(**dict.fromkeys(headings, ["red", "blue"] * (len(table) // 2)))})
+    found = [each.source for each in columns(data, side).values() if each.private and each.source in headings]
+    assert found == private.split(";")
+
+
+def test_tags_from_a_private_column_are_not_shown_unasked():
+    data = qviz.read(orders(), tags=["Category", "Supplier"])
+    assert set(columns(data, "items")["Tags"].groups.labels) == set(AISLES)
+    assert list(tag_lists(data, "items", np.arange(4))) == list(AISLES)
+    data = data.with_edits(marked(data.edits, columns(data, "items")["Supplier"], False))
+    assert "Hushworks0" in columns(data, "items")["Tags"].groups.labels
 
 
 def test_the_user_has_the_last_word():

@@ -11,6 +11,7 @@ from qviz.dataset import InputError
 from qviz.ids import among, positions
 from qviz.reading import names
 from qviz.reading.columns import Column
+from qviz.reading.glossary import with_english
 from qviz.reading.inference import tagging
 from qviz.reading.inference.choosing import named_tables
 from qviz.reading.inference.joining import (
@@ -30,6 +31,8 @@ from qviz.reading.outcome import Role
 from qviz.reading.tables import Table
 from qviz.reading.times import looks_like_time
 from qviz.words import counted, listed
+
+_PERSONAL = names.PRIVATE | {"surname"}
 
 
 class Catalogue:
@@ -344,5 +347,5 @@ def _is_link(column: Column) -> bool:
 
 def _is_trait(table: Table, title: str) -> bool:
     """Identifiers, contact details and dates describe no group."""
-    private = names.is_id(title) or names.has(title, names.PRIVATE) or names.as_time(title)
+    private = names.is_id(title) or names.has(with_english(title), _PERSONAL) or names.as_time(title)
     return not (private or _is_link(table[title]) or looks_like_time(table[title], named=False))

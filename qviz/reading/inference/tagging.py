@@ -11,6 +11,7 @@ import pandas as pd
 from qviz.dataset import Array, no_tags
 from qviz.reading import names
 from qviz.reading.columns import BLANKS, Column
+from qviz.reading.glossary import with_english
 from qviz.reading.tables import Table
 
 PLACEHOLDERS = BLANKS | {"unknown", "(no genres listed)", "no genres listed", "(none)", "not specified", "[]"}
@@ -72,7 +73,7 @@ def _are_counts(column: Column, items: Column, tags: Column) -> bool:
 def user_tags(title: str, column: Column) -> pd.DataFrame:
     """A frame of row and "Attribute: value"."""
     values = pd.Series(column.labels)
-    is_age = names.has(title, {"age"})
+    is_age = names.has(with_english(title), {"age"})
     if column.share(np.isfinite(column.numbers)) > 0.9 and (is_age or len(values) > 10):
         values = _bands(column, is_age)
     elif is_list(column):

@@ -20,6 +20,8 @@ from qviz.words import counted
 
 Array = NDArray[Any]
 Side = Literal["items", "users"]
+# A saved file has no form for these, so a column of them that is put in by hand becomes text, like those that are read.
+_KEPT_AS_TEXT = {"datetime64", "datetime", "date", "time", "timedelta64", "timedelta", "period", "decimal"}
 
 
 class InputError(ValueError):
@@ -79,7 +81,11 @@ class _CopiedTable:
         return self if data is None else vars(data)[self.name].copy(deep=False)
 
     def __set__(self, data: object, table: pd.DataFrame) -> None:
-        vars(data)[self.name] = table.copy(deep=False)
+        own = table.copy(deep=False)
+        for heading, cells in table.items():
+            if pd.api.types.infer_dtype(cells) in _KEPT_AS_TEXT:
+                own[heading] = cells.astype("str").fillna("")
+        vars(data)[self.name] = own
 
 
 def _with_copied_tables(cls: type[Dataset]) -> type[Dataset]:
@@ -114,9 +120,12 @@ class Dataset:
     simulated: bool = False
     swapped: bool = False  # the items were the source's users, so they may be people
     edits: Edits = field(default_factory=Edits)  # the user's; no part of the digest, and no fit reads them
-    # Neither of these is part of the digest.
+    # None of these is part of the digest.
     read_with: str = ""  # JSON: the reader's options and the ratings' columns, so that later files are read alike
     added: tuple[str, ...] = ()  # a fingerprint of each file of ratings that was added since
+    # A count that adds up several events, such as purchases, has the last one's time. These are the others.
+    repeat_of: Array = field(default_factory=lambda: np.zeros(0, np.int32))  # the number of each one's rating
+    repeat_times: Array = field(default_factory=lambda: np.zeros(0))
     fewest_shown: ClassVar[int] = 1  # ratings that an item needs to be drawn or named in a picture
 
     @classmethod
@@ -300,14 +309,48 @@ class Dataset:
             raise InputError(f"edits must be a qviz.Edits, but is {edits!r}.")
         return self if edits == self.edits else variant(self, edits=edits)
 
+    def places(self, user_rows: Array, item_rows: Array) -> Array:
+        """The number of the rating of each pair of rows, or −1. A row out of range has no rating."""
+        if not len(self):
+            return np.full(len(user_rows), -1)
+        width = np.int64(self.n_items)
+        known, keys = self.user_rows * width + self.item_rows, user_rows * width + item_rows
+        places = np.minimum(np.searchsorted(known, keys), len(known) - 1)
+        return np.where((known[places] == keys) & (item_rows >= 0) & (item_rows < width), places, -1)
+
+    def events(self, period: tuple[float, float] | None = None) -> tuple[Array, Array]:
+        """The rating's number and the time of every event, or of those from a start up to a stop.
+
+        A rating is one event, and a count may be several. Whatever asks when people were active must use these, since
+        by `times` alone things that are bought again and again would seem to be bought only lately.
+        """
+        assert self.times is not None
+        ratings = np.concatenate([np.arange(len(self), dtype=np.int32), self.repeat_of])
+        times = np.concatenate([self.times, self.repeat_times])
+        during = np.s_[:] if period is None else (times >= period[0]) & (times < period[1])
+        return ratings[during], times[during]
+
+    def with_events(self, user_rows: Array, item_rows: Array, times: Array) -> Dataset:
+        """The same data, in which these are the events that its counts add up. Each pair's last may be among them."""
+        if self.times is None or not len(times):
+            return self
+        places = self.places(user_rows, item_rows)
+        earlier = np.flatnonzero((places >= 0) & (times < self.times[places]))
+        earlier = earlier[np.lexsort((times[earlier], places[earlier]))]
+        return replace(self, repeat_of=places[earlier].astype(np.int32), repeat_times=times[earlier])
+
     def subset(self, keep: Array) -> Dataset:
         """The ratings that a boolean mask picks. Every user and item keeps its row, rated or not."""
+        repeats = keep[self.repeat_of]
+        places = np.cumsum(keep, dtype=np.int32)[self.repeat_of[repeats]] - 1 if repeats.any() else self.repeat_of[:0]
         return replace(
             self,
             user_rows=self.user_rows[keep],
             item_rows=self.item_rows[keep],
             values=self.values[keep],
             times=None if self.times is None else self.times[keep],
+            repeat_of=places,
+            repeat_times=self.repeat_times[repeats],
         )
 
     def transposed(self) -> Dataset:
@@ -330,4 +373,4 @@ class Dataset:
             swapped=not self.swapped,
             read_with=self.read_with,
             added=self.added,
-        )
+        ).with_events(self.item_rows[self.repeat_of], self.user_rows[self.repeat_of], self.repeat_times)

@@ -18,9 +18,10 @@ def timing_notes(data: Dataset, side: Side, labels: Array, count: int) -> tuple[
     """For each of `count` clusters, the period that it is bound to in words; empty for one that is not."""
     if data.times is None or count < 2:
         return ("",) * count
-    some = sample(len(data), MOST_RATINGS)
-    some = some[np.isfinite(data.times[some])]
-    times, owners = data.times[some], (data.item_rows if side == "items" else data.user_rows)[some]
+    ratings, times = data.events()
+    some = sample(len(times), MOST_RATINGS)
+    some = some[np.isfinite(times[some])]
+    times, owners = times[some], (data.item_rows if side == "items" else data.user_rows)[ratings[some]]
     if side == "users":  # one busy afternoon of one person is no period, so each person counts once
         medians = pd.Series(times).groupby(owners).median()
         times, owners = medians.to_numpy(), medians.index.to_numpy()

@@ -183,8 +183,7 @@ def _period(data: Dataset, text: str) -> tuple[float, float]:
 
 
 def _during(data: Dataset, period: tuple[float, float]) -> Array:
-    assert data.times is not None
-    return np.asarray((data.times >= period[0]) & (data.times < period[1]))
+    return np.bincount(data.events(period)[0], minlength=len(data)) > 0
 
 
 def _rated_in(data: Dataset, period: tuple[float, float]) -> Part:

@@ -34,6 +34,7 @@ class Pairs:
     values: Array
     times: Array | None
     scale: Scale
+    events: Pairs | None = None  # rows with times that were added up. They keep their own ids as pairs are dropped.
 
     def take(self, rows: Array) -> Pairs:
         if rows.dtype == bool and rows.all():
@@ -160,8 +161,9 @@ def merge_repeats(pairs: Pairs, rule: str, where: Locate, notes: list[str]) -> P
         f"Merged {len(rows):,} rows into {counted(len(starts), 'repeated pair')} of user and item; "
         f"{_MERGED[rule]} ({where(repeated)})."
     )
+    events = pairs.take(rows[values > 0]) if rule == "sum" and pairs.times is not None else None  # a refund is none
     pairs.values[rows[last]], repeated[rows[last]] = merged, False  # in place: a copy would set the peak
-    return pairs.take(~repeated)
+    return replace(pairs.take(~repeated), events=events)
 
 
 def above_minimums(pairs: Pairs, options: Options, notes: list[str]) -> Pairs:

@@ -15,7 +15,7 @@ from qviz.reading import documents, limits
 from qviz.reading.columns import Column
 from qviz.reading.formats.files import Part, Source, title
 from qviz.reading.formats.frames import from_frame
-from qviz.reading.formats.loading import open_all
+from qviz.reading.formats.loading import OpenTables, open_all
 from qviz.reading.inference.choosing import (
     are_events,
     assign,
@@ -100,9 +100,15 @@ class Reader:
         ratings = (pairs.user_ids, pairs.item_ids, pairs.users, pairs.items, pairs.values, pairs.scale)
         how = how_read(replace(self.options, **self.choices), self.readings.values())
         data = Dataset.build(*ratings, times=pairs.times, read_with=how, **details)
+        if (events := pairs.events) is not None and events.times is not None:
+            users, items = data.rows("users", events.user_ids), data.rows("items", events.item_ids)
+            data = data.with_events(users[events.users], items[events.items], events.times)
         return self.reading(data.transposed() if self.options.swap else data)
 
-    # The reader of ratings that are added to other data does these three steps its own way.
+    # The reader of ratings that are added to other data does these four steps its own way.
+    def open(self, parts: Sequence[Part]) -> OpenTables:
+        return open_all(parts, self.options, self.readings)
+
     def are_events(self, chosen: list[Table], options: Options) -> bool:
         return are_events(chosen, options)
 
@@ -119,7 +125,7 @@ class Reader:
         self.readings[table.name] = replace(self.readings[table.name], role=role, detail=detail)
 
     def run(self, parts: Sequence[Part], item_tags: pd.DataFrame | None) -> tuple[Pairs, dict[str, Any]]:
-        opened = open_all(parts, self.options, self.readings)
+        opened = self.open(parts)
         options = replace(self.options, text="text") if opened.from_documents else self.options
         reserved = named_tables(opened.tables, (options.item_tables or ()) + (options.user_tables or ()), "item_tables")
         candidates, orders = self.join_orders([t for t in opened.tables if t not in reserved] or opened.tables)

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse, special
 
 from qviz.clustering.choice import NOUNS
+from qviz.columns.filters import kept
 from qviz.dataset import Array, InputError, Side
 from qviz.memo import remembered
 from qviz.sets.differences import LEVEL
@@ -87,13 +88,14 @@ def trends_of(scope: Scope, side: Side) -> Trends:
     if rated.times is None:
         raise InputError("These ratings have no times.")
     assert found is not None
-    labels = found.labels[rated.item_rows if side == "items" else rated.user_rows]
-    timed = np.isfinite(rated.times)
+    ratings, times = rated.events(kept(scope.data, scope.filter).period)
+    labels = found.labels[(rated.item_rows if side == "items" else rated.user_rows)[ratings]]
+    timed = np.isfinite(times)
     usable = timed & (labels >= 0)
     if not usable.any():
         raise InputError("No rating with a time passes the filter.")
-    users, labels, count = rated.user_rows[usable], labels[usable], len(found.names)
-    steps, step_of = time_steps(rated.times[usable], users)
+    users, labels, count = rated.user_rows[ratings[usable]], labels[usable], len(found.names)
+    steps, step_of = time_steps(times[usable], users)
 
     pairs, voters = pd.factorize(step_of.astype(np.int64) * rated.n_users + users)
     votes, when = _votes(pairs, labels, count), voters // rated.n_users

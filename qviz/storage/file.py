@@ -162,6 +162,9 @@ def _check_data(data: Any) -> None:
     _require(((step > 0) | ((step == 0) & (np.diff(data.item_rows) > 0))).all(), "order of ratings")
     _require(np.isfinite(data.values).all() and data.scale.low <= data.scale.high, "values")
     _require(data.times is None or data.times.shape == data.values.shape, "times")
+    repeats = data.repeat_of
+    _require(repeats.dtype == np.int32 and repeats.shape == data.repeat_times.shape == (len(repeats),), "repeats")
+    _require(repeats.min(initial=0) >= 0 and repeats.max(initial=-1) < len(data), "repeats")
     _require("name" in data.items and {"item", "tag"} <= set(data.item_tags), "items")
     _require({"user", "tag"} <= set(data.user_tags), "users")
     _require(isinstance(data.edits, Edits), "edits")

@@ -7,20 +7,24 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from qviz.dataset import Array, Dataset, InputError, Scale
+from qviz.dataset import Array, Dataset, InputError, Scale, Side
 from qviz.reading import Options, Unreadable, limits, names
 from qviz.reading.columns import FEWEST_ROWS, Column
+from qviz.reading.formats.files import Part
+from qviz.reading.formats.loading import OpenTables
 from qviz.reading.inference.roles import Roles
 from qviz.reading.merging import Pairs, above_minimums, merge_repeats, rated_rows
 from qviz.reading.reader import Reader
 from qviz.reading.tables import Table
 from qviz.reading.triples import Triples
 from qviz.updating.like_first import first_reading, is_by_file
-from qviz.updating.repeats import Outcome, in_ids_of, merge, places_in
+from qviz.updating.repeats import Outcome, all_events, in_ids_of, merge
 from qviz.updating.scales import on_scale, reading_scale
+from qviz.updating.spellings import own_spellings
 from qviz.words import counted, listed
 
 SAME_PEOPLE = 0.9  # of their earlier answers, which numbered rows must repeat to be the same people again
+ROLES: dict[Side, str] = {"users": "user", "items": "item"}
 
 
 class AddingReader(Reader):
@@ -34,6 +38,26 @@ class AddingReader(Reader):
         self.fingerprints: dict[str, str] = {}  # by table
         self.sources: list[str] = []  # the tables of ratings that were not added before
         self.outcome: Outcome | None = None
+        self.respelt: dict[Side, dict[str, str]] = {"users": {}, "items": {}}  # from the files' ids to the data's
+
+    def open(self, parts: Sequence[Part]) -> OpenTables:
+        """The tables, with the data's own spelling in each column that is known to hold ids."""
+        opened, tables = super().open(parts), []
+        for table in opened.tables:
+            columns = dict(table.columns)
+            for side, role in ROLES.items():
+                named = (getattr(self.options, role), self.options.for_table(f"{role}_key", table.name))
+                for title in filter(None, {table.find(name) for name in named if name}):
+                    columns[title] = self.as_spelt(columns[title], side)
+            tables.append(replace(table, columns=columns))
+        return replace(opened, tables=tables)
+
+    def as_spelt(self, ids: Column, side: Side) -> Column:
+        """The ids as the data spells them."""
+        if not (own := own_spellings(self.data.ids(side), ids.labels)):
+            return ids
+        self.respelt[side] |= own
+        return Column.of(ids.codes, [own.get(label, label) for label in ids.labels])
 
     def are_events(self, chosen: list[Table], options: Options) -> bool:
         return is_by_file(options) and not options.rating
@@ -57,10 +81,18 @@ class AddingReader(Reader):
     def combine(self, parts: Sequence[Triples], name: str, options: Options) -> tuple[Pairs, str]:
         data = self.data
         rule = self.first.repeats or ("sum" if data.scale.kind == "counts" else "latest")
-        parts = self.unseen(parts)
+        parts = self.unseen([self.with_own_ids(part) for part in parts])
+        for side, own in self.respelt.items():
+            if own:
+                written = next(iter(own))
+                self.notes.append(
+                    f"Took {counted(len(own), f'{ROLES[side]} id')} for the data's own in another spelling, such as "
+                    f'"{written}" for "{own[written]}".'
+                )
         if not parts:
             own = (data.user_rows, data.item_rows, data.values, data.times, data.scale)
-            return Pairs(data.users.index, data.items.index, *own), rule
+            pairs = Pairs(data.users.index, data.items.index, *own)
+            return replace(pairs, events=all_events(data, pairs)), rule
         source = listed(self.sources).replace('"', "")
         if any(part.values is None for part in parts) and (self.first.rating or data.scale.kind != "counts"):
             raise Unreadable(
@@ -88,6 +120,11 @@ class AddingReader(Reader):
         self.outcome = merge(data, rows, pairs, rule, self.given.repeats)
         limits.check_ratings(len(self.outcome.pairs.values), "The data with these files")
         return self.settled(self.outcome.pairs, options), rule
+
+    def with_own_ids(self, part: Triples) -> Triples:
+        """For ids that `open` could not tell, such as a wide table's headings."""
+        users = part.users if self.options.user is False else self.as_spelt(part.users, "users")
+        return replace(part, users=users, items=self.as_spelt(part.items, "items"))
 
     def unseen(self, parts: Sequence[Triples]) -> list[Triples]:
         """The parts that were not added before, in whatever order of rows and under whatever name."""
@@ -120,7 +157,7 @@ class _OtherPeople(Exception):
 
 
 def _are_the_same_people(data: Dataset, pairs: Pairs) -> bool:
-    places = places_in(data, pairs)
+    places = data.places(pairs.users, pairs.items)
     repeated = np.count_nonzero((places >= 0) & (data.values[places] == pairs.values))
     earlier = data.user_counts[np.unique(pairs.users[pairs.users < data.n_users])].sum()
     return bool(earlier and repeated >= SAME_PEOPLE * earlier)

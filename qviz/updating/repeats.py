@@ -43,14 +43,6 @@ def in_ids_of(data: Dataset, rows: Pairs) -> Pairs:
     return replace(rows, user_ids=user_ids, item_ids=item_ids, users=users, items=items)
 
 
-def places_in(data: Dataset, pairs: Pairs) -> Array:
-    """For pairs that are `in_ids_of` the data, the number of the data's rating of each, or −1."""
-    width = np.int64(len(pairs.item_ids))
-    known, keys = data.user_rows * width + data.item_rows, pairs.users * width + pairs.items
-    places = np.minimum(np.searchsorted(known, keys), len(known) - 1)
-    return np.where(known[places] == keys, places, -1)
-
-
 def merge(data: Dataset, rows: Pairs, pairs: Pairs, first_rule: str, asked: str | None) -> Outcome:
     """Join a file's ratings to the data's.
 
@@ -61,7 +53,7 @@ def merge(data: Dataset, rows: Pairs, pairs: Pairs, first_rule: str, asked: str 
         first_rule: How the data's own repeats were merged.
         asked: The "repeats" option, if the user gave one for this file.
     """
-    places = places_in(data, pairs)
+    places = data.places(pairs.users, pairs.items)
     shared = pairs.take(places >= 0)
     at = places[places >= 0]
     before = data.values[at]
@@ -77,7 +69,7 @@ def merge(data: Dataset, rows: Pairs, pairs: Pairs, first_rule: str, asked: str 
         words, adds_up = "the one with the later time stands", False
 
     changed = after != before
-    is_known = ~changed & (shared.values == before)
+    is_known = ~changed & (adds_up | (shared.values == before))  # part of a sum is no disagreement with it
     values, new = data.values.copy(), pairs.take(places < 0)
     values[at] = after
     joined = replace(
@@ -86,6 +78,7 @@ def merge(data: Dataset, rows: Pairs, pairs: Pairs, first_rule: str, asked: str 
         items=np.concatenate([data.item_rows, new.items]),
         values=np.concatenate([values, new.values]),
         times=_times(data, shared, at, changed, new),
+        events=all_events(data, rows) if "sum" in (rule, first_rule) else None,
     )
     counts = (int(changed.sum()), int(is_known.sum()), int((~changed & ~is_known).sum()))
     return Outcome(joined, *counts, words if len(at) else "", adds_up)
@@ -103,6 +96,20 @@ def _times(data: Dataset, shared: Pairs, at: Array, changed: Array, new: Pairs) 
     return np.concatenate([times, new.times])
 
 
+def all_events(data: Dataset, rows: Pairs) -> Pairs | None:
+    """The data's events, and those of the file that come after the last one of their pair."""
+    if data.times is None:
+        return None
+    ratings, times = data.events()
+    users, items = data.user_rows[ratings], data.item_rows[ratings]
+    if rows.times is not None:
+        places = data.places(rows.users, rows.items)
+        later = (rows.values > 0) & ((places < 0) | (rows.times > data.times[places]))
+        users, items = np.append(users, rows.users[later]), np.append(items, rows.items[later])
+        times = np.append(times, rows.times[later])
+    return replace(rows, users=users, items=items, values=np.ones(len(times)), times=times)
+
+
 def _counts(data: Dataset, rows: Pairs, shared: Pairs, at: Array, forced: bool) -> tuple[Array, str, bool]:
     """The new counts of the shared pairs, the rule in words, and whether it adds."""
     before = data.values[at]
@@ -113,7 +120,7 @@ def _counts(data: Dataset, rows: Pairs, shared: Pairs, at: Array, forced: bool) 
         if _are_totals(data, before, shared.values, len(at) == len(_distinct(rows))):
             return shared.values, as_totals, False
         return before + shared.values, 'the counts were added up (if they are totals, set "repeats" to "latest")', True
-    places = places_in(data, rows)
+    places = data.places(rows.users, rows.items)
     later = (places >= 0) & (rows.times > data.times[places])
     has_a_row_each = np.count_nonzero(places >= 0) == len(at)
     # A row that comes again with its time, and stands for several events, marks an export of running totals.

@@ -160,3 +160,21 @@ def test_swapped_data_and_data_that_does_not_say_how_it_was_read():
     swapped = qviz.add_ratings(qviz.read(ratings[:-4], swap=True), ratings[-4:])
     assert swapped.digest == qviz.read(ratings, swap=True).digest
     assert qviz.add_ratings(replace(qviz.read(ratings[:-8]), read_with=""), ratings[-8:]).ratings.equals(ratings)
+
+
+@pytest.mark.parametrize("spelling", [str.upper, lambda code: code.lstrip("0")], ids=["case", "zeros"])
+def test_ids_in_another_spelling_are_the_same_ids(spelling):
+    def shop(rows, spell=str):
+        orders = rows.assign(who=rows["who"].map(spell), what=("0" + rows["what"].str[1:]).map(spell))
+        products = pd.DataFrame({"what": orders["what"].unique(), "tags": "sale"})
+        return [csv(orders, "orders.csv"), csv(products, "products.csv")]
+
+    rows = ALL.assign(what="i7" + ALL["what"].str[1:])
+    both = qviz.add_ratings(qviz.read(shop(rows[:-4]), **ROLES), shop(rows[-30:], spelling))
+    assert both.digest == qviz.read(shop(rows), **ROLES).digest
+    assert any("in another spelling" in note for note in both.notes)
+
+
+def test_where_case_tells_ids_apart_another_case_is_a_new_id():
+    first = qviz.read(FIRST.replace({"what": {"i0001": "I0000"}}), **ROLES)
+    assert qviz.add_ratings(first, WEEK[:1].assign(what="I0002")).n_items == first.n_items + 1

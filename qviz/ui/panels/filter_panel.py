@@ -43,7 +43,7 @@ def editor(data: Dataset, *sides: Side) -> None:
         name = controls.select("Column", f"filter_by_{'_'.join(sides)}", labels, format_func=labels.get)
         if name == PERIOD:
             assert data.times is not None
-            _range(PERIOD, DATES, data.times.min(), data.times.max())
+            _range(PERIOD, DATES, data.events()[1].min(), data.times.max())
             say("Keeps the items and users with a rating in these days. The model stays as it was fitted.", "caption")
             return
         column = offered[name]

@@ -31,7 +31,8 @@ def trend_section(model: Model, side: Side) -> None:
 def _period_slider(data: Dataset) -> None:
     if data.times is None or not np.isfinite(data.times).any():
         return
-    first, last = (int(time // DAY) for time in (np.nanmin(data.times), np.nanmax(data.times)))
+    times = data.events()[1]
+    first, last = (int(time // DAY) for time in (np.nanmin(times), np.nanmax(times)))
     if first == last:
         return
     period = filtering.in_view(data).period or (first * DAY, (last + 1) * DAY)

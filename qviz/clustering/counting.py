@@ -140,9 +140,14 @@ def _all_have_gaps(points: Array, trial: Trial) -> bool:
     for first, second in combinations(range(len(centers)), 2):
         line = centers[second] - centers[first]
         along = (points[(labels == first) | (labels == second)] - centers[first]) @ line / max(line @ line, 1e-12)
-        at_centre, between = (
-            min(np.count_nonzero(abs(along - spot) < WINDOW) for spot in spots) for spots in ((0, 1), (0.4, 0.5, 0.6))
-        )
-        if at_centre - between < GAP_SIGMAS * np.sqrt(at_centre + between + 1):
+        if not has_gap(along):
             return False
     return True
+
+
+def has_gap(along: Array) -> bool:
+    """Whether places on a line, with one centre at 0 and another at 1, thin out between the two."""
+    at_centre, between = (
+        min(np.count_nonzero(abs(along - spot) < WINDOW) for spot in spots) for spots in ((0, 1), (0.4, 0.5, 0.6))
+    )
+    return bool(at_centre - between >= GAP_SIGMAS * np.sqrt(at_centre + between + 1))

@@ -10,6 +10,7 @@ from qviz.clustering.canopy import Canopies, canopies, count_canopies
 from qviz.clustering.carrying import carried_on, renumbered, with_new_clusters
 from qviz.clustering.choice import MOST_CLUSTERS, ClusterChoice
 from qviz.clustering.counting import are_distinct, natural_centers, part_centers
+from qviz.clustering.hidden_segments import with_hidden_segments, without_twins
 from qviz.clustering.kmeans import assign, kmeans, means, nearest_label
 from qviz.clustering.settling import held_back, settled
 from qviz.dataset import Array, Side
@@ -21,6 +22,7 @@ from qviz.progress import Progress, quiet
 
 MOST_CLUSTERED = 20_000  # rows that the centres are found from, which bounds the time; the rest join the nearest
 STARTS = 10  # of KMeans; the best of more is more often the same after a refit
+FEWEST_HIDDEN = 2  # segments that only the ratings show, for all to count as distinct; one may be a quirk
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,6 +57,8 @@ def partition(
     if side == "users" and distinct and choice.method != "canopy":
         staying = labels == earlier.labels if earlier and carrying else False
         labels = without_empty(vectors, some, np.where(staying, labels, settled(model.data, labels)))
+    if side == "users" and not (carrying or choice.count or cover):
+        labels, distinct = _checked_against_ratings(model, some, labels, distinct)
     if not carrying:
         labels = renumbered(labels, rows, earlier)
     progress(0.6, "Finding their parts")
@@ -122,6 +126,15 @@ def _fresh(vectors: Array, some: Array, choice: ClusterChoice, cover: Canopies |
     runs = [] if choice.count else [kmeans(points, natural_centers(points))]
     runs.append(kmeans(points, choice.count or len(runs[0].centers), tries=STARTS))
     return assign(vectors, min(runs, key=lambda run: np.square(points - run.centers[run.labels]).sum()).centers)
+
+
+def _checked_against_ratings(model: Model, some: Array, labels: Array, distinct: bool) -> tuple[Array, bool]:
+    """The users' labels with the count that their ratings bear out, and whether those segments are distinct."""
+    divided = with_hidden_segments(model.data, model.vectors("items"), some, labels)
+    if not distinct and divided.max() - labels.max() < FEWEST_HIDDEN:
+        return divided, False
+    labels = settled(model.data, without_twins(model.data, some, divided))
+    return without_empty(model.vectors("users"), some, labels), True
 
 
 def _parts(vectors: Array, some: Array, labels: Array) -> Array:

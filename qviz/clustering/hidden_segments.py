@@ -12,6 +12,7 @@ from scipy import sparse
 
 from qviz.clustering.counting import MOST_FOUND, TRIAL_POINTS, has_gap
 from qviz.clustering.kmeans import kmeans
+from qviz.clustering.settling import log_likelihoods
 from qviz.dataset import Array, Dataset
 from qviz.numerics.sampling import sample
 from qviz.numerics.svd import principal_components
@@ -32,14 +33,13 @@ def with_hidden_segments(data: Dataset, item_vectors: Array, rows: Array, labels
         number = waiting.pop(0)
         judged = rows[(labels[rows] == number) & (data.user_counts[rows] > 0)]
         judged = judged[sample(len(judged), TRIAL_POINTS)]
-        choices = chosen[judged]
-        second = _second_half(choices, item_vectors)
+        second = _second_half(chosen[judged], item_vectors)
         if second is None:
             continue
-        others = np.setdiff1d(np.flatnonzero(labels == number), judged)
-        leaning = chosen[others] @ (_log_chances(choices, second, 0) - _log_chances(choices, ~second, 0))
+        members = np.flatnonzero(labels == number)
+        leaning = _log_odds(chosen[members], np.isin(members, judged[second]), np.isin(members, judged))
         new = int(labels.max()) + 1
-        labels[judged[second]] = labels[others[leaning > 0]] = new
+        labels[members[leaning > 0]] = new
         waiting += [number, new]
     return labels
 
@@ -89,16 +89,10 @@ def _separation(choices: sparse.csr_array, second: Array) -> tuple[float, Array]
     return 1 / max(np.sqrt(np.average(np.square(along - second), weights=counts)), 1e-9), along
 
 
-def _log_odds(choices: sparse.csr_array, second: Array) -> Array:
-    """For each person, that they are in the second half. Their own choices are no evidence for the half they are in."""
-
-    def likelihood(half: Array) -> Array:
-        return np.where(half, choices @ _log_chances(choices, half, 1), choices @ _log_chances(choices, half, 0))
-
-    return np.asarray(likelihood(second) - likelihood(~second))
-
-
-def _log_chances(choices: sparse.csr_array, half: Array, left_out: int) -> Array:
-    """Each item's share of a half's choices, with `left_out` of them taken from each."""
-    counts, prior = choices.T @ half.astype(float), PRIOR_SHARE * (choices.sum(axis=0) + UNSEEN)
-    return np.asarray(np.log((np.maximum(counts - left_out, 0) + prior) / (counts.sum() + prior.sum())))
+def _log_odds(choices: sparse.csr_array, second: Array, known: Array | bool = True) -> Array:
+    """For each person, that they are in the second half, by the choices of those whose half is `known`."""
+    used, columns = np.unique(choices.indices, return_inverse=True)  # so that the cost does not follow the catalogue
+    choices = sparse.csr_array((choices.data, columns, choices.indptr), (choices.shape[0], len(used)))
+    prior = PRIOR_SHARE * (choices.T @ np.broadcast_to(known, second.shape).astype(np.float32) + UNSEEN)
+    in_first, in_second = (log_likelihoods(choices, half & known, prior) for half in (~second, second))
+    return np.asarray(in_second - in_first)

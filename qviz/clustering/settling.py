@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from qviz.dataset import Array, Dataset
-from qviz.models.preferences import liked
+from qviz.models.preferences import liked, with_entries
 
 ROUNDS = 3  # hardly anyone moves after that
 PRIOR = 0.5  # imagined ratings of an average item in each segment, so that one that nobody there chose is no veto
@@ -39,20 +39,25 @@ def _likeliest(data: Dataset, labels: Array, rounds: int) -> Array:
     numbers, by_state = np.unique(labels, return_inverse=True)
     columns = 2 * data.item_rows + liked(data.values, data.scale)
     events = sparse.csr_array((np.ones(len(data), "f4"), columns, data.user_starts), (data.n_users, 2 * data.n_items))
-    prior = PRIOR * data.n_items * (events.sum(axis=0)[:, None] + 1e-6) / len(data)
+    prior = PRIOR * data.n_items * (events.sum(axis=0) + 1e-6) / len(data)
     everyone, places = np.arange(data.n_users), by_state
     for _ in range(rounds):
-        members = sparse.csr_array((np.ones(data.n_users, "f4"), (everyone, places)), (data.n_users, len(numbers)))
-        counts = (events.T @ members).toarray()
-        totals = counts.sum(axis=0) + prior.sum()
-        chances = np.log((counts + prior) / totals).astype(np.float32)
-        scores = events @ chances
-        # A person's own ratings are no evidence for the segment that they are in now.
-        without_own = np.log((np.maximum(counts - 1, 0) + prior) / totals).astype(np.float32)
-        scores[everyone, places] = np.bincount(
-            data.user_rows, without_own[columns, places[data.user_rows]], len(places)
-        )
+        scores = np.column_stack([log_likelihoods(events, places == place, prior) for place in range(len(numbers))])
         scores += np.log(np.bincount(places, minlength=len(numbers)) + 1e-6)
         scores[everyone, by_state] += STATE_ODDS
         places = scores.argmax(axis=1)
     return np.asarray(numbers[places])
+
+
+def log_likelihoods(events: sparse.csr_array, members: Array, prior: Array) -> Array:
+    """How likely each person's row of `events` is, by what the people in the mask `members` did and the `prior` counts.
+
+    A member's own events are left out of the counts, since they are no evidence for the segment that the member is in.
+    """
+    own = events[np.flatnonzero(members)]
+    counts = (np.bincount(own.indices, minlength=events.shape[1]) + prior).astype(np.float32)
+    total = np.log(counts.sum(dtype=np.float64), dtype=np.float32)
+    scores = events @ (np.log(counts) - total)
+    without_own = np.log(np.maximum(counts[own.indices] - 1, prior[own.indices])) - total
+    scores[members] = with_entries(own, without_own).sum(axis=1)
+    return np.asarray(scores)

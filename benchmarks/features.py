@@ -30,7 +30,7 @@ SIMULATED = {
 }
 USUAL = ["demo", "ML-1M", "1M", "10M", "40 items", "100k items"]
 FILES = Path(tempfile.gettempdir()) / "qviz-benchmark"
-MAP = ".js-plotly-plot .main-svg"
+MAP = '.qviz-map[aria-busy="false"]'
 
 
 def files_of(shape):
@@ -79,6 +79,7 @@ def python_steps(files):
     step("clusters", lambda: clusters.find_clusters(model))
     step("map", lambda: scene.scene(model))
     results["file to map"], results["file to map, peak"] = sum(results.values()), peak(os.getpid())
+    step("segments", lambda: clusters.find_clusters(model, "users"))
     step("tag tree", lambda: qviz.tag_tree(model, data).table)
     step("hashing", lambda: experiments.recall_curves(model))
     step("cluster test", lambda: validity.validity(model))
@@ -163,7 +164,7 @@ def through_the_page(browser, files):
             page.locator('input[type="file"]').set_input_files(files)
             page.get_by_test_id("stSidebarUserContent").get_by_text("Dishes of the world").wait_for(state="detached")
             page.get_by_test_id("stSidebarNav").get_by_role("link", name="Map").click()
-            page.locator(f".qviz-map {MAP}").first.wait_for()
+            page.locator(MAP).first.wait_for()
             results = {"upload to map": time.perf_counter() - started, "upload to map, peak": peak(server.process.pid)}
             for name in (name for name in PAGES if name != "Map"):
                 started = time.perf_counter()

@@ -24,8 +24,9 @@ def open_report(visit, path):
     page.on("pageerror", lambda error: errors.append(error))
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     page.reload()
-    charts = page.locator(".chart")
-    assert charts.count() >= 6
+    page.locator(".chart.map .names g.coarse").first.wait_for()
+    charts = page.locator(".chart:not(.map)")
+    assert charts.count() >= 5
     for chart in charts.all():
         chart.locator(".main-svg").first.wait_for()
         assert chart.locator("svg .trace, svg .annotation").count() > 0
@@ -42,7 +43,7 @@ def download(page, button, path):
 
 def test_the_demo_from_first_start_to_the_report(serve, visit, tmp_path):
     page = visit(serve().url)
-    assert all(words in page.inner_text("body") for words in ("taste groups", "within another", "simulated"))
+    assert all(words in page.inner_text("body") for words in ("clusters", "within another", "simulated"))
     go_to(page, "Map")
     page.locator(".js-plotly-plot .main-svg").first.wait_for()
     go_to(page, "Recommend")

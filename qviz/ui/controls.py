@@ -7,7 +7,7 @@ Further keywords go to the Streamlit widget.
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -24,6 +24,9 @@ class _Widget:
     start: Any  # the value that it was first drawn with
     offer: object  # what it had to choose from
 
+    def key(self, name: str) -> str:
+        return f"{name} {self.number}" if self.number else name
+
 
 def widget(name: str, value: Any, offer: object = None) -> tuple[str, Any]:
     """The key and the starting value of a widget that is to show `value`.
@@ -32,16 +35,30 @@ def widget(name: str, value: Any, offer: object = None) -> tuple[str, Any]:
     would not do: a slow browser can still send its old value, which would count as a choice.
     """
     drawn: dict[str, _Widget] = st.session_state.setdefault("widgets", {})
-
-    def key(number: int) -> str:
-        return f"{name} {number}" if number else name
-
+    st.session_state.setdefault("on_page", set()).add(name)
     old = drawn.setdefault(name, _Widget(0, value, offer))
-    if key(old.number) not in st.session_state:
+    if old.key(name) not in st.session_state:
         drawn[name] = _Widget(old.number + (old.start != value or old.offer != offer), value, offer)
-    elif st.session_state[key(old.number)] != value or old.offer != offer:
+    elif st.session_state[old.key(name)] != value or old.offer != offer:
         drawn[name] = _Widget(old.number + 1, value, offer)
-    return key(drawn[name].number), drawn[name].start
+    return drawn[name].key(name), drawn[name].start
+
+
+def begin_page() -> None:
+    """Call this before any control is drawn."""
+    st.session_state.on_page = set()
+
+
+def end_page() -> NoReturn:
+    """`st.stop`, for a page that has controls further down.
+
+    The browser drops those, but after a stop Streamlit keeps their state. They would come back with the value that
+    they first had, and the browser would send that as a choice.
+    """
+    for name, each in st.session_state.get("widgets", {}).items():
+        if name not in st.session_state.on_page:
+            st.session_state.pop(each.key(name), None)
+    st.stop()
 
 
 def _bound(

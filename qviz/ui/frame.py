@@ -84,6 +84,7 @@ def navigate() -> None:
     page = st.navigation(pages)
     name = page.title.lower()
     header(page.title, PAGES[name][1])
+    controls.begin_page()
     try:
         address.follow(name, session.usual_view)
         upload_panel.uploader(shown=name == "data")

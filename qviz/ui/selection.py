@@ -6,7 +6,7 @@ import streamlit as st
 from qviz.dataset import Array, InputError, Side
 from qviz.maps.scene import rows_of
 from qviz.storage.view import selection_code, selection_entries
-from qviz.ui import address, session, widgets
+from qviz.ui import address, controls, session, widgets
 from qviz.words import counted
 
 NAME = "selection"
@@ -26,7 +26,7 @@ def entries() -> Array:
     except InputError as error:
         widgets.say(str(error), "problem")
         st.button("Go on without the selection", on_click=clear)
-        st.stop()
+        controls.end_page()
 
 
 def rows(side: Side = "items") -> Array:

@@ -17,7 +17,7 @@ from qviz.maps.scene import Scene, scene
 from qviz.models.base import Model
 from qviz.models.settings import Settings
 from qviz.progress import Progress
-from qviz.ui import address, session
+from qviz.ui import address, controls, session
 from qviz.ui.server.jobs import Cancelled, Job
 from qviz.ui.widgets import say
 
@@ -83,7 +83,7 @@ def fit(wanted: Settings) -> Model:
             wait([job.future], PATIENCE)
         start_model_in_view()
         if not _finished(job, wanted, 0):
-            st.stop()
+            controls.end_page()
         project.jobs.forget(wanted)
     return as_in_view(found, address.view().choices)
 
@@ -114,7 +114,7 @@ def background(key: Hashable, label: str, work: Callable[[Progress], T]) -> T:
     """
     result = when_ready(key, label, work)
     if result is None:
-        st.stop()
+        controls.end_page()
     return result
 
 

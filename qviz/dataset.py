@@ -245,6 +245,11 @@ class Dataset:
     def counts(self, side: Side) -> Array:
         return self.item_counts if side == "items" else self.user_counts
 
+    def repeats(self, side: Side) -> Array:
+        """Each row's events beyond one for each of its ratings, such as repeat purchases."""
+        rows = self.item_rows if side == "items" else self.user_rows
+        return np.bincount(rows[self.repeat_of], minlength=len(self.ids(side)))
+
     def most_rated(self, side: Side) -> Array:
         """Every row, those with the most ratings first."""
         return self._most_rated[side]

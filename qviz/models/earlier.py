@@ -39,6 +39,7 @@ class EarlierSide:
     shifts: Array  # (rows,): how far each vector has moved since; NaN for a row that is new
     maps: tuple[EarlierMap, ...] = ()
     clusterings: tuple[EarlierClusters, ...] = ()  # the one that was in view comes first
+    repeats: Array | None = None  # (rows,): each one's `Dataset.repeats`; None if the earlier data had none
 
     def points(self, method: str, dimensions: int) -> Array | None:
         """The points (rows, dimensions) of this kind of map, or None if it was not kept."""

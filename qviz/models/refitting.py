@@ -137,5 +137,7 @@ def _side(model: Model, start: Start, side: Side) -> EarlierSide:
     now, before = model.vectors(side), start.rows(side, start.model.vectors(side))
     shared = min(now.shape[1], before.shape[1])
     squares = np.square(now[:, :shared] - before[:, :shared]).sum(axis=1) + np.square(now[:, shared:]).sum(axis=1)
-    counts = start.rows(side, start.model.data.counts(side), -1).astype(np.int32)
-    return EarlierSide(counts, np.where(counts > 0, np.sqrt(squares), np.nan).astype(np.float32))
+    old = start.model.data
+    counts = start.rows(side, old.counts(side), -1).astype(np.int32)
+    repeats = start.rows(side, old.repeats(side)).astype(np.int32) if len(old.repeat_of) else None
+    return EarlierSide(counts, np.where(counts > 0, np.sqrt(squares), np.nan).astype(np.float32), repeats=repeats)

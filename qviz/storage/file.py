@@ -190,6 +190,7 @@ def _check_earlier(model: Any) -> None:
     for side in ("items", "users"):
         earlier, shape = model.earlier.of(side), model.data.counts(side).shape
         _require(earlier.counts.shape == earlier.shifts.shape == shape, "earlier model")
+        _require(earlier.repeats is None or earlier.repeats.shape == shape, "earlier repeats")
         _require(all(each.points.shape in ((*shape, 2), (*shape, 3)) for each in earlier.maps), "earlier map")
         for clusters in (*earlier.clusterings, *filter(None, (each.finer for each in earlier.clusterings))):
             _require(

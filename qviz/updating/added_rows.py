@@ -20,7 +20,7 @@ from qviz.reading.triples import Triples
 from qviz.updating.like_first import first_reading, is_by_file
 from qviz.updating.repeats import Outcome, all_events, in_ids_of, merge
 from qviz.updating.scales import on_scale, reading_scale
-from qviz.updating.spellings import own_spellings
+from qviz.updating.spellings import earlier_item_names, own_spellings
 from qviz.words import counted, listed
 
 SAME_PEOPLE = 0.9  # of their earlier answers, which numbered rows must repeat to be the same people again
@@ -82,13 +82,7 @@ class AddingReader(Reader):
         data = self.data
         rule = self.first.repeats or ("sum" if data.scale.kind == "counts" else "latest")
         parts = self.unseen([self.with_own_ids(part) for part in parts])
-        for side, own in self.respelt.items():
-            if own:
-                written = next(iter(own))
-                self.notes.append(
-                    f"Took {counted(len(own), f'{ROLES[side]} id')} for the data's own in another spelling, such as "
-                    f'"{written}" for "{own[written]}".'
-                )
+        self.notes += [_respelt_note(ROLES[side], ids) for side, ids in self.respelt.items() if ids]
         if not parts:
             own = (data.user_rows, data.item_rows, data.values, data.times, data.scale)
             pairs = Pairs(data.users.index, data.items.index, *own)
@@ -124,7 +118,9 @@ class AddingReader(Reader):
     def with_own_ids(self, part: Triples) -> Triples:
         """For ids that `open` could not tell, such as a wide table's headings."""
         users = part.users if self.options.user is False else self.as_spelt(part.users, "users")
-        return replace(part, users=users, items=self.as_spelt(part.items, "items"))
+        own = earlier_item_names(self.first, self.options, part.table)
+        items = Column.of(part.items.codes, [own.get(name, name) for name in part.items.labels]) if own else part.items
+        return replace(part, users=users, items=self.as_spelt(items, "items"))
 
     def unseen(self, parts: Sequence[Triples]) -> list[Triples]:
         """The parts that were not added before, in whatever order of rows and under whatever name."""
@@ -150,6 +146,12 @@ class AddingReader(Reader):
         user_ids, users = _in_use(pairs.user_ids, pairs.users, self.data.n_users)
         item_ids, items = _in_use(pairs.item_ids, pairs.items, self.data.n_items)
         return replace(pairs, user_ids=user_ids, item_ids=item_ids, users=users, items=items)
+
+
+def _respelt_note(role: str, ids: dict[str, str]) -> str:
+    written, own = next(iter(ids.items()))
+    some = counted(len(ids), f"{role} id")
+    return f'Took {some} for the data\'s own in another spelling, such as "{written}" for "{own}".'
 
 
 class _OtherPeople(Exception):

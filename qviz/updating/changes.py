@@ -136,12 +136,11 @@ def _grew(model: Model, earlier: Earlier) -> tuple[str, list[Row]]:
 
 def _growing_clusters(model: Model, earlier: Earlier, side: Side) -> list[Row]:
     """The clusters as they are now, with the ratings that those same members had before."""
-    found, data = find_clusters(model, side), model.data
-    counts = (earlier.of(side).counts.clip(0), data.counts(side))
+    found, counts = find_clusters(model, side), _events(model, earlier, side)
     before, now = (np.bincount(found.labels, each, len(found.names)).astype(np.int64) for each in counts)
     gained = (now - before).clip(0)
     # One person's ratings go together, so the test counts each active person once, however much they rated.
-    people = int((data.user_counts > earlier.users.counts.clip(0)).sum())
+    people = int(np.less(*_events(model, earlier, "users")).sum())
     return [
         (
             "grew",
@@ -152,6 +151,13 @@ def _growing_clusters(model: Model, earlier: Earlier, side: Side) -> list[Row]:
         )
         for place in _growing(before, now, people)
     ]
+
+
+def _events(model: Model, earlier: Earlier, side: Side) -> tuple[Array, Array]:
+    """Each row's ratings then and now, with repeats. Without those, what is bought again would seem to shrink."""
+    then = earlier.of(side)
+    before, now = then.counts.clip(0), model.data.counts(side)
+    return (before, now) if then.repeats is None else (before + then.repeats, now + model.data.repeats(side))
 
 
 def _growing(before: Array, now: Array, draws: int | None = None) -> Array:

@@ -46,3 +46,11 @@ def test_the_times_outlast_saving_adding_swapping_and_splitting(orders, tmp_path
     for data in (both, qviz.add_ratings(both, autumn), whole.transposed().transposed()):
         assert events(data) == events(whole)
     assert events(whole.subset(whole.user_rows == 3)) == [e for e in events(whole) if e[0] == whole.users.index[3]]
+
+
+def test_more_repeat_purchases_are_growth(orders):
+    old = qviz.fit(qviz.read(orders), "puresvd")
+    again = orders[orders["product"] < 20].drop_duplicates("customer").assign(date=pd.Timestamp("2026-01-05"))
+    model = qviz.fit(qviz.add_ratings(old.data, again), previous=old)
+    grown = qviz.what_changed(model).table.query("change == 'grew' and kind == 'cluster'")
+    assert set(grown["id"].astype(int)) == set(qviz.clusters(model).labels[list(map(str, range(20)))])

@@ -178,3 +178,12 @@ def test_ids_in_another_spelling_are_the_same_ids(spelling):
 def test_where_case_tells_ids_apart_another_case_is_a_new_id():
     first = qviz.read(FIRST.replace({"what": {"i0001": "I0000"}}), **ROLES)
     assert qviz.add_ratings(first, WEEK[:1].assign(what="I0002")).n_items == first.n_items + 1
+
+
+def test_a_survey_keeps_its_items_when_a_question_is_worded_otherwise():
+    dishes, rng = ["soup", "stew", "pie", "rice", "tart"], np.random.default_rng(0)
+    survey = pd.DataFrame(rng.integers(1, 6, (60, 5)), columns=[f"How much do you like our {dish}?" for dish in dishes])
+    survey.insert(0, "respondent", [f"r{n}" for n in range(60)])
+    later = survey[30:].assign(**{"How much do you like the cake?": rng.integers(1, 6, 30)})
+    both = qviz.add_ratings(qviz.read(survey[:40]), later)
+    assert set(both.items.index) == {*dishes, "the cake"} and len(both) == 60 * 5 + 30

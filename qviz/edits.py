@@ -72,6 +72,8 @@ class Edit:
         if any(self.kind in kinds for kinds in CLUSTER_EDITS.values()):
             subject, value = _name_in(subject), value if self.kind in NAMING_EDITS else _name_in(value)
         words = KINDS.get(self.kind, "An edit of “{subject}” by a newer qviz")
+        if self.kind.startswith("make ") and self.kind in NAMING_EDITS and value:
+            words += ", called “{value}”"
         return words.format(item=item, subject=subject, value=value)
 
 

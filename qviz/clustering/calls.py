@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from qviz.checks import check_choice
+from qviz.checks import check_choice, checked_rows
 from qviz.clustering import recording
 from qviz.clustering.carrying import in_rows_of
 from qviz.clustering.choice import NOUNS, ClusterChoice, keeping, kept_choice
@@ -14,7 +14,7 @@ from qviz.clustering.levels import Level
 from qviz.clustering.validity import validity_of
 from qviz.dataset import Array, InputError, Side
 from qviz.edits import CLUSTER_EDITS, Edit, Edits
-from qviz.ids import Ids, as_ids
+from qviz.ids import Ids
 from qviz.models.base import Model
 from qviz.models.earlier import EarlierClusters
 from qviz.words import counted, listed
@@ -113,11 +113,7 @@ class Clusters:
         return self._found.numbers.index(number)
 
     def _rows(self, ids: Ids) -> Array:
-        wanted = as_ids(ids)
-        rows = self._found.model.data.rows(self._found.side, wanted)
-        if (rows < 0).any():
-            raise InputError(f"The data has no {self._found.side} with the ids {listed(wanted[rows < 0])}.")
-        return rows
+        return checked_rows(self._found.model.data, self._found.side, ids)
 
 
 def clusters(

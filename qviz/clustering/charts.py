@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from qviz.catalogue.well_rated import fewest_ratings, rare_note
 from qviz.clustering.clusters import Clustering, find_clusters
 from qviz.clustering.partition import clustered_rows
 from qviz.clustering.validity import NONE, REAL, REAL_GAIN, UNTESTED, WEAK, WEAK_GAIN, Validity
@@ -41,14 +42,17 @@ def cluster_chart(model: Model, side: Side = "items", selected: Array | None = N
     texts = [f"{size:,} ({size / sizes.sum():.0%})" for size in sizes]
     bars = [go.Bar(x=sizes, marker_color=colours, text=texts, hovertext=hover, hoverinfo="text", **shared)]
     notes = [f"{TIME_MARK} marks a {found.noun} that mainly reflects when people rated."] if any(found.timing) else []
+    uncounted = len(found.labels) - len(found.rows)
     if selected is not None and len(selected):
         chosen = np.bincount(found.labels[selected[np.isin(selected, found.rows)]], minlength=len(order))
         bars[0].update(marker_color=PALE, text=[f"{a:,} / {b:,}" for a, b in zip(chosen[order], sizes, strict=True)])
         bars.append(go.Bar(x=chosen[order], marker_color=colours, hoverinfo="skip", **shared))
         table = table.assign(**{how.capitalize(): chosen})
         uncounted = len(selected) - chosen.sum()
-        rest = f" The other {uncounted:,} have too few ratings to count in a {found.noun}." if uncounted else ""
-        notes.insert(0, f"Dark bars are {chosen.sum():,} {how} {who}.{rest}")
+        notes.insert(0, f"Dark bars are the {how} {who}: {chosen.sum():,} in all.")
+    if uncounted:
+        few = rare_note(side, uncounted, fewest_ratings(model.data, side))
+        notes.append(f"Not counted: {few}. In exports, each joins the nearest {found.noun}.")
     bars[0].update(textposition="outside", cliponaxis=False)
     picture = _bars(bars, _marked_names(found, order))
     picture.update_xaxes(visible=False, range=[0, 1.7 * sizes.max()])

@@ -158,4 +158,6 @@ class Namer:
 
 
 def _and(words: list[str]) -> str:
-    return " & ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    # "Tiny & Co" must not read as two.
+    last = " and " if any("&" in word for word in words) else " & "
+    return last.join(filter(None, [", ".join(words[:-1]), words[-1]]))

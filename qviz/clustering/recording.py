@@ -56,7 +56,7 @@ def make(found: Clustering, rows: Array, name: str = "") -> Edit:
     if not np.isin(rows, found.rows).any():
         raise InputError(f"A {found.noun} needs a member with enough ratings to be placed well, and this has none.")
     members = members_text(found.model.data, found.side, rows)
-    return Edit(f"make {found.noun}", members, _checked(found, name) if name.strip() else "")
+    return Edit(f"make {found.noun}", members, _checked(found, name) if str(name or "").strip() else "")
 
 
 def _reference(found: Clustering, position: int) -> str:
@@ -65,6 +65,8 @@ def _reference(found: Clustering, position: int) -> str:
 
 
 def _checked(found: Clustering, name: str, position: int | None = None) -> str:
+    if not isinstance(name, str):
+        raise InputError(f"A name must be text, but is {name!r}.")
     name = " ".join(name.split())
     if not 0 < len(name) <= LONGEST_NAME:
         raise InputError(f"A name needs from 1 to {LONGEST_NAME} letters, and this one has {len(name):,}.")

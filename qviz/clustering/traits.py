@@ -11,10 +11,9 @@ from scipy import sparse
 from qviz.catalogue.well_rated import well_rated
 from qviz.columns.charted import informative
 from qviz.columns.column import Column, Groups
-from qviz.columns.table import columns, public_groups
+from qviz.columns.table import columns, public_groups, public_tags
 from qviz.dataset import Array, Dataset, Side
 from qviz.memo import remembered
-from qviz.vocabulary.in_use import tags_in_use
 
 SAME_ITEMS = 0.55  # Jaccard's index, from which two traits say the same thing
 SHARED_ITEMS = 0.2  # of the rarer, if one shortens the other: "lit" is "literature", but "South" is no "Southeast"
@@ -64,8 +63,14 @@ def traits(data: Dataset, side: Side = "items") -> Traits:
     n_rows = len(data.ids(side))
     found: list[tuple[Groups, sparse.csr_array, bool]] = []
     if side == "items":
-        tags = tags_in_use(data)
-        found.append((Groups(tags.names, tags.carried), sparse.diags_array(tags.standings) @ tags.weights, False))
+        tags = public_tags(data)
+        found.append(
+            (
+                Groups(tags.names, tags.carried),
+                sparse.diags_array(tags.standings, dtype=np.float32) @ tags.weights,
+                False,
+            )
+        )
     public = public_groups(data, side)
     for name in informative(data, side):
         if name in public and len(public[name].labels):
@@ -101,7 +106,7 @@ def _of(column: Column, groups: Groups) -> Iterator[tuple[Groups, bool]]:
 
 def _merits(groups: Groups, dated: bool) -> sparse.csr_array:
     merits = [OPEN_PERIOD if dated and label.startswith("before") else 1.0 for label in groups.labels]
-    return sparse.csr_array(sparse.diags_array(merits) @ groups.carried)
+    return sparse.csr_array(sparse.diags_array(merits, dtype=np.float32) @ groups.carried)
 
 
 def _periods(years: Array) -> Groups:

@@ -1,21 +1,15 @@
 """Profiles, comparisons and shares over time for Python, which name a set by its ids."""
 
-from collections.abc import Mapping
-
-import numpy as np
-import pandas as pd
-
-from qviz.checks import check_choice
+from qviz.checks import check_choice, checked_rows
 from qviz.clustering.clusters import find_clusters
 from qviz.columns.filters import PERIOD, Filter, kept
 from qviz.dataset import Dataset, InputError, Side
-from qviz.ids import Ids, as_ids
+from qviz.ids import Ids
 from qviz.models.base import Model
 from qviz.sets.profiles import Profile, SetComparison, comparison_of, profile_of
 from qviz.sets.scope import Scope, Subset, both_clusterings, scope_of
 from qviz.sets.sentences import NOUNS
 from qviz.sets.trends import Trends, trends_of
-from qviz.words import listed
 
 
 def profile(source: Model | Dataset, ids: Ids, side: Side = "users", *, period: str | None = None) -> Profile:
@@ -72,21 +66,4 @@ def _scope(source: Model | Dataset, period: str | None) -> Scope:
 
 def _subset(data: Dataset, side: Side, ids: Ids, name: str) -> Subset:
     check_choice("side", side, NOUNS)
-    if isinstance(ids, pd.Series) and pd.api.types.is_bool_dtype(ids):
-        ids = ids.index[ids.fillna(False)]
-    elif isinstance(ids, pd.DataFrame | Mapping) or _is_mask(ids):
-        raise InputError("Give a set as a list of ids, or as a boolean Series indexed by id.")
-    given = as_ids(ids)
-    if not len(given):
-        raise InputError("A set needs at least one id.")
-    rows = data.rows(side, given)
-    if (rows < 0).any():
-        raise InputError(
-            f"These ids are not among the data's {side}: {listed(given[rows < 0])}. Check them, and side={side!r}."
-        )
-    return Subset.of(data, side, rows, name)
-
-
-def _is_mask(ids: Ids) -> bool:
-    """Without an index, booleans do not say whom they stand for."""
-    return isinstance(ids, list | tuple | np.ndarray) and pd.api.types.infer_dtype(ids) == "boolean"
+    return Subset.of(data, side, checked_rows(data, side, ids), name)

@@ -54,7 +54,9 @@ class SetComparison:
         traits, given = self.traits, self.first.chosen_by + self.second.chosen_by
         own = traits.loc[traits["kind"].isin(["attribute", "tag", "activity"]), "trait"].astype("str")
         repeated = own.isin(given) | own.str.startswith(tuple(f"{column}: " for column in given))
-        return traits[~traits["minor"]].drop(own.index[repeated], errors="ignore")
+        # Nor is it news that the members of a cluster are in that cluster.
+        is_own = traits["kind"].isin(set(given) & set(NOUNS.values()))
+        return traits[~traits["minor"] & ~is_own].drop(own.index[repeated], errors="ignore")
 
     @cached_property
     def finding(self) -> str:

@@ -25,7 +25,7 @@ class Subset:
     name: str
     length: int  # of the whole side
     bits: bytes = field(repr=False)
-    chosen_by: tuple[str, ...] = ()  # columns and tags; that the set stands out for these is no finding
+    chosen_by: tuple[str, ...] = ()  # columns, tags, "cluster" or "segment"; to stand out for these is no finding
 
     @classmethod
     def of(cls, data: Dataset, side: Side, rows: Array, name: str, chosen_by: tuple[str, ...] = ()) -> "Subset":

@@ -71,7 +71,7 @@ def attributes(data: Dataset, side: Side) -> Traits:
             questions += [len(answered) - 1] * len(common)
             # A catalogue often has several numbers that say the same, such as a year and a date.
             repeats = side == "items" and column.numbers is not None and column.name not in informative(data, side)
-            minor += [repeats] * len(common)
+            minor += [repeats or column.private] * len(common)
             carried.append(groups.carried[common])
             answered.append(sparse.csr_array(column.filled[None].astype(np.float32)))
     held, known = (sparse.vstack(rows, format="csr").T.tocsr() for rows in (carried, answered))

@@ -125,3 +125,11 @@ def test_people_stay_in_their_segment_unless_their_taste_changes(model):
     ratings["user"] = ratings["user"].replace({"person0": "person1", "person1": "person0"})
     later = qviz.clusters(qviz.fit(qviz.read(ratings), previous=model), "users").labels
     assert list(later.index[later != first.labels]) == ["person0", "person1"]
+
+
+def test_members_can_be_given_as_a_mask_and_the_edit_says_its_name(model):
+    found = qviz.clusters(model)
+    chosen = (found.labels == 0) & (np.arange(len(found.labels)) < 40)
+    made = found.make(chosen, "Some")
+    assert (named(made) == "Some").equals(chosen)
+    assert str(list(made.model.data.edits)[-1]) == f"Made a cluster of {chosen.sum()} items, called “Some”"

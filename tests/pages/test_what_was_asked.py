@@ -125,7 +125,7 @@ def test_clusters_account_for_every_selected_item(open_page, films):
     rows = np.flatnonzero(films.data.tagged("Documentary"))
     words = open_page("clusters", films.data, selection=selection_code(rows)).words
     assert "127 items selected on the map. 71 of them" in words
-    assert "Dark bars are 71 selected items. The other 56" in words
+    assert "Dark bars are the selected items: 71 in all. Not counted: " in words
 
 
 def test_a_title_listed_twice_is_not_recommended_because_of_itself():

@@ -161,3 +161,13 @@ def test_tiny_data_has_a_profile_and_no_finding(data):
 def test_bad_input_is_explained(shop, arguments, options, message):
     with pytest.raises(InputError, match=message):
         qviz.profile(shop, *arguments, **options)
+
+
+def test_a_private_column_and_a_sets_own_segment_make_no_sentence(shop):
+    hidden = shop.with_edits(qviz.Edits().then("private column", "Plan", "users"))
+    found = qviz.profile(hidden, shop.users.index[::4])
+    assert "Plan: gold" in set(found.findings["trait"]) and "Plan" not in found.finding
+
+    scope = scope_of(shop, clusterings=both_clusterings(qviz.fit(shop, "puresvd")))
+    members = Subset.of(shop, "users", scope.clustering("users").members(0), "Ours", ("segment",))
+    assert "segment" not in set(profile_of(scope, members).telling["kind"])

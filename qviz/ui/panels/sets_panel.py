@@ -112,7 +112,7 @@ def _cluster(scope: Scope, side: Side, name: str) -> Subset:
             "With the rarely rated" if side == "items" else "With light users", f"{name}_all", help=hint
         ):
             rows = np.flatnonzero(found.labels == place)
-    return Subset.of(scope.data, side, rows, found.names[place])
+    return Subset.of(scope.data, side, rows, found.names[place], (noun,))
 
 
 def _value(scope: Scope, side: Side, heading: str, name: str) -> Subset | None:

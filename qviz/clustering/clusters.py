@@ -10,14 +10,14 @@ from qviz.catalogue.display_names import short_names
 from qviz.catalogue.well_rated import well_rated
 from qviz.clustering.canopy import Canopies
 from qviz.clustering.choice import NOUNS, ClusterChoice, kept_choice
-from qviz.clustering.editing import Replay
 from qviz.clustering.kmeans import means
 from qviz.clustering.levels import FineLevel, Level, coarse_level, fine_level
+from qviz.clustering.name_traits import traits
 from qviz.clustering.naming import Namer
 from qviz.clustering.partition import MOST_CLUSTERED, Partition, nested, partition
 from qviz.clustering.quality import silhouettes
+from qviz.clustering.replay import Replay
 from qviz.clustering.timing import timing_notes
-from qviz.clustering.traits import traits
 from qviz.dataset import Array, InputError, Side
 from qviz.edits import Edit
 from qviz.memo import remembered

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from qviz.clustering.evidence import Evidence, evidence_for
+from qviz.clustering.name_evidence import Evidence, evidence_for
 from qviz.clustering.naming import Name, Namer
 from qviz.dataset import Array
 from qviz.models.base import Model

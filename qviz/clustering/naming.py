@@ -9,8 +9,8 @@ import numpy as np
 
 from qviz.catalogue.display_names import short_names
 from qviz.clustering.choice import NOUNS
-from qviz.clustering.evidence import Evidence
-from qviz.clustering.traits import traits
+from qviz.clustering.name_evidence import Evidence
+from qviz.clustering.name_traits import traits
 from qviz.dataset import Array, Dataset, Side
 from qviz.words import clipped
 

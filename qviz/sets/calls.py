@@ -6,9 +6,9 @@ from qviz.columns.filters import PERIOD, Filter, kept
 from qviz.dataset import Dataset, InputError, Side
 from qviz.ids import Ids
 from qviz.models.base import Model
-from qviz.sets.profiles import Profile, SetComparison, comparison_of, profile_of
 from qviz.sets.scope import Scope, Subset, both_clusterings, scope_of
 from qviz.sets.sentences import NOUNS
+from qviz.sets.set_profiles import Profile, SetComparison, comparison_of, profile_of
 from qviz.sets.trends import Trends, trends_of
 
 

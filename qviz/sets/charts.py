@@ -8,9 +8,9 @@ import plotly.graph_objects as go
 
 from qviz.catalogue.display_names import short_names
 from qviz.models.shared_likes import like_verb
-from qviz.sets.audience import Audience
-from qviz.sets.profiles import Profile, SetComparison
+from qviz.sets.item_audience import Audience
 from qviz.sets.sentences import leading
+from qviz.sets.set_profiles import Profile, SetComparison
 from qviz.sets.shares import wilson
 from qviz.theme import ACCENT, CONTRAST, MUTED, Chart, colour, faded, figure, literal
 from qviz.words import percent

@@ -17,10 +17,10 @@ from qviz.reading.merging import Pairs, above_minimums, merge_repeats, rated_row
 from qviz.reading.reader import Reader
 from qviz.reading.tables import Table
 from qviz.reading.triples import Triples
+from qviz.updating.added_ids import earlier_item_names, own_spellings
+from qviz.updating.added_scales import on_scale, reading_scale
 from qviz.updating.like_first import first_reading, is_by_file
 from qviz.updating.repeats import Outcome, all_events, in_ids_of, merge
-from qviz.updating.scales import on_scale, reading_scale
-from qviz.updating.spellings import earlier_item_names, own_spellings
 from qviz.words import counted, listed
 
 SAME_PEOPLE = 0.9  # of their earlier answers, which numbered rows must repeat to be the same people again

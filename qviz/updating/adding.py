@@ -7,8 +7,8 @@ from typing import Any
 from qviz.dataset import Dataset, InputError
 from qviz.models.refitting import check_same_items
 from qviz.reading import File, Options, Source
+from qviz.updating.added_details import details_note, with_earlier_details
 from qviz.updating.added_rows import AddingReader
-from qviz.updating.details import details_note, with_earlier_details
 from qviz.updating.like_first import like_first
 from qviz.words import counted, listed
 

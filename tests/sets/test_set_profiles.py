@@ -9,10 +9,10 @@ import pytest
 import qviz
 from qviz.columns.filters import Filter
 from qviz.dataset import InputError, Scale
-from qviz.sets.audience import audience_of
 from qviz.sets.charts import audience_chart, set_charts
-from qviz.sets.profiles import profile_of
+from qviz.sets.item_audience import audience_of
 from qviz.sets.scope import Subset, both_clusterings, scope_of
+from qviz.sets.set_profiles import profile_of
 from tests.planted import DEGENERATE, KINDS, from_matrix, tastes
 
 PEOPLE = np.arange(400)

@@ -5,8 +5,8 @@ import streamlit as st
 from qviz.catalogue.display_names import short_names
 from qviz.models.base import Model
 from qviz.recommend.neighbour_tables import prospect_table
-from qviz.sets.audience import audience_of
 from qviz.sets.charts import NARROW, WIDE, audience_chart
+from qviz.sets.item_audience import audience_of
 from qviz.spreadsheets import to_csv
 from qviz.ui import controls, filtering, widgets
 from qviz.ui.panels.item_list import SCORE_COLUMN

@@ -9,9 +9,9 @@ from qviz.catalogue.well_rated import fewest_ratings
 from qviz.dataset import Array, Side
 from qviz.models.base import Model
 from qviz.sets.charts import NARROW, how_to_read, set_charts, trait_table
-from qviz.sets.profiles import Profile, SetComparison, profile_of
 from qviz.sets.scope import Scope, Subset, both_clusterings, scope_of
 from qviz.sets.sentences import NOUNS, sized
+from qviz.sets.set_profiles import Profile, SetComparison, profile_of
 from qviz.spreadsheets import to_csv
 from qviz.ui import controls, filtering, waiting, widgets
 from qviz.ui.widgets import say

@@ -15,9 +15,9 @@ from qviz.columns.search import search
 from qviz.columns.table import TAGS, columns
 from qviz.dataset import Array, Side
 from qviz.models.base import Model
-from qviz.sets.profiles import comparison_of
 from qviz.sets.scope import Scope, Subset
 from qviz.sets.sentences import NOUNS
+from qviz.sets.set_profiles import comparison_of
 from qviz.ui import controls, filtering, picker, selection, widgets
 from qviz.ui.panels.profile_panel import profile_in_view, scope_in_view, show_sets
 from qviz.ui.widgets import say

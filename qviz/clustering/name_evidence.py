@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from qviz.clustering.traits import traits
+from qviz.clustering.name_traits import traits
 from qviz.dataset import Array, Dataset, Side
 from qviz.memo import remembered_across_edits
 from qviz.models.base import Model

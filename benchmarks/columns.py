@@ -16,7 +16,7 @@ import qviz
 from qviz.columns.charted import charted
 from qviz.columns.charts import histogram
 from qviz.columns.filters import Filter, kept
-from qviz.columns.search import hits
+from qviz.columns.hits import hits
 from qviz.columns.table import columns
 from qviz.columns.tallies import tally
 from qviz.dataset import Dataset

@@ -29,7 +29,16 @@ LINK = r"://|^www\.|\S@\S+\.\w"
 _CODE_WORDS = {"isbn", "asin", "sku", "ean", "upc", "gtin", "uuid", "guid", "barcode", "phone", "telephone", "tel"}
 _CODE_WORDS |= {"mobile", "fax", "zip", "zipcode", "postcode", "postal", "iban", "ssn", "ip"}
 _YEAR_WORDS = {"year", "yr", "vintage"}
-_DATE_WORDS = names.TIME - {"time"} | {"signed", "signup", "joined", "registered", "since", "released", "added"}
+_DATE_WORDS = names.TIME - {"time"} | {
+    "signed",
+    "signup",
+    "joined",
+    "registered",
+    "since",
+    "released",
+    "added",
+    "listed",
+}
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|kr\.?|zł"
 _UNIT = r"%(?: ?[vV]ol\.?)?|[^\W\d_]{1,8}(?:/[^\W\d_]{1,3})?\.?"  # such as "% vol", "min" or "g/l"
 _AMOUNT = (

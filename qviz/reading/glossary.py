@@ -12,6 +12,7 @@ from qviz.reading import names
 _WORDS = {
     # What kind of column it is
     "year": "*jahr jahrgang annee millesime ano anada cosecha anno annata *jaar jaargang safra",
+    "date": "*datum seit fecha",
     "age": "alter age edad eta leeftijd idade",
     "price": "*preis prix precio prezzo *prijs preco",
     "phone": "telefo* telephone handy* mobil mobilnummer rufnummer movil celular cellulare telemovel",

@@ -13,7 +13,7 @@ def _set(text: str) -> frozenset[str]:
 USER = _set(
     "user customer cust reviewer respondent member person people rater visitor client participant buyer "
     "shopper listener viewer reader player student learner voter diner critic taster judge account profile guest "
-    "subscriber patron household uid usuario utilisateur benutzer nutzer kunde cliente"
+    "subscriber patron household uid usuario utilisateur benutzer nutzer kunde kunden cliente"
 )
 ITEM = _set(
     "item product prod movie film book artist song track album business game app recipe dish restaurant "
@@ -26,9 +26,13 @@ HINT = 1  # the word often means something else
 NAME = 2  # two owners may share a name
 WORD = 3  # the column may hold an id or a name
 KEY = 4  # an id stands for one owner
-ID = _set("id identifier key no nr num number code uuid guid idx index handle slug")
+ID = _set("id identifier key no nr num number nummer code uuid guid idx index handle slug")
 _IDS_BY_THEMSELVES = _set("uid asin isbn sku iid upc ean gtin")
 _NAME = _set("name title label description")
+_FOREIGN_TITLE = _set(
+    "titel bezeichnung artikelbezeichnung produktbezeichnung nom titre libellé désignation "
+    "nombre título nome titolo naam"
+)
 _HINTS = {"user": _set("author email mail login session employee who u"), "item": _set("title description what i")}
 _EMAIL_KINDS = _set("billing shipping contact primary work home personal")  # unlike "email opt-in", still an address
 _PLAIN_RATING = _set("rating star score overall")
@@ -56,7 +60,7 @@ BASKET = _set("order invoice transaction receipt basket cart session")
 RECORD = (BASKET - {"session"}) | _set("review row line record event rating response comment unnamed column")
 _FILLER = _set("my your the of is given value raw played overall")
 _KNOWN = USER | ITEM | RATING | COUNT | TIME | TAG | ATTRIBUTE | PRIVATE | RECORD | ACTION | _NAME | MONEY | {"id"}
-_GLUED = re.compile(r"(.+?)(id|name|code|title|rating|date|time|count|item)s?")
+_GLUED = re.compile(r"(.+?)(id|nr|nummer|name|code|title|rating|date|time|count|item)s?")
 
 
 def split(name: str) -> list[str]:
@@ -161,6 +165,8 @@ def as_title(name: str) -> int:
     """How plainly a column of a catalogue holds its items' names."""
     if has(name, {"name", "title"}) and only(name, ITEM | {"name", "title", "primary", "display", "line"}):
         return 3
+    if has(name, _FOREIGN_TITLE) and only(name, ITEM | _FOREIGN_TITLE | _set("de du del do")):
+        return 2
     if only(name, ITEM - _IDS_BY_THEMSELVES) or (has(name, {"title"}) and not has(name, RECORD)):
         return 2
     return int(has(name, _NAME) and only(name, ITEM | _NAME))

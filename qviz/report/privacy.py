@@ -109,9 +109,7 @@ def without_people(model: Model) -> tuple[Model, str]:
         taken.append(f"{np.count_nonzero(~safe):,} of the {len(tags):,} tags are left out")
     if renamed or named or title != data.name:
         taken.append("ids within names are withheld")
-    return replace(
-        model, data=public
-    ), f"To protect people, {'; '.join(taken)}. So pictures may differ from the dashboard's."
+    return replace(model, data=public), f"For privacy, {'; '.join(taken)}. So pictures may differ from the dashboard's."
 
 
 class _IdFinder:

@@ -53,18 +53,18 @@ function barClicks({ charts }, send) {
 function drawList(parent, { lines, label, height, leads, escapes }, send) {
   const list = parent.querySelector(".qviz-choices") ?? parent.appendChild(element("div", "qviz-choices"));
   const hadFocus = list.contains(document.activeElement);
-  const buttons = lines.map(line);
-  const name = `${label} ${leads}`;
+  const [buttons, name] = [lines.map(line), `${label} ${leads}`];
   if (list.dataset.drawn !== JSON.stringify([lines, name])) {
-    if (list.dataset.leads !== leads) list.scrollTop = 0;
+    // A new main list must be seen, even if the panel around it was scrolled down to the charts.
+    if (leads && list.dataset.leads !== leads) for (const box of [list, list.closest(".stColumn")]) box?.scrollTo(0, 0);
     Object.assign(list, { role: "group", ariaLabel: label }).dataset.drawn = JSON.stringify([lines, name]);
     if (leads) list.dataset.leads = leads;
-    list.style.maxHeight = height ? `${height}px` : "";
+    list.style.maxHeight = height ?? "";
     list.replaceChildren(...buttons);
     const start = buttons.find(({ value }) => value === shared.last.get(name)) ?? buttons[0];
     if (start) start.tabIndex = 0;
     const free = document.activeElement.matches("body, [data-leads] button"); // the old list may linger
-    if (hadFocus || (leads && shared.carry && free)) start?.focus();
+    if (hadFocus || (leads && shared.carry && free)) start?.focus({ preventScroll: hadFocus });
     if (leads) shared.carry = false;
   }
   list.onclick = ({ target, detail }) => {

@@ -36,7 +36,7 @@ def choice_list(
     label: str,
     on_choice: Callable[[str], None],
     *,
-    height: int | None = None,
+    height: str | None = None,
     leads: str = "",
     on_escape: Callable[[], None] | None = None,
 ) -> None:
@@ -47,7 +47,7 @@ def choice_list(
         key: Its name among the page's widgets.
         label: What a screen reader calls it.
         on_choice: Called with the value of the line that was chosen.
-        height: Pixels beyond which it scrolls.
+        height: The CSS length beyond which it scrolls.
         leads: If given, this is the page's main list, and the text says what it is a list of. The down arrow leads
             to it from a search box, and it takes over the focus from the main list that it replaces.
         on_escape: Called when Escape is pressed in the list, in a search box, or with nothing in focus.

@@ -57,4 +57,12 @@ def test_search_and_cards_by_keyboard_and_filters_by_mouse(visit, demo_url):
     assert parse_qs(urlparse(page.url).query)["items.Tags"] == ['["Meat"]']
     page.go_back()
     expect(page.locator(".st-key-filter-banner code:visible")).to_have_count(1, timeout=60_000)
+
+    # A search from a panel that is scrolled down to its charts brings the hits into sight.
+    page.set_viewport_size({"width": 1280, "height": 600})
+    page.get_by_text("Numbers", exact=True).scroll_into_view_if_needed()
+    expect(title).not_to_be_in_viewport()
+    page.get_by_placeholder("Search names").fill("a")
+    expect(hits.first).to_be_in_viewport(timeout=60_000)
+    expect(title).to_be_in_viewport()
     assert not problems(page)

@@ -127,7 +127,9 @@ def test_names_keys_search_click_lasso_recolour_and_saving(demo_url, visit):
     assert drawn(page).evaluate(f"{MAP}.plot.data.find(trace => trace.mode === 'lines').x.length") == 20
     card = page.url
 
+    close = page.evaluate(BOUNDS)
     lasso(page, x - 70, y - 50, x + 70, y + 50)
+    assert page.evaluate(BOUNDS) == close
     every = dots(page)
     beyond = np.maximum(abs(every["x"] - x) - 70, abs(every["y"] - y) - 50)
     assert every["bright"][beyond < -2].all()
@@ -146,6 +148,13 @@ def test_names_keys_search_click_lasso_recolour_and_saving(demo_url, visit):
 
     go_to(page, "Clusters")
     assert heading.is_visible()
+
+    # Among few points, no name hides one.
+    page.goto(demo_url + "/map?items.Tags=Japanese&alone=on")
+    every, names = dots(drawn(page)), clear_names(page)
+    assert (names["kind"] == "point").sum() > len(every) / 2
+    for x, y in every[["x", "y"]].to_numpy():
+        assert not ((names.left < x) & (x < names.right) & (names.top < y) & (y < names.bottom)).any()
     assert drawn(visit(card)).locator(".qviz-title").get_by_text("Sushi", exact=True).is_visible()
 
 

@@ -7,8 +7,8 @@ import pytest
 
 import qviz
 from qviz.columns.charted import charted
+from qviz.columns.hits import hits
 from qviz.columns.kinds import typed
-from qviz.columns.search import hits
 from qviz.columns.table import columns, own_table, public_groups
 from qviz.storage.file import Contents, write
 from tests.columns.shop import CUSTOMERS, PRICES, PRODUCTS, orders, shop
@@ -120,6 +120,18 @@ def test_columns_survive_a_file_and_a_swap():
     swapped = shop().transposed()
     assert columns(swapped, "users")["Price"].numbers == pytest.approx(PRICES)
     assert columns(swapped, "items")["Email"].private and list(public_groups(swapped, "items")) == ["Country", "Age"]
+
+
+def test_an_items_own_date_is_a_column_and_not_the_time_of_its_ratings():
+    table = orders().drop(columns="Date")
+    data = qviz.read(table.assign(Listed=table["Launch year"].astype(str) + "-03-14"))
+    assert data.times is None and columns(data, "items")["Listed"].texts(np.array([0])) == ["1960-03-14"]
+
+
+def test_a_german_catalogue_is_read_with_its_names():
+    headings = {"Customer ID": "Kundennummer", "SKU": "Artikel-Nr.", "Product name": "Bezeichnung", "Quantity": "Menge"}
+    data = qviz.read(orders()[list(headings)].rename(columns=headings))
+    assert data.n_users == len(CUSTOMERS) and list(data.items["name"]) == list(PRODUCTS["Product name"])
 
 
 def test_dates_that_are_put_in_by_hand_are_saved():

@@ -9,7 +9,7 @@ import pytest
 
 import qviz
 from qviz.clustering.clusters import find_clusters
-from qviz.columns.search import search
+from qviz.columns.hits import search
 from qviz.maps.colouring import TAG, paint
 from qviz.maps.scene import scene
 from qviz.maps.viewer_exports import tag_lists

@@ -130,6 +130,7 @@ export function listen(map) {
   });
   plot.on("plotly_relayouting", (ranges) => map.follow(ranges, true));
   plot.on("plotly_relayout", (ranges) => map.follow(ranges, false));
+  plot.on("plotly_selecting", () => (pressed = undefined)); // a lasso that ends where it began is no click
   plot.on("plotly_selected", (event) => {
     if (!event?.lassoPoints) return;
     map.send({ lasso: event.lassoPoints });

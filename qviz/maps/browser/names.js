@@ -20,6 +20,7 @@ const DOT_COST = 12; // a cluster's name passes over so many spots rather than h
 const MOST_GUARDED = 400; // more lit points in view are a crowd, whose shape shows around a name
 const MOST_TRIED = 4000; // points in view that are tried for a name
 const MOST_DODGED = 900; // with no more dots in view, names go where they hide the fewest
+const FEW = 60; // with no more dots in view, no name hides one, and each is named at any zoom
 const NUDGES = [[0, 0], [0, -0.9], [0, 0.9], [-0.6, 0], [0.6, 0], [0, -1.8], [0, 1.8]]; // in sizes of the name
 const SIDES = [[1, 0], [-1, 0], [0, -1], [0, 1]];
 const LEGEND_LINE = 17; // pixels
@@ -126,7 +127,7 @@ export function placeNames(frame, reserved) {
   const sheet = new Sheet(frame, reserved);
   const visible = frame.dots.filter((rank) => tones[rank] >= DIM && sheet.shows(sheet.dot(rank)));
   const full = visible.filter((rank) => tones[rank] === FULL);
-  const guarded = picture.lit && full.length <= MOST_GUARDED ? full : [];
+  const guarded = full.length <= (picture.lit ? MOST_GUARDED : FEW) ? full : [];
   sheet.taken.push(...[...guarded, ...picture.joined].map((rank) => sheet.dot(rank)));
 
   const pin = picture.pin && view.toScreen(...picture.pin.at);
@@ -138,9 +139,8 @@ export function placeNames(frame, reserved) {
     if (picture.pin.name) [16, 40, 70, 110].some((room) => sheet.beside({ ...dot, width: room, height: room }, style));
   }
 
-  const named = new Set(picture.pin ? [picture.pin.rank] : []);
+  const [named, pointNames] = [new Set(picture.pin ? [picture.pin.rank] : []), []];
   const dodged = visible.length <= MOST_DODGED ? visible.map((rank) => sheet.dot(rank)) : [];
-  const pointNames = [];
   const labelOf = (rank) => picture.shortNames[rank] || picture.fullNames[rank];
   const namePoints = (ranks, apart, weight, ink = text, size = POINT_SIZE) => {
     for (const rank of ranks) {
@@ -157,8 +157,8 @@ export function placeNames(frame, reserved) {
   namePoints([...picture.joined, ...picture.firstLit], 0, 700, text, POINT_SIZE + 1);
 
   const present = (level) => picture.clusterNames[level].filter(({ code }) => !picture.absent[level].includes(code));
-  const base = clamp(Math.sqrt(frame.homeArea) / 35, 12, 24);
-  const close = zoom >= fineZoom(frame);
+  const [base, close] = [clamp(Math.sqrt(frame.homeArea) / 35, 12, 24), zoom >= fineZoom(frame)];
+  const each = close || visible.length <= FEW;
   const gaps = close ? dodged : []; // from afar a name belongs in the middle of its cluster, whatever it covers
   if (close) for (const cluster of present("fine")) sheet.cluster(cluster, "fine", clamp(0.82 * base, 13, 17), 700, gaps);
   for (const cluster of present("coarse")) {
@@ -170,12 +170,12 @@ export function placeNames(frame, reserved) {
     }
   }
 
-  if (!close && !picture.lit) sheet.taken.push(...sheet.names.map((name) => padded(name, BREATH)));
+  if (!each && !picture.lit) sheet.taken.push(...sheet.names.map((name) => padded(name, BREATH)));
 
   // From afar a few landmarks are named, and then ever more points, until all are.
-  const apart = clamp(560 / frame.room - 8, close ? 0 : 40, 75);
+  const apart = clamp(560 / frame.room - 8, each ? 0 : 40, 75);
   if (picture.lit) namePoints(full.slice(0, MOST_TRIED), apart / 3, 600);
-  if (close) namePoints(visible.slice(0, MOST_TRIED), picture.lit ? apart + 25 : apart, 400, picture.lit ? frame.quiet : text);
+  if (each) namePoints(visible.slice(0, MOST_TRIED), picture.lit ? apart + 25 : apart, 400, picture.lit ? frame.quiet : text);
   else if (!picture.lit) {
     const known = visible.slice(0, clamp(LANDMARKS * visible.length * zoom ** 2, 40, MOST_TRIED));
     namePoints(known.filter((rank) => labelOf(rank).length <= LANDMARK_LETTERS), apart, 400, frame.quiet);

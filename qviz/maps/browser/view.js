@@ -1,7 +1,7 @@
 // Which part of the map is on screen, and which points lie there. A point is known by its rank: see picture.py.
 
 export const [ABSENT, GHOST, DIM, FULL] = [0, 1, 2, 3]; // tones: not drawn, filtered out, not lit, and all else
-const EDGE = 26; // pixels kept free around what is fitted into view
+const EDGE = 36; // pixels kept free around what is fitted into view, so that no dot lies under the tools
 const REACH = 7; // pixels from the pointer within which a point is under it
 const LIT_REACH = 14; // a lit point is easier to hit, and wins over an unlit one that is nearer
 

@@ -209,6 +209,13 @@ class LongTable:
         named, column = names.as_time(title), self.table[title]
         if not named and self.table.named and (names.is_id(title) or names.has(title, names.TIME) or column.is_numeric):
             return 0
+        if (
+            not named
+            and self.table.named
+            and "item" in self.found
+            and column.is_fixed_by(self.table[self.found["item"]])
+        ):
+            return 0  # the item's own date, such as when it was listed
         ordinal = named == 3 and column.is_numeric
         return (named or 0.5) * (ordinal or looks_like_time(column, bool(named)))
 

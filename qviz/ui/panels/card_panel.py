@@ -16,7 +16,7 @@ from qviz.maps.scene import Scene, first_entry
 from qviz.maps.viewer_exports import tag_lists
 from qviz.recommend.overlap import overlaps
 from qviz.theme import colour
-from qviz.ui import address
+from qviz.ui import address, filtering
 from qviz.ui.choice_list import Choice, choice_list
 from qviz.ui.panels import audience_panel
 from qviz.ui.widgets import say
@@ -24,6 +24,7 @@ from qviz.words import clipped, counted, percent
 
 CARD = ("map_item", "map_user", "card_of")  # the choices that say which card is open
 FIRST_FACTS = 4  # columns in plain sight; the others wait behind a click, so that the neighbours stay on screen
+LONGEST_TITLE = 120  # letters; more would push the rest of the card off a laptop's screen
 LONGEST_VALUE = 400  # letters; the downloads have the whole of a long text
 STYLES = """<style>
 .qviz-facts { font-size: 0.88rem; line-height: 1.35; overflow-wrap: anywhere; }
@@ -82,7 +83,7 @@ def heading(text: str, close: str, on_close: Callable[[], None]) -> None:
 def card(view: Scene, entry: int, model: str, second: bool) -> None:
     """`model` names the model, where two are in view."""
     data, (side, row) = view.data, view.locate(entry)
-    heading(view.names[entry], "Close", close_card)
+    heading(clipped(view.names[entry], LONGEST_TITLE), "Close", close_card)
     known, rows = columns(data, side), np.array([row])
     facts = [counted(view.counts[entry], "ratings")]
     if MEAN in known and view.counts[entry]:
@@ -139,4 +140,5 @@ def _neighbours(view: Scene, entry: int, model: str, second: bool) -> None:
     choice_list(choices, "neighbours", "True neighbours", on_choice, leads=f"card {entry}", on_escape=close_card)
     if len(near):
         evidence = f"{view.short_names[near[0]]}: {found[0].sentence}. " if found else ""
-        say(f"{evidence}These are the nearest in the full space of {model or 'the model'}.", "caption")
+        among = "" if filtering.only(data, view.layout.side) is None else " that pass the filter,"
+        say(f"{evidence}These are the nearest{among} in the full space of {model or 'the model'}.", "caption")

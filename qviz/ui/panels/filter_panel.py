@@ -12,8 +12,8 @@ import streamlit as st
 from qviz.columns.charted import most_telling_first
 from qviz.columns.column import Column
 from qviz.columns.filters import DATES, PERIOD, choice_name, range_text, read_range, read_values, values_text
+from qviz.columns.hits import values_like
 from qviz.columns.numbers import DAY, NumberStyle
-from qviz.columns.search import values_like
 from qviz.columns.table import marked
 from qviz.dataset import Dataset, InputError, Side
 from qviz.ui import address, controls, filtering

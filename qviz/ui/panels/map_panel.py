@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from qviz.clustering.choice import NOUNS
-from qviz.columns.search import NAME, hits
+from qviz.columns.hits import NAME, hits
 from qviz.columns.table import TAGS, columns
 from qviz.dataset import Array, InputError, Side
 from qviz.maps.scene import Scene, first_entry, rows_of
@@ -26,8 +26,7 @@ from qviz.ui.widgets import say
 from qviz.words import clipped, counted
 
 LISTED = 60  # hits; beyond that, a longer search is quicker than scrolling
-LIST_HEIGHT = 290  # pixels, which leaves the first charts in sight below a list
-CLUSTERS_HEIGHT = 215
+LIST_HEIGHT = "max(215px, 38vh)"  # which leaves the first chart in sight below a list
 LONGEST_NOTE = 80  # letters below a hit; no more fit
 SEARCH = "find"  # its name in the address
 
@@ -42,7 +41,7 @@ def second_model() -> list[Settings]:
     except InputError as error:
         say(str(error), "problem")
         st.button("Show one map", on_click=address.choose, args=({"beside": None},))
-        st.stop()
+        controls.end_page()
     return [wanted]
 
 
@@ -134,19 +133,19 @@ def _matches(view: Scene, text: str, entries: Array) -> None:
     note = (
         ", ".join(f"{count:,} by {reason.lower()}" for reason, count in tally.items()) + ". " if len(tally) > 1 else ""
     )
-    note += f"The first {LISTED} are listed, with" if len(entries) > LISTED else "Each has"
-    note += " its number of ratings. Enter opens the first." if len(entries) <= LISTED else " their ratings."
+    note += f"The first {LISTED} are listed. " if len(entries) > LISTED else ""
+    note += "The figures count ratings. Enter opens the first."
     if cold := int(view.cold[entries].sum()):
         note += f" Placed from tags alone, and drawn hollow: {counted(cold, 'items')} with no ratings."
     say(note, "caption")
-    st.button(f"Select all {len(entries):,}", on_click=choose, args=(entries,))
+    st.button(f"Select all {len(entries):,}" if len(entries) > 1 else "Select it", on_click=choose, args=(entries,))
 
 
 def _why(view: Scene, entry: int, reason: str) -> str:
     """The value that a search matched, where it is not the name."""
     side, row = view.locate(entry)
     if reason in (NAME, TAGS):
-        return ""
+        return "Has this tag" if reason == TAGS else ""
     return clipped(f"{reason}: {columns(view.data, side)[reason].texts(np.array([row]))[0]}", LONGEST_NOTE)
 
 
@@ -172,8 +171,12 @@ def _clusters(view: Scene) -> None:
         if value.isdecimal():
             choose(own[view.clusters[own] == int(value)])
 
-    choice_list(choices, "clusters", f"Select a {NOUNS[side]}", select, height=CLUSTERS_HEIGHT, leads="clusters")
-    say("Choose one to select it, click a point for its card, or lasso.", "caption")
+    choice_list(choices, "clusters", f"Select a {NOUNS[side]}", select, height=LIST_HEIGHT, leads="clusters")
+    note = f"{counted(len(choices), NOUNS[side])}. Choose one to select it, click a point, or lasso."
+    passing = filtering.in_view(view.data).rows(side)
+    if passing is not None and len(passing) > len(own):  # or the sizes would not add up to the banner's count
+        note += f" Too rarely rated to count here: {len(passing) - len(own):,}."
+    say(note, "caption")
 
 
 def _selected(view: Scene, chosen: Array) -> dict[Side, Array]:

@@ -11,7 +11,7 @@ from qviz.catalogue.directory import Directory
 from qviz.catalogue.well_rated import fewest_ratings
 from qviz.clustering.choice import NOUNS as CLUSTER_NOUNS
 from qviz.columns.filters import Kept, read_values
-from qviz.columns.search import search
+from qviz.columns.hits import search
 from qviz.columns.table import TAGS, columns
 from qviz.dataset import Array, Side
 from qviz.models.base import Model

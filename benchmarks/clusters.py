@@ -12,7 +12,7 @@ import qviz
 from qviz.clustering.clusters import find_clusters
 from qviz.clustering.halves import rewired
 from qviz.clustering.quality import agreement
-from qviz.clustering.traits import traits
+from qviz.clustering.name_traits import traits
 from qviz.clustering.validity import REAL, WEAK, validity
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))

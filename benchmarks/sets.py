@@ -13,8 +13,8 @@ from common import DATASETS, machine, print_table, simulated
 
 import qviz
 from qviz.clustering.clusters import find_clusters
-from qviz.sets.calls import compare_sets, profile
 from qviz.sets.scope import scope_of
+from qviz.sets.set_calls import compare_sets, profile
 from qviz.sets.trends import trends_of
 
 SEEDS = 200

@@ -44,7 +44,9 @@ def partition(
     some = clustered_rows(model, side)
     cover, note = _cover(vectors[some], choice, model.settings.metric)
     carrying = earlier is not None and earlier.choice == str(choice) and (earlier.labels[rows] >= 0).mean() >= 0.5
-    if earlier and carrying:
+    if earlier and carrying and earlier.fixed:
+        labels = earlier.labels
+    elif earlier and carrying:
         labels = carried_on(vectors, some, earlier.labels)
         if side == "users":
             labels = held_back(model.data, labels, earlier.labels)
@@ -63,7 +65,8 @@ def partition(
         labels = renumbered(labels, rows, earlier)
     progress(0.6, "Finding their parts")
     if earlier and earlier.finer and carrying:
-        fine = nested(vectors, rows, labels, carried_on(vectors, some, earlier.finer.labels))
+        parts = earlier.finer.labels
+        fine = nested(vectors, rows, labels, parts if earlier.fixed else carried_on(vectors, some, parts))
     else:
         fine = _parts(vectors, some, labels)
     used = {*np.unique(labels).tolist(), *(earlier.used if earlier and carrying else ())}

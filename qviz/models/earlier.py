@@ -29,6 +29,7 @@ class EarlierClusters:
     finer: "EarlierClusters | None" = None  # the fine level
     made_of: tuple[str, ...] = ()  # what each automatic name was made of, so that it can be checked again
     used: tuple[int, ...] = ()  # every number that a computed cluster has or once had
+    fixed: bool = False  # the vectors are the very same, so nobody moves
 
 
 @dataclass(frozen=True, eq=False)

@@ -50,7 +50,7 @@ def near_origin(vectors: Array) -> tuple[Array, float]:
     """As `standardised`, but vectors that suit single precision already are not copied, and so not quite centred."""
     if vectors.dtype == np.float32 and vectors.flags.c_contiguous:
         some = vectors[sample(len(vectors), JUDGED_ROWS)].astype(np.float64)
-        offset, spread = np.linalg.norm(some.mean(axis=0)), np.linalg.norm(some.std(axis=0))
+        offset, spread = float(np.linalg.norm(some.mean(axis=0))), float(np.linalg.norm(some.std(axis=0)))
         if max(offset, 1 / USUAL_SIZE) < spread and max(vectors.max(), -vectors.min()) < USUAL_SIZE:
             return vectors, 1.0
     return standardised(vectors)

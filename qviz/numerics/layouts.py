@@ -8,10 +8,10 @@ from scipy.linalg import orthogonal_procrustes
 
 from qviz.dataset import Array
 from qviz.numerics.mds import sampled_stress, smacof
+from qviz.numerics.nearest_search import search_within
 from qviz.numerics.parallel import single_threaded_blas
 from qviz.numerics.placing import interpolate, nearness
 from qviz.numerics.sampling import sample
-from qviz.numerics.search import search_within
 from qviz.numerics.svd import AXES_SAMPLE, principal_axes
 from qviz.numerics.ties import Forces, tie_count, tie_neighbours, tied_forces
 from qviz.progress import Progress, span

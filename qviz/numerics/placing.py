@@ -4,8 +4,8 @@ import numpy as np
 
 from qviz.dataset import Array
 from qviz.numerics.distances import nearest, standardised
+from qviz.numerics.nearest_search import QUERIES_AT_ONCE, search
 from qviz.numerics.parallel import in_blocks
-from qviz.numerics.search import QUERIES_AT_ONCE, search
 from qviz.progress import Progress, quiet
 
 ANCHORS = 8  # neighbours that place a new vector; more give a steadier place, but a less local one

@@ -180,5 +180,5 @@ def _repel(
                 sz,
                 max(sum_c - contact / CORE, ZERO),
             )
-            total += sum_q
+            total += np.float64(sum_q)
     return total

@@ -10,7 +10,7 @@ from qviz.clustering.clusters import kept_clusters
 from qviz.dataset import Dataset, Side
 from qviz.maps.map_layout import map_layout
 from qviz.models.base import Model
-from qviz.models.earlier import EarlierMap, EarlierSide, carried
+from qviz.models.earlier import Earlier, EarlierMap, EarlierSide, carried
 from qviz.models.refitting import refit
 from qviz.models.settings import Settings
 from qviz.progress import Progress, part, quiet
@@ -32,6 +32,15 @@ def carry_on(
     items = _kept(model.earlier.items, previous, data, "items", kinds, part(progress, 2, 4, "Keeping the items' map"))
     users = _kept(model.earlier.users, previous, data, "users", kinds, part(progress, 3, 4, "Keeping the users' map"))
     return replace(model, earlier=replace(model.earlier, items=items, users=users))
+
+
+def held_in_place(model: Model) -> Earlier:
+    """What makes a copy of the model that shows fewer of its items keep this one's map and clusters of them."""
+    data = model.data
+    items, users = (EarlierSide(counts, np.zeros(len(counts))) for counts in (data.item_counts, data.user_counts))
+    items = _kept(items, model, data, "items", [USUAL_MAP], quiet)
+    items = replace(items, clusterings=(replace(items.clusterings[0], fixed=True),))
+    return replace(model.earlier, items=items) if model.earlier else Earlier(items, users)
 
 
 def _kept(

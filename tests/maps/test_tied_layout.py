@@ -12,7 +12,7 @@ from sklearn.neighbors import NearestNeighbors
 import qviz
 from qviz.maps.map_layout import map_layout
 from qviz.models.earlier import Earlier, EarlierMap, EarlierSide
-from qviz.numerics import parallel, repulsion, search, ties
+from qviz.numerics import parallel, repulsion, ties
 from tests.planted import four_kinds
 
 BLOBS, BLOB_OF = make_blobs(900, 40, centers=30, cluster_std=5, random_state=0)
@@ -96,7 +96,8 @@ def test_a_few_points_keep_their_distances_nearly_as_mds_does(n, dimensions):
 
 
 def test_a_large_map_is_right_and_the_same_on_any_number_of_threads(monkeypatch):
-    for module, name, value in [(search, "EXACT", 100), (search, "CELL", 20), (ties, "POINTS_AT_ONCE", 200)]:
+    smaller = [(nearest_search, "EXACT", 100), (nearest_search, "CELL", 20), (ties, "POINTS_AT_ONCE", 200)]
+    for module, name, value in smaller:
         monkeypatch.setattr(module, name, value)
     monkeypatch.setattr(repulsion, "NODES_AT_ONCE", 8)
     monkeypatch.setattr(ties, "MOST_STEPS", ties.FEWEST_STEPS)

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 from sklearn.neighbors import NearestNeighbors
 
-from qviz.numerics import distances, search
+from qviz.numerics import distances, nearest_search
 from qviz.numerics.mds import padded
 from qviz.numerics.repulsion import CORE, Tree
 
@@ -17,7 +17,7 @@ DIGITS = distances.standardised(load_digits().data + np.random.default_rng(0).no
 def small_cells(monkeypatch):
     """So small that the cells' centres are themselves filed in cells."""
     for name, value in {"EXACT": 100, "CELL": 12, "LARGEST_CELL": 48}.items():
-        monkeypatch.setattr(search, name, value)
+        monkeypatch.setattr(nearest_search, name, value)
 
 
 def recall(rows, metric):
@@ -26,19 +26,19 @@ def recall(rows, metric):
 
 
 def test_a_search_among_few_is_exact():
-    assert recall(search.search_within(DIGITS, 10, "euclidean")[0], "euclidean") > 0.999
+    assert recall(nearest_search.search_within(DIGITS, 10, "euclidean")[0], "euclidean") > 0.999
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
 def test_a_search_by_cells_finds_nearly_all_neighbours(small_cells, metric):
-    rows, apart = search.search_within(DIGITS, 10, metric)
+    rows, apart = nearest_search.search_within(DIGITS, 10, metric)
     assert recall(rows, metric) > 0.95
     true = cdist(DIGITS, DIGITS, metric.replace("manhattan", "cityblock"))
     np.testing.assert_allclose(apart, np.take_along_axis(true, rows, 1), rtol=1e-3)
 
 
 def test_equal_vectors_are_each_others_neighbours_and_never_their_own(small_cells):
-    rows, apart = search.search_within(np.concatenate([DIGITS[[0] * 600], DIGITS[1:300]]), 10, "euclidean")
+    rows, apart = nearest_search.search_within(np.concatenate([DIGITS[[0] * 600], DIGITS[1:300]]), 10, "euclidean")
     assert (rows != np.arange(len(rows))[:, None]).all()
     assert (np.diff(np.sort(rows), axis=1) > 0).all()
     assert (rows[:600] < 600).all()

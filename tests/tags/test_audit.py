@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 import qviz
 from qviz.cli import commands
-from qviz.tags.audit import likeness, scope
+from qviz.tags.audit import audit_scope, likeness
 from qviz.tags.audit.auditing import UNRELATED, audit
 from qviz.tags.audit.planting import Pairs, swap
 from qviz.tags.audit.precision import measure
@@ -89,7 +89,7 @@ def test_a_tag_with_a_stray_vote_is_not_missing(model):
 def test_the_work_is_bounded(monkeypatch):
     monkeypatch.setattr(likeness, "MOST_ITEMS", 150)
     monkeypatch.setattr(likeness, "MOST_COMPARED", 100)
-    monkeypatch.setattr(scope, "MOST_CELLS", 150 * 5)
+    monkeypatch.setattr(audit_scope, "MOST_CELLS", 150 * 5)
     result = audit(qviz.fit(DATA, "puresvd"), DATA)
     assert result.scope.describe() == "The audit covers 5 of the 6 tags in use, on 150 of the 200 items."
 

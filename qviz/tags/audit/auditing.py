@@ -9,10 +9,10 @@ import pandas as pd
 from qviz.dataset import Array, Dataset, InputError
 from qviz.models.base import Model
 from qviz.progress import Progress, part, quiet
+from qviz.tags.audit.audit_scope import FEWEST_ITEMS, Scope, settled
 from qviz.tags.audit.detection import Kind, detect
 from qviz.tags.audit.likeness import Likeness, likeness
 from qviz.tags.audit.planting import Pairs
-from qviz.tags.audit.scope import FEWEST_ITEMS, Scope, settled
 from qviz.tags.audit.signs import Signs, follow_ratings
 
 KINDS: tuple[Kind, ...] = get_args(Kind)

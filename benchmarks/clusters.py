@@ -11,8 +11,8 @@ from common import DATASETS, machine, print_table, simulated, timed
 import qviz
 from qviz.clustering.clusters import find_clusters
 from qviz.clustering.halves import rewired
-from qviz.clustering.quality import agreement
 from qviz.clustering.name_traits import traits
+from qviz.clustering.quality import agreement
 from qviz.clustering.validity import REAL, WEAK, validity
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))

@@ -13,6 +13,7 @@ from qviz.columns.table import columns, private_tags, public_groups
 from qviz.dataset import Array, Dataset, Side
 from qviz.edits import NAMING_EDITS, Edits
 from qviz.models.base import Model
+from qviz.updating.previous import held_in_place
 from qviz.vocabulary.cleaning import Excerpt, clean
 from qviz.words import counted
 
@@ -104,12 +105,14 @@ def without_people(model: Model) -> tuple[Model, str]:
     public = _Public(**_with_tags(data, safe) | changes)
     taken = []
     if raised:
-        taken.append(f"only the {common.sum():,} items with {FEWEST_PEOPLE} or more ratings are drawn and clustered")
+        taken.append(f"only the {common.sum():,} items with {FEWEST_PEOPLE} or more ratings are drawn and counted")
     if not safe.all():
         taken.append(f"{np.count_nonzero(~safe):,} of the {len(tags):,} tags are left out")
     if renamed or named or title != data.name:
         taken.append("ids within names are withheld")
-    return replace(model, data=public), f"For privacy, {'; '.join(taken)}. So pictures may differ from the dashboard's."
+    earlier = held_in_place(model) if raised else model.earlier  # or else fewer items would cluster differently
+    shown = replace(model, data=public, earlier=earlier)
+    return shown, f"For privacy, {'; '.join(taken)}. So pictures may differ from the dashboard's."
 
 
 class _IdFinder:

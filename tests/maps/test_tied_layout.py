@@ -12,7 +12,7 @@ from sklearn.neighbors import NearestNeighbors
 import qviz
 from qviz.maps.map_layout import map_layout
 from qviz.models.earlier import Earlier, EarlierMap, EarlierSide
-from qviz.numerics import parallel, repulsion, ties
+from qviz.numerics import nearest_search, parallel, repulsion, ties
 from tests.planted import four_kinds
 
 BLOBS, BLOB_OF = make_blobs(900, 40, centers=30, cluster_std=5, random_state=0)

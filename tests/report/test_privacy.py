@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 import qviz
+from qviz.clustering.clusters import find_clusters
 from qviz.columns.table import columns, marked, public_groups
 from qviz.maps.viewer_exports import tag_lists
 from qviz.report.document import render
 from qviz.report.privacy import without_people
 from tests.columns.shop import AISLES, orders, shop
+from tests.planted import tastes
 
 SECRETS = ("hushworks", "quentin", "xylo", "7,77", "7771.13", "@example.org", "9xw", "creedo", "tuvalu")
 
@@ -61,3 +63,14 @@ def test_no_byte_of_a_report_holds_a_private_value(with_users, monkeypatch):
     page = render(qviz.fit(data, "puresvd"), with_users).lower()
     assert "kitchen" in page and "thing 17" in page
     assert [secret for secret in SECRETS if secret in page] == []
+
+
+def test_withholding_rare_items_leaves_the_others_in_their_clusters():
+    data = tastes(200, 150)
+    data = data.subset(np.random.default_rng(0).random(len(data)) < 8 * data.n_items / len(data))
+    model = qviz.clusters(qviz.fit(data), count=9).rename(0, "Mine").model
+    whole, shown = find_clusters(model), find_clusters(without_people(model)[0])
+    assert len(shown.rows) < len(whole.rows) / 2
+    numbers = [np.take(found.numbers, found.labels[shown.rows]) for found in (whole, shown)]
+    assert (numbers[0] == numbers[1]).all()
+    assert "Mine" in shown.names

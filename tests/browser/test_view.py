@@ -128,7 +128,7 @@ def test_back_undoes_one_choice_and_tabs_keep_their_own_data(serve, visit, tmp_p
     tastes(90, 40).ratings.to_csv(tmp_path / "mine.csv", index=False)
     page = visit(f"{serve().url}/clusters")
     first = state(page)
-    page.get_by_role("radio", name="Canopy", exact=True).click()
+    page.get_by_role("radio", name="Segments of people").click()
     second = state(page)
     page.go_back()
     assert state(page) == first != second
@@ -144,7 +144,7 @@ def test_back_undoes_one_choice_and_tabs_keep_their_own_data(serve, visit, tmp_p
 
 def test_a_search_is_one_step_back_and_a_link_in_the_sidebar_holds_the_view(demo_url, visit):
     page = visit(f"{demo_url}/map")
-    box = page.get_by_placeholder("Search names and tags")
+    box = page.get_by_placeholder("Search names")
     for typed in ("s", "so", "sou"):
         box.press_sequentially(typed[-1])
         page.wait_for_url(f"**find={typed}*")

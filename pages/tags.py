@@ -46,7 +46,7 @@ with bar:
     view = controls.segments("View", "tag_view", ["Tree", "Nested", "Graph", "Matrix", "Audit"])
 if view == "Audit":
     audit_panel.show(in_view, side)
-    st.stop()
+    controls.end_page()
 with controls.drawer("Method and settings", "tag_method")[1]:
     st.markdown(DEFINITIONS)
     setting: dict[str, Any] = {"width": 240, "resets": ("epsilon", "compare_with", "compare_with_search")}
@@ -72,7 +72,7 @@ with picture:
             raise
         widgets.say(str(error), "problem")  # an edit may be the cause, so the way back stays on the page
         edits_panel.edit_list(())
-        st.stop()
+        controls.end_page()
 
 in_use = comparisons.tags.in_use
 every = Directory.of_tags(in_use.telling.append(in_use.set_aside.index.astype("str")), in_use.merged)

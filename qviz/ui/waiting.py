@@ -8,9 +8,8 @@ from typing import TypeVar
 
 import streamlit as st
 
-from qviz.clustering.choice import NOUNS, as_in_view
-from qviz.clustering.clusters import Clustering, find_clusters
-from qviz.dataset import InputError, Side
+from qviz.clustering.choice import as_in_view
+from qviz.dataset import InputError
 from qviz.evaluation.comparison import Comparison, compare
 from qviz.evaluation.splits import Split
 from qviz.maps.scene import Scene, scene
@@ -44,13 +43,6 @@ def scene_in_view(
     """A map of a model from `model` or `fit`. Until it is ready, this shows progress and ends the page."""
     key = ("map", model.key, show, method, dimensions, None if only is None else hash(only))
     return background(key, "Drawing the map", partial(scene, model, show, method, dimensions, only))
-
-
-def clusters_in_view(model: Model, side: Side = "items") -> Clustering:
-    """The clusters or segments of a model from `model` or `fit`. It waits as `scene_in_view` does."""
-    return background(
-        ("clusters", model.key, side), f"Finding {NOUNS[side]}s", partial(find_clusters, model, side, None)
-    )
 
 
 def start_fit(wanted: Settings) -> Job:
